@@ -10,6 +10,7 @@
 //! `pipeline` joins `decode` to `detect`. `follow` runs one pipeline for each live apiserver, and
 //! `state` saves its progress. `commands` wires all of them to the command line.
 
+mod advice;
 mod bytes;
 mod commands;
 mod config;

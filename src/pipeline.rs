@@ -1,5 +1,6 @@
 //! Wires decoding to detection, and gives each event its time.
 
+use crate::advice::Advice;
 use crate::decode::{Calendar, Carry, Dating, Decoder, Form, Head, Logged, Record, SteadyClock};
 use crate::detect::{Detector, Emit, Event, FatalReason, Memory, Rules};
 pub(crate) use crate::input::Arrival;
@@ -93,6 +94,14 @@ impl Pipeline {
 
     pub(crate) fn detector(&self) -> &Detector {
         &self.back.detector
+    }
+
+    pub(crate) fn advice(&self) -> Advice {
+        Advice {
+            visibility: self.back.detector.visibility().clone(),
+            is_verbose: self.back.detector.is_verbose(),
+            is_json: self.decoder.is_json(),
+        }
     }
 
     pub(crate) fn last_event_time(&self) -> Option<Micros> {

@@ -71,7 +71,7 @@ pub(super) fn run(flags: &BackfillFlags) -> Outcome {
         let remarks = sampler
             .finish(finished.truncated_lines)
             .map_err(|error| format!("{}: {error}", log.name))?;
-        let advice = finished.pipeline.detector().visibility().advice();
+        let advice = finished.pipeline.advice().warning();
         for remark in remarks.into_iter().chain(advice) {
             batch.warn(format_args!("{}: {remark}", log.name));
         }

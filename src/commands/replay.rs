@@ -18,7 +18,7 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
         };
         let finished = batch.read(log, &mut recorder)?;
         store.add(Metric::TruncatedLines, &[], finished.truncated_lines);
-        if let Some(advice) = finished.pipeline.detector().visibility().advice() {
+        if let Some(advice) = finished.pipeline.advice().warning() {
             batch.warn(format_args!("{}: {advice}", log.name));
         }
         Ok(Shown {

@@ -58,6 +58,7 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
             apiserver: log.name.clone(),
             files: log.files.iter().map(|file| file.path.clone()).collect(),
             format: finished.pipeline.decoder().format(),
+            advice: finished.pipeline.advice().steps(),
             is_year_assumed: flags.batch.year.is_none() && finished.pipeline.dating().used_calendar,
             truncated_lines: finished.truncated_lines,
         }))

@@ -21,7 +21,13 @@ const DEATHS: &[&str] = &[
     "SIGSYS: ",
 ];
 
-const NOTICES: &[&str] = &["http: ", "http2: ", "grpc: addrConn.", "Flag --"];
+const NOTICES: &[&str] = &[
+    "http: ",
+    "http2: ",
+    "grpc: addrConn.",
+    "Flag --",
+    "Stopping kubelite",
+];
 
 /// Messages that a paste often shows without any header, and that nothing else begins with.
 const HEADERLESS_MESSAGES: &[&str] = &[

@@ -70,6 +70,7 @@ pub(crate) struct Carry {
     pub csv_header: Vec<u8>,
     pub began_as_binary: bool,
     pub has_line_feeds: bool,
+    pub is_json: Option<bool>,
 }
 
 /// Decodes one apiserver's log.
@@ -156,6 +157,11 @@ impl Decoder {
         self.framer.parser.survey.format()
     }
 
+    /// Whether the apiserver now has `--logging-format=json`, if a record has shown that.
+    pub(crate) fn is_json(&self) -> Option<bool> {
+        self.framer.parser.survey.is_json
+    }
+
     /// Whether the input is an export with its newest entry first.
     pub(crate) fn runs_backwards(&self) -> bool {
         self.framer.parser.survey.runs_backwards()
@@ -184,6 +190,7 @@ impl Decoder {
             csv_header: parser.csv_header.clone(),
             began_as_binary: parser.survey.began_as_binary,
             has_line_feeds: self.framer.has_line_feeds,
+            is_json: parser.survey.is_json,
         }
     }
 
@@ -200,6 +207,7 @@ impl Decoder {
         parser.survey.header_depth = carry.header_depth;
         parser.survey.has_named_apiserver = carry.has_named_apiserver;
         parser.survey.in_other_section = carry.in_other_section;
+        parser.survey.is_json = carry.is_json;
         parser.csv_header = carry.csv_header;
         parser.survey.began_as_binary = carry.began_as_binary;
         let mut document = Document::default();

@@ -19,7 +19,8 @@ pub(super) struct Survey {
     pub foreign: Option<Foreign>,
     pub truncated_lines: u64,
     envelope: Option<&'static str>,
-    is_json: bool,
+    /// Whether the latest klog or JSON record was JSON. A restart can change the format.
+    pub is_json: Option<bool>,
     /// In the output of `minikube logs`: whether the current section is another component's.
     pub in_other_section: Option<bool>,
     last_export_time: Option<Micros>,
@@ -86,8 +87,8 @@ impl Survey {
         if matches!(record.head.form, Form::Klog | Form::Json) {
             if self.header_depth.is_none_or(|fewest| depth < fewest) {
                 self.header_depth = Some(depth);
-                self.is_json = record.head.form == Form::Json;
             }
+            self.is_json = Some(record.head.form == Form::Json);
         } else if !self.has_records && self.began_as_binary {
             // Any program's executable holds lines that begin `Error: `.
             return false;
@@ -124,7 +125,10 @@ impl Survey {
     }
 
     pub(super) fn format(&self) -> Option<String> {
-        let content = if self.is_json { "JSON" } else { "klog text" };
+        let content = match self.is_json {
+            Some(true) => "JSON",
+            _ => "klog text",
+        };
         self.has_records.then(|| match self.envelope {
             Some(envelope) => format!("{content}, {envelope}"),
             None => content.to_owned(),

@@ -10,6 +10,10 @@ const TOKEN_REFUSED: &str = "invalid bearer token";
 static REASONS: Phrases<Reason> = Phrases::new(&[
     ("oken has expired", Reason::TokenExpired),
     ("token is expired", Reason::TokenExpired),
+    ("token is not valid yet", Reason::TokenNotYetValid),
+    ("token not valid yet", Reason::TokenNotYetValid),
+    ("issued in the future", Reason::TokenNotYetValid),
+    ("before the nbf", Reason::TokenNotYetValid),
     ("certificate has expired", Reason::CertificateExpired),
     ("signed by unknown authority", Reason::CertificateUntrusted),
     ("incompatible key usage", Reason::CertificateUntrusted),

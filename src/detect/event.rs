@@ -136,6 +136,7 @@ label_enum! {
         Eof = "eof",
         ServerError = "server_error",
         BadResponse = "bad_response",
+        MatchCondition = "match_condition",
         Other = "other",
     }
 }
@@ -171,6 +172,7 @@ label_enum! {
         CertificateUntrusted = "certificate_untrusted",
         TokenExpired = "token_expired",
         TokenInvalid = "token_invalid",
+        TokenNotYetValid = "token_not_yet_valid",
         Other = "other",
     }
 }
@@ -182,6 +184,8 @@ label_enum! {
         Certificate = "certificate",
         NoLeader = "no_leader",
         SpaceExceeded = "space_exceeded",
+        Dns = "dns",
+        ConnectionClosed = "connection_closed",
         Other = "other",
     }
 }

@@ -11,6 +11,7 @@ mod duration;
 mod echo;
 mod etcd_client;
 mod event;
+mod failed_list;
 mod lifecycle;
 mod message;
 mod phrases;
@@ -27,7 +28,7 @@ mod webhook;
 pub(crate) use custom::{MOST_LABELS, Rule, Rules};
 pub(crate) use echo::{Burst, Echoes};
 pub(crate) use event::*;
-pub(crate) use lifecycle::{FailedCheck, Lifecycle, Readiness, Run, VMODULE_FLAG, Visibility};
+pub(crate) use lifecycle::{FailedCheck, Lifecycle, Readiness, Run, Visibility};
 pub(crate) use trace::{LonePart, LoneParts, is_request};
 
 use crate::bytes::Text;
@@ -73,11 +74,14 @@ impl Detector {
         emit(Event::Record(record.head.level));
         let mut claimed = lifecycle.observe(&message, emit);
         if !claimed {
+            let may_be_tls_error = lifecycle.run.may_have_logged_tls_error(record);
             let mut found = |event: Event| {
                 lifecycle.note(&event, &message, emit);
                 emit(event);
             };
-            claimed = tls::detect(message.text, &mut found)
+            claimed = may_be_tls_error
+                .then(|| tls::detect(message.text, &mut found))
+                .flatten()
                 .or_else(|| traces.detect(message.text, &mut found))
                 .or_else(|| detect_trouble(&message, echoes, &mut found))
                 .is_some();
@@ -119,6 +123,11 @@ impl Detector {
         &self.lifecycle.visibility
     }
 
+    /// Whether the current run has shown that it has `-v=2` or more.
+    pub(crate) fn is_verbose(&self) -> bool {
+        self.lifecycle.run.is_verbose
+    }
+
     pub(crate) fn memory(&self) -> Memory {
         Memory {
             lifecycle: self.lifecycle.clone(),
@@ -149,7 +158,7 @@ fn detect_trouble(message: &Message, echoes: &mut Echoes, emit: &mut Emit) -> Op
     webhook::detect(text, emit)
         .or_else(|| authentication::detect(message, emit))
         .or_else(|| etcd_client::detect(message, echoes, emit))
-        .or_else(|| aggregated_api::detect(text, emit))
+        .or_else(|| aggregated_api::detect(message, emit))
         .or_else(|| request::detect(message, echoes, emit))
         .or_else(|| storage::detect(message, echoes, emit))
         .or_else(|| watch::detect(message, echoes, emit))

@@ -6,14 +6,11 @@ use super::message::Message;
 use super::request_error;
 use crate::bytes::Text;
 
-const TIMEOUT_WORDINGS: [&[&str]; 2] = [
-    &["post-timeout activity", "Post-timeout activity"],
-    &["apiserver was unable to write a JSON response: http: Handler timeout"],
-];
+const POST_TIMEOUT: &[&str] = &["post-timeout activity", "Post-timeout activity"];
+const HANDLER_TIMEOUT: &str = "http: Handler timeout";
 
 /// The other lines of a timeout, which can come twice or for a client that hung up.
 const TIMEOUT_NOISE: &[&str] = &[
-    "apiserver was unable to write a fallback JSON response: http: Handler timeout",
     "FinishRequest: post-timeout activity",
     "timeout or abort while handling",
     "Timeout or abort while handling",
@@ -27,30 +24,32 @@ const PANIC_WORDINGS: [&[&str]; 3] = [
 
 pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) -> Option<()> {
     let text = message.text;
-    let wording = |wordings: &[&[&str]]| wordings.iter().position(|starts| text.begins_any(starts));
-    let (incident, wording, event) = if let Some(wording) = wording(&TIMEOUT_WORDINGS) {
-        (Incident::Timeout, wording, Event::RequestTimeout)
-    } else if let Some(wording) = wording(&PANIC_WORDINGS) {
+    let timeout = |wording| (Incident::Timeout, wording, Event::RequestTimeout);
+    let (incident, wording, event) = if text.begins_any(POST_TIMEOUT) {
+        timeout(0)
+    } else if let Some(failure) = text.skip("apiserver was unable to write a ") {
+        // The response is called `JSON` through 1.36, and by its media type later.
+        let (response, error) = failure.cut(" response: ")?;
+        error.skip(HANDLER_TIMEOUT)?;
+        if response.begins("fallback ") {
+            return Some(());
+        }
+        timeout(1)
+    } else if let Some(wording) = PANIC_WORDINGS.iter().position(|one| text.begins_any(one)) {
         if text.ends_with(b"\npanic: ") {
             // The decoder saw the process die of it.
             return Some(());
         }
         (Incident::Panic, wording, Event::RecoveredPanic)
-    } else if request_error(text)
-        .is_some_and(|error| error.begins("context.deadlineExceededError{}"))
-    {
-        (
-            Incident::Timeout,
-            TIMEOUT_WORDINGS.len(),
-            Event::RequestTimeout,
-        )
+    } else if text.begins_any(TIMEOUT_NOISE) {
+        return Some(());
+    } else if request_error(text)?.begins("context.deadlineExceededError{}") {
+        timeout(2)
     } else {
-        let handler_timeout = "&errors.errorString{s:\"http: Handler timeout\"}";
-        let is_noise =
-            text.begins_any(TIMEOUT_NOISE) || request_error(text)?.begins(handler_timeout);
-        return is_noise.then_some(());
+        let error = request_error(text)?.skip("&errors.errorString{s:\"")?;
+        return error.begins(HANDLER_TIMEOUT).then_some(());
     };
-    if echoes.is_new(incident, wording, message.clock) {
+    if echoes.is_new(incident, b"", wording, message.clock) {
         emit(event);
     }
     Some(())

@@ -1,4 +1,4 @@
-//! Errors that a healthy apiserver logs as it starts.
+//! Errors that a healthy apiserver logs: as it starts, and when a client hangs up.
 
 use crate::bytes::Text;
 
@@ -17,10 +17,34 @@ const EARLY_WRITERS: &[&str] = &[
     "Server rejected event",
 ];
 
+/// The lines in which writing to a client fails.
+const WRITERS_TO_CLIENTS: &[&str] = &[
+    "apiserver received an error that is not an metav1.Status: ",
+    "apiserver was unable to write a ",
+    "apiserver was unable to close cleanly the response writer: ",
+    "unable to encode watch object ",
+    "Failed to encode watch event",
+    "Failed to flush watch response",
+    "Failed to close watch response writer",
+    "error encountered while streaming results via websocket: ",
+    "Error proxying data from backend to client",
+];
+
+const HANG_UPS: &[&str] = &[
+    "context canceled",
+    "client disconnected",
+    "http2: stream closed",
+    "write: broken pipe",
+    "write: connection reset by peer",
+];
+
 pub(super) fn detect(text: &[u8]) -> Option<()> {
     let too_early = || {
         text.after("namespaces ")
             .is_some_and(|rest| rest.has("\" not found"))
     };
-    (text.begins_any(LEASE_CLEAN_UP) || text.begins_any(EARLY_WRITERS) && too_early()).then_some(())
+    let is_routine = text.begins_any(LEASE_CLEAN_UP)
+        || text.begins_any(EARLY_WRITERS) && too_early()
+        || text.begins_any(WRITERS_TO_CLIENTS) && text.has_any(HANG_UPS);
+    is_routine.then_some(())
 }

@@ -2,6 +2,7 @@
 
 use super::echo::{Echoes, Incident};
 use super::event::{Emit, Event};
+use super::failed_list::FailedList;
 use super::message::Message;
 use super::request_error;
 use crate::bytes::Text;
@@ -15,9 +16,12 @@ pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) ->
     let text = message.text;
     let (wording, error) = if text.begins("failed to decrypt data") {
         (0, DECRYPTION.as_bytes())
-    } else if text.begins("cacher (") || text.begins("unexpected ListAndWatch error") {
+    } else if let Some(list) = FailedList::of(message) {
+        (1 + usize::from(list.is_warning), list.error)
+    } else if text.begins("cacher (") {
         (1, text)
-    } else if message.record.file == b"reflector.go" || text.begins("storage/cacher.go:") {
+    } else if message.record.file == b"reflector.go" {
+        // A watch can end of the same causes.
         (2, text)
     } else if text.begins_any(&[
         "failed to prepare current and previous objects: ",
@@ -38,16 +42,14 @@ pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) ->
     let (before, conversion) = error
         .cut(CONVERSION)
         .map_or((error, None), |(before, rest)| (before, Some(rest)));
-    let (incident, event) = if before.has_any(&[DECRYPTION, CORRUPT_OBJECT]) {
-        (Incident::Decryption, Event::DecryptionFailure)
+    let (incident, label, event) = if before.has_any(&[DECRYPTION, CORRUPT_OBJECT]) {
+        (Incident::Decryption, &b""[..], Event::DecryptionFailure)
     } else {
         let kind = conversion?.after("Kind=").unwrap_or_default().until(b' ');
-        (
-            Incident::Conversion,
-            Event::ConversionWebhookFailure { kind },
-        )
+        let event = Event::ConversionWebhookFailure { kind };
+        (Incident::Conversion, kind, event)
     };
-    if echoes.is_new(incident, wording, message.clock) {
+    if echoes.is_new(incident, label, wording, message.clock) {
         emit(event);
     }
     Some(())

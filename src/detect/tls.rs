@@ -33,6 +33,10 @@ static REASONS: Phrases<TlsReason> = Phrases::new(&[
     ("protocol version", TlsReason::UnsupportedVersion),
     ("SSLv2", TlsReason::UnsupportedVersion),
     ("no cipher suite", TlsReason::NoCipher),
+    ("no key exchanges", TlsReason::NoCipher),
+    ("no ECDHE curve", TlsReason::NoCipher),
+    ("no supported elliptic curves", TlsReason::NoCipher),
+    ("signature algorithms", TlsReason::NoCipher),
     ("EOF", TlsReason::Eof),
 ]);
 

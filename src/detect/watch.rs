@@ -7,8 +7,8 @@ use super::resource;
 use crate::bytes::Text;
 
 pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) -> Option<()> {
-    let name = match message.text.skip("Terminating all watchers from cacher ") {
-        Some(name) => name,
+    let (name, wording) = match message.text.skip("Terminating all watchers from cacher ") {
+        Some(name) => (name, None),
         None => {
             let (name, details) = message
                 .text
@@ -17,19 +17,17 @@ pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) ->
             // Some versions log a forced close twice, the second time saying how.
             let says_how =
                 details.ends_with(b"graceful = true") || details.ends_with(b"graceful = false");
-            if !echoes.is_new(Incident::ForcedClose, says_how.into(), message.clock) {
-                return Some(());
-            }
-            if name.is_empty() {
-                details.skip(": ").unwrap_or_default()
-            } else {
-                name
-            }
+            let name = match name {
+                b"" => details.skip(": ").unwrap_or_default(),
+                _ => name,
+            };
+            (name, Some(usize::from(says_how)))
         }
     };
     let mut buffer = Vec::new();
-    emit(Event::WatchTermination {
-        resource: resource::normalize(name.until(b' '), &mut buffer),
-    });
+    let resource = resource::normalize(name.until(b' '), &mut buffer);
+    if wording.is_none_or(|at| echoes.is_new(Incident::ForcedClose, resource, at, message.clock)) {
+        emit(Event::WatchTermination { resource });
+    }
     Some(())
 }

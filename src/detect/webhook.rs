@@ -67,6 +67,15 @@ const TWINS: &[&str] = &[
 ];
 
 pub(super) fn detect(text: &[u8], emit: &mut Emit) -> Option<()> {
+    // With `failurePolicy: Ignore`, the webhook is skipped and nothing is logged.
+    if let Some(rest) = text.skip("Failed evaluating match conditions, failing closed ") {
+        emit(Event::WebhookFailure {
+            webhook: rest.until(b':'),
+            mode: WebhookMode::Closed,
+            reason: WebhookReason::MatchCondition,
+        });
+        return Some(());
+    }
     let Some(failing) = text
         .skip("Failed calling webhook, failing ")
         .or_else(|| text.skip("Panic calling webhook, failing "))

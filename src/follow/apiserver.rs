@@ -139,7 +139,7 @@ impl Apiserver {
     fn warn_of_hidden_signals(&mut self) {
         if !self.has_warned_of_hidden_signals
             && !self.has_stream_backlog()
-            && let Some(advice) = self.tally.pipeline.detector().visibility().advice()
+            && let Some(advice) = self.tally.pipeline.advice().warning()
         {
             tracing::warn!("{}: {advice}", self.name);
             self.has_warned_of_hidden_signals = true;
@@ -223,7 +223,7 @@ impl Apiserver {
             has_stream_backlog: self.has_stream_backlog(),
             problems: self.problems.clone(),
             format,
-            visibility: pipeline.detector().visibility().clone(),
+            advice: pipeline.advice(),
             deaths: self.tally.deaths.iter().cloned().collect(),
             metrics: Shown {
                 apiserver: Some(self.name.clone()),

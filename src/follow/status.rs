@@ -1,6 +1,6 @@
 //! What is known of a live apiserver at one moment, as plain data.
 
-use crate::detect::Visibility;
+use crate::advice::Advice;
 use crate::input::{FileStatus, Problem};
 use crate::metrics::Shown;
 use crate::state::RecentDeath;
@@ -16,7 +16,7 @@ pub(crate) struct ApiserverStatus {
     pub problems: Vec<Problem>,
     /// In words. `None` until the log has had a record.
     pub format: Option<String>,
-    pub visibility: Visibility,
+    pub advice: Advice,
     /// Oldest first.
     pub deaths: Vec<RecentDeath>,
     pub metrics: Shown,

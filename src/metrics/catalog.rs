@@ -52,13 +52,13 @@ metrics! {
             "Failed calls to admission webhooks. A denial is not a failure.";
         Starts: Counter, "starts_total", [], "Runs that logged a start.";
         TimeToReady: Histogram(Buckets::TimeToReady), "time_to_ready_seconds", [],
-            "Time from a run's first record until it was ready, inferred from its start-up lines. For a restart on slow etcd it is a lower bound, unless failed readyz checks are logged.";
+            "Time from a run's first record until it was ready, inferred from its start-up lines. For a restart it is a lower bound, which -v=2 makes much closer.";
         Milestones: Gauge, "startup_milestone_seconds", [Label::of::<Milestone>("milestone")],
             "Time from the latest start's first record to each milestone that it has reached. On a restart, ready can be a lower bound.";
         Fatals: Counter, "fatal_events_total", [FATAL_REASON], "Deaths of the apiserver, however they were logged, by root cause. At most one a run.";
         Version: Gauge, "version_info", [Label::open("version")], "The Kubernetes version of the latest start.";
         SignalVisible: Gauge, "signal_visible", [Label::of::<Signal>("signal")],
-            "1 if the apiserver logs the signal, 0 if it hides it, absent if unknown. To show them, give kube-apiserver --vmodule=secure_serving=5,trace=2,healthz=2,flags=1.";
+            "1 if the apiserver logs the signal, 0 if it hides it, absent if unknown. {advice}";
         Shutdowns: Counter, "shutdowns_total", [], "Graceful stops, liveness kills among them.";
         UncleanExits: Counter, "unclean_exits_total", [],
             "Starts after a run that logged neither a shutdown nor a death: SIGKILL, an OOM kill or power loss.";
@@ -74,7 +74,7 @@ metrics! {
         DecryptionFailures: Counter, "decryption_failures_total", [], "Reads of stored objects that could not be decrypted.";
         ConversionFailures: Counter, "conversion_webhook_failures_total", [Label::open("kind")], "Failed calls to conversion webhooks.";
         WatchTerminations: Counter, "watch_terminations_total", [RESOURCE],
-            "Times that the watch cache closed one unresponsive watcher, or all watchers of a resource.";
+            "Times that the watch cache closed one unresponsive watcher, or all watchers of a resource. The first kind is logged only from -v=1.";
         AuditErrors: Counter, "audit_errors_total", [Label::open("plugin")], "Failures to write audit events.";
         UnrecognizedErrors: Counter, "unrecognized_errors_total", [Label::open("file")],
             "Error records that no detector or custom rule claims, by the Go file that logged them.";

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::catalog::{BUILT_IN, Metric};
+use crate::advice::Advice;
 use crate::labels::LabelValue;
 
 pub(crate) const PREFIX: &str = "apiserver_log_";
@@ -39,6 +40,7 @@ pub(super) struct BuiltIn {
     pub shape: Shape,
     pub name: &'static str,
     pub labels: &'static [Label],
+    /// `{advice}` stands for the flags that reveal hidden signals.
     pub help: &'static str,
 }
 
@@ -179,7 +181,7 @@ impl Catalog {
             };
             Declaration {
                 name: format!("{prefix}{}", metric.name),
-                help: metric.help.to_owned(),
+                help: metric.help.replace("{advice}", &Advice::general()),
                 scope: metric.scope,
                 kind,
                 labels: metric.labels.to_vec(),

@@ -1,10 +1,8 @@
-//! Numbers, times and advice as a person reads them.
+//! Numbers and times as a person reads them.
 
 use jiff::Timestamp;
 
 use super::window::Period;
-use crate::detect::{Signal, VMODULE_FLAG};
-use crate::labels::LabelValue;
 use crate::time::{DAY, HOUR, MINUTE, Micros, SECOND, seconds};
 
 pub(super) fn number(count: u64) -> String {
@@ -49,20 +47,4 @@ pub(super) fn missed_window(whole: Period) -> String {
         "no record is in the chosen time: the log runs from {}. If that is wrong, set --year or --log.timezone",
         period(whole)
     )
-}
-
-/// The chosen signals, joined by "or".
-pub(super) fn signals(is_chosen: impl Fn(Signal) -> bool) -> Option<String> {
-    let chosen = Signal::ALL.iter().filter(|signal| is_chosen(**signal));
-    let names: Vec<_> = chosen.map(|signal| signal.description()).collect();
-    (!names.is_empty()).then(|| names.join(" or "))
-}
-
-/// The kube-apiserver flag that shows every signal. With JSON logging it refuses `--vmodule`.
-pub(super) fn revealing_flag(format: Option<&str>) -> &'static str {
-    if format.is_some_and(|format| format.starts_with("JSON")) {
-        "-v=5"
-    } else {
-        VMODULE_FLAG
-    }
 }

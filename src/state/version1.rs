@@ -31,7 +31,7 @@ forms! {
         transcoder: Transcoder, is_document: Option<bool>, tail: Unfinished, tail_ended_a_file: bool,
         fragments: Vec<Unfinished>, fragment_wrapping: Wrapping, open: Option<OpenRecord>, prefixes: Vec<Bytes>,
         has_records: bool, header_depth: Option<u8>, has_named_apiserver: bool, in_other_section: Option<bool>,
-        csv_header: Bytes, began_as_binary: bool, has_line_feeds: bool,
+        csv_header: Bytes, began_as_binary: bool, has_line_feeds: bool, is_json: Option<bool>,
     }
     Transcoder for decode::Transcoder { encoding: Option<Word>, undecoded: Bytes }
     Unfinished for decode::Unfinished { bytes: Bytes, handed_on: bool }
@@ -45,12 +45,16 @@ forms! {
     Lifecycle for detect::Lifecycle { run: Run, visibility: Vec<Option<bool>>, quotes_remote_text: bool }
     Run for detect::Run {
         pid: Option<u32>, writer: Option<u32>, began: Option<Time>, shared: bool, has_worked: bool,
-        flags_seen: bool, host_seen: bool, version_seen: bool, serving: bool, readiness: Option<Readiness>,
-        shutting_down: bool, death: Option<(Word, Time)>, etcd_trouble: Option<(Word, Time)>, follows_unclean_exit: bool,
+        flags_seen: bool, host_seen: bool, version_seen: bool, minor_version: Option<u32>, is_verbose: bool,
+        serving: bool, readiness: Option<Readiness>, shutting_down: bool, death: Option<(Word, Time)>,
+        etcd_trouble: Option<(Word, Time)>, follows_unclean_exit: bool,
     }
-    Readiness for detect::Readiness { is_first_boot: bool, priority_classes: Option<Time>, latest: Time, failed_check: Option<FailedCheck> }
+    Readiness for detect::Readiness {
+        is_first_boot: bool, is_bootstrapped: bool, awaits_storage: Option<bool>, priority_classes: Option<Time>,
+        latest: Time, failed_check: Option<FailedCheck>, failed_list: Option<Time>,
+    }
     FailedCheck for detect::FailedCheck { at: Time, interval: Time, needs_etcd: bool }
-    Burst for detect::Burst { wordings: Vec<u32>, last: Time }
+    Burst for detect::Burst { key: u32, wordings: Vec<u32>, last: Time }
     LonePart for detect::LonePart { cause: Word, began: Time, duration: Time, resource: u32 }
 }
 

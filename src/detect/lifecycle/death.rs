@@ -166,7 +166,11 @@ impl Death {
             FatalReason::PostStartHook
         } else if self == Self::Panic || words.begins("apiserver panic") {
             FatalReason::Panic
-        } else if self.is_exit_report() || words.begins("apiserver exited") {
+        } else if (self.is_exit_report() || words.begins("apiserver exited"))
+            // A wait that ended says nothing about the settings.
+            && !gave_up
+            && !words.has_any(&["context canceled", "i/o timeout"])
+        {
             FatalReason::Configuration
         } else {
             FatalReason::Other

@@ -10,9 +10,10 @@ mod visibility;
 pub(crate) use death::Death;
 pub(crate) use readiness::{FailedCheck, Readiness};
 pub(crate) use run::Run;
-pub(crate) use visibility::{VMODULE_FLAG, Visibility};
+pub(crate) use visibility::Visibility;
 
 use super::event::{Emit, Event, FatalReason, Milestone, Signal};
+use super::failed_list::FailedList;
 use super::message::Message;
 use crate::bytes::Text;
 use crate::decode::Form;
@@ -161,13 +162,23 @@ impl Lifecycle {
         match line {
             StartLine::Flag(flag) => {
                 self.run.flags_seen = true;
+                self.run.is_verbose |= visibility::verbosity(flag) >= Some(2);
+                if let Some(readiness) = &mut self.run.readiness {
+                    readiness.observe_flag(flag);
+                }
                 self.visibility.observe_flag(flag, emit);
             }
             StartLine::Host => self.run.host_seen = true,
             StartLine::Version(version) => {
                 self.run.version_seen = true;
                 emit(Event::Version(version));
-                self.visibility.observe_version(version, emit);
+                self.run.minor_version = run::minor_version(version);
+                if let Some(minor) = self.run.minor_version {
+                    self.visibility.observe_version(minor, emit);
+                    if let Some(readiness) = &mut self.run.readiness {
+                        readiness.observe_version(minor);
+                    }
+                }
             }
         }
     }
@@ -175,10 +186,12 @@ impl Lifecycle {
     #[inline(always)]
     fn progress(&mut self, message: &Message, emit: &mut Emit) {
         let (text, clock) = (message.text, message.clock);
-        if text.begins_any(SHUTDOWN_LINES) {
+        if text.begins_any(SHUTDOWN_LINES) || is_kubelites("Stopping ", message) {
             self.shut_down(message, emit);
+        } else if is_kubelites("Starting ", message) {
+            self.run.shared = true;
         } else if self.run.readiness.is_some() {
-            self.progress_to_ready(text, clock, emit);
+            self.progress_to_ready(message, emit);
         } else if !self.run.has_worked {
             self.run.has_worked = self.run.began.is_some_and(|began| clock - began > MINUTE)
                 || matches!(
@@ -198,8 +211,8 @@ impl Lifecycle {
     }
 
     #[inline(never)]
-    fn progress_to_ready(&mut self, text: &[u8], clock: Micros, emit: &mut Emit) {
-        let run = &mut self.run;
+    fn progress_to_ready(&mut self, message: &Message, emit: &mut Emit) {
+        let (text, clock, run) = (message.text, message.clock, &mut self.run);
         let Some(readiness) = &mut run.readiness else {
             return;
         };
@@ -216,6 +229,12 @@ impl Lifecycle {
                     milestone: Milestone::CachesSynced,
                     elapsed,
                 });
+            }
+        } else if let Some(list) = FailedList::of(message) {
+            // The informers of a neighbour, or of OpenShift's own APIs, hold up nothing.
+            let is_own = list.is_cache || !run.shared && !text.has("/externalversions/");
+            if is_own && list.is_built_in() {
+                readiness.failed_list = Some(clock);
             }
         } else if let Some(ready) = readiness.observe(text, clock) {
             self.settle(Some(ready), emit);
@@ -304,7 +323,7 @@ impl Lifecycle {
     #[inline]
     pub(super) fn settle_if_overdue(&mut self, clock: Micros, emit: &mut Emit) {
         if let Some(readiness) = &self.run.readiness
-            && let Some(ready) = readiness.settled_after(clock - readiness.latest)
+            && let Some(ready) = readiness.settled_by(clock)
         {
             self.settle(Some(ready), emit);
         }
@@ -342,6 +361,14 @@ impl Lifecycle {
 #[inline]
 fn is_wrappers(file: &[u8]) -> bool {
     matches!(file, b"main.go" | b"loader.go" | b"cmd.go")
+}
+
+/// Whether MicroK8s's one process says that it is `doing` that to itself or to a component. It
+/// stops one only when told to, and often exits before its apiserver has logged a shutdown.
+#[inline(always)]
+fn is_kubelites(doing: &str, message: &Message) -> bool {
+    let rest = message.text.skip(doing);
+    rest.is_some_and(|rest| message.record.file == b"daemon.go" || rest == b"kubelite")
 }
 
 /// How k3s answers SIGTERM. It often exits before its apiserver has logged a shutdown.

@@ -1,16 +1,27 @@
 //! Infers when an apiserver became ready, which it never logs.
 
+use super::run::minor_version;
 use crate::bytes::Text;
 use crate::time::{Micros, SECOND};
 
-/// How long after one piece of evidence the next may come.
-///
-/// A first boot creates every role, which can take many seconds. A restart has nothing left to
-/// do, and its later `Resetting endpoints` and rolebindings lines are about peers and clients.
-const FIRST_BOOT_WINDOW: Micros = 15 * SECOND;
+/// How long a start that awaits nothing is given for more evidence. A probe may ask only every 10 s.
+const SETTLING_TIME: Micros = 15 * SECOND;
+/// The same, where more is likely to come. An informer pauses for up to a minute after a list that
+/// failed, and the next can take as long to fail.
+const LONG_SETTLING_TIME: Micros = 130 * SECOND;
+/// A restart has nothing left to do. Its later endpoint and rolebindings lines are about peers
+/// and clients.
 const RESTART_WINDOW: Micros = 3 * SECOND;
 /// A failed check that names no start-up task belongs to the start only if it follows this closely.
 const UNBROKEN_FAILURE: Micros = 3 * SECOND / 2;
+
+/// From this version, `/readyz` waits for the watch caches unless a feature gate says otherwise.
+const STORAGE_HOOK_VERSION: u32 = 36;
+const STORAGE_HOOK_GATE: &str = "WatchCacheInitializationPostStartHook=";
+const STORAGE_HOOK_ENDINGS: &[&str] = &[
+    "Storage is ready for all registered resources",
+    "Deadline exceeded while waiting for storage readiness",
+];
 
 /// The last `/readyz` check that failed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,21 +29,43 @@ pub(crate) struct FailedCheck {
     pub at: Micros,
     /// How long before it the previous one failed.
     pub interval: Micros,
-    /// Start-up tasks finish by themselves, but etcd may stay away.
+    /// Start-up tasks finish by themselves, but etcd, and the informers that read it, may not.
     pub needs_etcd: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Readiness {
     pub is_first_boot: bool,
+    /// It has created the last of the objects that a new cluster needs.
+    pub is_bootstrapped: bool,
+    /// Whether the storage hook has yet to end. `None` until a flag or the version tells.
+    pub awaits_storage: Option<bool>,
     /// When the priority classes were in place. No apiserver is ready without them.
     pub priority_classes: Option<Micros>,
     /// The latest evidence since then.
     pub latest: Micros,
     pub failed_check: Option<FailedCheck>,
+    /// When one of its informers or watch caches last failed to list.
+    pub failed_list: Option<Micros>,
 }
 
 impl Readiness {
+    /// Reads a line of the flag dump, which comes before the version.
+    pub(super) fn observe_flag(&mut self, flag: &[u8]) {
+        if let Some(minor) = flag.skip("--emulated-version=").and_then(minor_version) {
+            self.observe_version(minor);
+        } else if let Some(gates) = flag.skip("--feature-gates=")
+            && let Some(value) = gates.after(STORAGE_HOOK_GATE)
+        {
+            self.awaits_storage = Some(value.begins("true"));
+        }
+    }
+
+    pub(super) fn observe_version(&mut self, minor: u32) {
+        self.awaits_storage
+            .get_or_insert(minor >= STORAGE_HOOK_VERSION);
+    }
+
     /// Takes a line as evidence. Returns the time of readiness if the line settles it.
     pub(super) fn observe(&mut self, text: &[u8], clock: Micros) -> Option<Micros> {
         if text.begins("created PriorityClass ") {
@@ -40,14 +73,20 @@ impl Readiness {
         } else if text.begins("all system priority classes are created") {
             self.priority_classes = Some(clock);
             self.latest = clock;
+        } else if text.begins_any(STORAGE_HOOK_ENDINGS) {
+            self.awaits_storage = Some(false);
+            self.latest = clock;
         } else if let Some(checks) = failed_checks(text) {
             self.observe_failure(checks, clock);
-        } else if self.priority_classes.is_some() && clock - self.latest <= self.window() {
-            if text.begins("quota admission added evaluator for: rolebindings.") {
-                self.latest = clock;
+        } else if self.priority_classes.is_some() {
+            let is_close = self.is_first_boot || clock - self.latest <= RESTART_WINDOW;
+            if is_close && ends_bootstrapping(text) {
+                (self.is_bootstrapped, self.latest) = (true, clock);
             } else if text.begins("Resetting endpoints for master service")
                 && !text.ends_with(b"[]")
+                && (is_close || self.awaits_a_line() || self.failed_list.is_some())
             {
+                // The apiserver adds its endpoint only once its own `/readyz` has passed.
                 return Some(clock);
             }
         }
@@ -65,26 +104,37 @@ impl Readiness {
             self.failed_check = Some(FailedCheck {
                 at: clock,
                 interval,
-                needs_etcd: checks.has("etcd"),
+                needs_etcd: checks.has_any(&["etcd", "informer-sync"]),
             });
             self.latest = clock;
         }
     }
 
-    fn window(&self) -> Micros {
-        if self.is_first_boot {
-            FIRST_BOOT_WINDOW
-        } else {
-            RESTART_WINDOW
-        }
+    /// Whether it cannot be ready before a line that has not come, however long that takes.
+    fn awaits_a_line(&self) -> bool {
+        self.priority_classes.is_none()
+            || self.is_first_boot && !self.is_bootstrapped
+            || self.awaits_storage == Some(true)
     }
 
-    /// The time of readiness, once no better evidence can come. A probe may ask only every 10 s.
+    /// The earliest that it can have been ready.
+    fn lower_bound(&self) -> Micros {
+        self.failed_list
+            .map_or(self.latest, |at| at.max(self.latest))
+    }
+
+    /// The time of readiness, if no better evidence can come after `clock`.
     #[inline]
-    pub(super) fn settled_after(&self, silence: Micros) -> Option<Micros> {
-        self.priority_classes
-            .filter(|_| silence >= FIRST_BOOT_WINDOW)
-            .map(|_| self.latest)
+    pub(super) fn settled_by(&self, clock: Micros) -> Option<Micros> {
+        let settling_time = match self.is_first_boot {
+            true => LONG_SETTLING_TIME,
+            false => SETTLING_TIME,
+        };
+        let has_recovered = |failed| clock - failed >= LONG_SETTLING_TIME;
+        let is_settled = !self.awaits_a_line()
+            && clock - self.latest >= settling_time
+            && self.failed_list.is_none_or(has_recovered);
+        is_settled.then(|| self.lower_bound())
     }
 
     /// Whether the prober's next check would not yet have been due.
@@ -102,17 +152,28 @@ impl Readiness {
                 .failed_check
                 .is_some_and(|check| check.at == self.latest && check.needs_etcd),
         };
-        self.priority_classes
-            .filter(|_| !still_failing)
-            .map(|_| self.latest)
+        let cannot_list = self.failed_list > self.priority_classes;
+        (!self.awaits_a_line() && !still_failing && !cannot_list).then(|| self.lower_bound())
     }
 }
 
+/// Role bindings are the last thing that a first boot creates before it is ready, and its own
+/// Service is the first thing after that.
+fn ends_bootstrapping(text: &[u8]) -> bool {
+    text.begins_any(&[
+        "quota admission added evaluator for: rolebindings.",
+        "allocated clusterIPs\" service=\"default/kubernetes\"",
+    ])
+}
+
 /// The checks named in `a,b check failed: readyz`, or in the old `healthz check a failed: ...`.
+/// A startup probe asks `/livez` or `/healthz`, whose checks `/readyz` makes too.
 fn failed_checks(text: &[u8]) -> Option<&[u8]> {
     let checks = text.until(b' ');
-    if text[checks.len()..].begins(" check failed: readyz") {
-        return Some(checks);
+    if let Some(endpoint) = text[checks.len()..].skip(" check failed: ") {
+        return endpoint
+            .begins_any(&["readyz", "livez", "healthz"])
+            .then_some(checks);
     }
     let check = text.skip("healthz check ")?.until(b' ');
     check.begins("poststarthook/").then_some(check)

@@ -3,8 +3,8 @@
 use super::death::Death;
 use super::readiness::Readiness;
 use crate::bytes::Text;
-use crate::decode::{Form, Head};
-use crate::detect::event::EtcdReason;
+use crate::decode::{Form, Head, Record};
+use crate::detect::event::{EtcdReason, Signal};
 use crate::detect::message::Message;
 use crate::time::{Micros, SECOND};
 
@@ -27,6 +27,10 @@ pub(crate) struct Run {
     pub flags_seen: bool,
     pub host_seen: bool,
     pub version_seen: bool,
+    /// The 34 of `v1.34.3`.
+    pub minor_version: Option<u32>,
+    /// Its flag dump shows `-v=2` or more.
+    pub is_verbose: bool,
     pub serving: bool,
     /// Present from its start until it is ready.
     pub readiness: Option<Readiness>,
@@ -64,6 +68,11 @@ impl<'a> StartLine<'a> {
     }
 }
 
+/// The minor number of the first `1.34` or the like in `text`.
+pub(super) fn minor_version(text: &[u8]) -> Option<u32> {
+    text.after("1.")?.digits().0.number()?.try_into().ok()
+}
+
 impl Run {
     pub(super) fn has_started(&self) -> bool {
         self.flags_seen || self.host_seen || self.version_seen
@@ -92,6 +101,18 @@ impl Run {
             && self.pid.zip(self.writer).is_some_and(|(a, b)| a != b)
             && matches!(head.form, Form::Klog | Form::Bare)
             && StartLine::of(message).is_none()
+    }
+
+    /// The kubelet logs handshake errors as the apiserver did before it began to hide them. In a
+    /// process that they share, such a line is the kubelet's unless the version is that old.
+    #[inline]
+    pub(in crate::detect) fn may_have_logged_tls_error(&self, record: &Record) -> bool {
+        let is_old = |minor| minor < Signal::TlsHandshake.hidden_from();
+        !(self.shared || record.head.wrapping.shared)
+            || record.file == b"secure_serving.go"
+            // k3s's supervisor answers on the apiserver's public port.
+            || record.head.form == Form::Supervisor
+            || self.minor_version.is_some_and(is_old)
     }
 
     /// Whether `line` cannot be part of this run's own start.

@@ -4,19 +4,31 @@ use crate::bytes::Text;
 use crate::detect::event::{Emit, Event, Signal};
 use crate::labels::LabelValue;
 
-/// The apiserver flag that makes every signal visible.
-pub(crate) const VMODULE_FLAG: &str = "--vmodule=secure_serving=5,trace=2,healthz=2,flags=1";
-
 impl Signal {
-    /// The first minor version that hides it, the Go file that logs it, and the verbosity it needs.
-    fn condition(self) -> (i64, &'static str, i64) {
+    /// The first minor version that hides it.
+    pub(super) fn hidden_from(self) -> u32 {
         match self {
-            Self::TlsHandshake => (19, "secure_serving", 5),
-            Self::Trace => (31, "trace", 2),
+            Self::TlsHandshake => 19,
+            Self::Trace => 31,
         }
     }
 
-    pub(crate) fn description(self) -> &'static str {
+    /// The Go file that logs it, and the verbosity that it needs.
+    fn condition(self) -> (&'static str, i64) {
+        match self {
+            Self::TlsHandshake => ("secure_serving", 5),
+            Self::Trace => ("trace", 2),
+        }
+    }
+
+    /// The chosen signals in words, joined by "or".
+    pub(crate) fn names(is_chosen: impl Fn(Self) -> bool) -> Option<String> {
+        let chosen = Self::ALL.iter().filter(|signal| is_chosen(**signal));
+        let names: Vec<_> = chosen.map(|signal| signal.description()).collect();
+        (!names.is_empty()).then(|| names.join(" or "))
+    }
+
+    fn description(self) -> &'static str {
         match self {
             Self::TlsHandshake => "TLS handshake errors",
             Self::Trace => "traces",
@@ -33,20 +45,6 @@ impl Visibility {
         self.0[signal as usize]
     }
 
-    /// Says what is hidden and how to show it, if anything is.
-    pub(crate) fn advice(&self) -> Option<String> {
-        let hidden = Signal::ALL
-            .iter()
-            .filter(|signal| self.of(**signal) == Some(false));
-        let hidden: Vec<_> = hidden.map(|signal| signal.description()).collect();
-        (!hidden.is_empty()).then(|| {
-            format!(
-                "this apiserver does not log {}, so their metrics stay empty; give it {VMODULE_FLAG} (with JSON logging, -v=5)",
-                hidden.join(" or ")
-            )
-        })
-    }
-
     #[inline]
     pub(super) fn set(&mut self, signal: Signal, visible: Option<bool>, emit: &mut Emit) {
         if std::mem::replace(&mut self.0[signal as usize], visible) != visible {
@@ -60,15 +58,9 @@ impl Visibility {
             .for_each(|signal| self.set(*signal, None, emit));
     }
 
-    pub(super) fn observe_version(&mut self, version: &[u8], emit: &mut Emit) {
-        let Some(minor) = version
-            .skip("v1.")
-            .and_then(|rest| rest.digits().0.number())
-        else {
-            return;
-        };
+    pub(super) fn observe_version(&mut self, minor: u32, emit: &mut Emit) {
         for &signal in Signal::ALL {
-            let visible = self.of(signal) == Some(true) || minor < signal.condition().0;
+            let visible = self.of(signal) == Some(true) || minor < signal.hidden_from();
             self.set(signal, Some(visible), emit);
         }
     }
@@ -76,18 +68,21 @@ impl Visibility {
     /// Reads a line of the flag dump, such as `--v="2"`.
     pub(super) fn observe_flag(&mut self, flag: &[u8], emit: &mut Emit) {
         for &signal in Signal::ALL {
-            let (_, file, needed) = signal.condition();
+            let (file, needed) = signal.condition();
             let verbosity = match flag.skip("--vmodule=\"") {
                 Some(settings) => verbosity_of_file(settings.until(b'"'), file),
-                None => flag
-                    .skip("--v=\"")
-                    .and_then(|level| level.until(b'"').number()),
+                None => verbosity(flag),
             };
             if verbosity.is_some_and(|verbosity| verbosity >= needed) {
                 self.set(signal, Some(true), emit);
             }
         }
     }
+}
+
+/// The level in the flag dump's `--v="2"`.
+pub(super) fn verbosity(flag: &[u8]) -> Option<i64> {
+    flag.skip("--v=\"")?.until(b'"').number()
 }
 
 /// klog takes the first `pattern=level` that matches.

@@ -18,7 +18,8 @@ pub(super) fn cause_of_span(name: &[u8], may_be_cached: bool) -> Option<SlowCaus
     } else if name.begins("cacher") {
         Some(SlowCause::WatchCache)
     } else {
-        (name == b"SerializeObject").then_some(SlowCause::Serialization)
+        matches!(name, b"SerializeObject" | b"WatchServer.HandleHTTP")
+            .then_some(SlowCause::Serialization)
     }
 }
 

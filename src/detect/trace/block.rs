@@ -65,7 +65,10 @@ impl<'a> Block<'a> {
             }
             // The header was cut short, or is of the oldest layout. END has the total too.
             None => {
-                let (fields, began) = split_start(rest.strip_suffix(b":").unwrap_or(rest));
+                let (fields, began) = match rest.strip_suffix(b"):") {
+                    Some(_) => split_start(&rest[..rest.len() - 1]),
+                    None => split_cut_header(rest),
+                };
                 let end = lines.clone().last()?;
                 let end = split_name(end).map_or(end, |(_, rest)| rest);
                 (fields, old_step(end)?.0, began)
@@ -131,9 +134,25 @@ fn without_trailer(text: &[u8]) -> Option<&[u8]> {
 /// Splits off `(02-Jan-2026 15:04:05.000)` or `(started: 2020-01-02 15:04:05.1 +0000 UTC)`.
 #[inline]
 fn split_start(text: &[u8]) -> (&[u8], Option<Micros>) {
-    let Some((fields, when)) = split_parenthesis(text) else {
-        return (text, None);
-    };
+    split_parenthesis(text).map_or((text, None), |(fields, when)| (fields, start_time(when)))
+}
+
+/// As [`split_start`], for a header that can end anywhere. Half a value would be a false label.
+#[cold]
+fn split_cut_header(text: &[u8]) -> (&[u8], Option<Micros>) {
+    let is_start =
+        |when: &[u8]| when.begins("started") || matches!(when, [b'0'..=b'3', _, b'-', ..]);
+    match memchr::memchr_iter(b'(', text).find(|open| is_start(&text[open + 1..])) {
+        Some(open) => (text[..open].trim_ascii_end(), start_time(&text[open + 1..])),
+        None => {
+            let whole = text.iter().rposition(|byte| b", /".contains(byte));
+            (&text[..whole.unwrap_or(0)], None)
+        }
+    }
+}
+
+#[inline]
+fn start_time(when: &[u8]) -> Option<Micros> {
     let date_length = if when.begins("started: ") {
         "started: 2020-01-02 ".len()
     } else if when.begins("started ") {
@@ -141,12 +160,7 @@ fn split_start(text: &[u8]) -> (&[u8], Option<Micros>) {
     } else {
         "02-Jan-2026 ".len()
     };
-    (
-        fields,
-        when.get(date_length..)
-            .and_then(time_of_day)
-            .map(|(time, _)| time),
-    )
+    Some(time_of_day(when.get(date_length..)?)?.0)
 }
 
 #[inline]

@@ -8,11 +8,12 @@ use serde::Serialize;
 use super::summary::{Summary, Topic};
 use super::tally::{Figures, Ranking};
 use super::timeline::{Ending, Run};
+use crate::advice::FIRST_STEP;
 use crate::decode::Level;
 use crate::detect::{Signal, Visibility};
 use crate::labels::LabelValue;
 use crate::report::window::{Period, Window};
-use crate::report::words::{revealing_flag, timestamp};
+use crate::report::words::timestamp;
 use crate::time::seconds;
 
 type Map<'a, T> = BTreeMap<&'a str, T>;
@@ -42,10 +43,17 @@ struct Apiserver<'a> {
     fatal_events: Map<'a, u64>,
     signal_visible: Map<'a, Option<bool>>,
     revealing_flag: &'a str,
+    advice: Vec<AdviceEntry>,
     runs: Vec<RunEntry<'a>>,
     runs_omitted: u64,
     findings: Map<'a, Finding<'a>>,
     custom_rules: Map<'a, Finding<'a>>,
+}
+
+#[derive(Serialize)]
+struct AdviceEntry {
+    flag: &'static str,
+    risk: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -124,6 +132,10 @@ fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
         (rule.name.as_str(), finding)
     });
     let files = source.files.iter().map(|path| path.display().to_string());
+    let advice = source.advice.iter().map(|step| AdviceEntry {
+        flag: step.flag,
+        risk: step.risk,
+    });
     Apiserver {
         apiserver: &source.apiserver,
         files: files.collect(),
@@ -139,7 +151,8 @@ fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
         unclean_exits: totals.unclean_exits,
         fatal_events: totals.fatals.reasons.iter().copied().collect(),
         signal_visible: signals(&summary.visibility),
-        revealing_flag: revealing_flag(source.format.as_deref()),
+        revealing_flag: FIRST_STEP.flag,
+        advice: advice.collect(),
         runs: runs.map(run).collect(),
         runs_omitted,
         findings: findings.collect(),

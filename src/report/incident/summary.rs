@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::tally::{Figures, Ranking, Sighting, Tally};
 use super::timeline::{Runs, Timeline};
+use crate::advice::Step;
 use crate::config::Config;
 use crate::decode::Level;
 use crate::detect::{Event, Visibility, is_request};
@@ -58,6 +59,8 @@ pub(crate) struct Source {
     pub apiserver: String,
     pub files: Vec<PathBuf>,
     pub format: Option<String>,
+    /// For the last run.
+    pub advice: Vec<Step>,
     /// Some times are from a clock without a year, and the user gave none.
     pub is_year_assumed: bool,
     pub truncated_lines: u64,

@@ -3,9 +3,10 @@
 use super::summary::Summary;
 use super::{runs, tables};
 use crate::decode::Level;
+use crate::detect::Signal;
 use crate::report::screen::{Screen, Tone, wrap};
 use crate::report::window::Period;
-use crate::report::words::{self, counted};
+use crate::report::words::counted;
 use crate::time::{DAY, Micros};
 
 /// More rows than this are noise, however tall the screen is.
@@ -145,13 +146,13 @@ impl Sheet<'_> {
 
     /// Says where finding nothing means nothing.
     fn blind_spots(&mut self) {
-        let (runs, latest) = (&self.summary.runs.kept, &self.summary.visibility);
+        let runs = &self.summary.runs.kept;
         let was = |signal, state| {
             runs.iter()
                 .any(|run| run.visibility.of(signal) == Some(state))
         };
         let names = |hidden, logged| {
-            words::signals(|signal| (was(signal, false), was(signal, true)) == (hidden, logged))
+            Signal::names(|signal| (was(signal, false), was(signal, true)) == (hidden, logged))
         };
         let sentences = [
             names(true, false).map(|names| {
@@ -170,9 +171,10 @@ impl Sheet<'_> {
         for sentence in sentences.iter().flatten() {
             self.paragraph(Tone::Warning, sentence);
         }
-        if latest.0.iter().any(|state| *state != Some(true)) {
-            let flag = words::revealing_flag(self.summary.source.format.as_deref());
-            self.line(format!("  kube-apiserver needs {flag}"));
+        for step in &self.summary.source.advice {
+            for line in wrap(&step.to_string(), self.screen.width - 2) {
+                self.line(format!("  {line}"));
+            }
         }
     }
 }

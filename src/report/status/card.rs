@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::{Note, gauge};
 use crate::bytes::printable;
-use crate::detect::Milestone;
+use crate::detect::{Milestone, Signal};
 use crate::follow::ApiserverStatus;
 use crate::labels::LabelValue;
 use crate::metrics::{Metric, Store};
@@ -151,7 +151,7 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
         }
         return notes;
     }
-    let signals = |state| words::signals(|signal| status.visibility.of(signal) == state);
+    let signals = |state| Signal::names(|signal| status.advice.visibility.of(signal) == state);
     if let Some(names) = signals(Some(true)) {
         notes.push(Note::good(format!(
             "it logs {}",
@@ -164,8 +164,9 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
     let blind: Vec<_> = hidden.into_iter().chain(unknown).collect();
     if !blind.is_empty() {
         notes.push(Note {
-            flag: Some(words::revealing_flag(status.format.as_deref())),
-            ..Note::warning(blind.join("; "))
+            advice: status.advice.steps(),
+            // As a warning it would press everyone to take the risky step.
+            ..Note::new(Tone::Faint, &blind.join("; "))
         });
     }
     let store = &status.metrics.store;

@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::screen::Tone;
 use super::words::counted;
+use crate::advice::Step;
 use crate::bytes::printable;
 use crate::follow::ApiserverStatus;
 use crate::metrics::{Metric, Shown, Store};
@@ -17,8 +18,8 @@ use card::Card;
 pub(crate) struct Note {
     tone: Tone,
     text: String,
-    /// A kube-apiserver flag that answers it.
-    flag: Option<&'static str>,
+    /// The kube-apiserver flags that answer it.
+    advice: Vec<Step>,
 }
 
 impl Note {
@@ -26,7 +27,7 @@ impl Note {
         Self {
             tone,
             text: printable(text),
-            flag: None,
+            advice: Vec::new(),
         }
     }
 
@@ -50,6 +51,7 @@ impl Note {
         match self.tone {
             Tone::Bad => "fault",
             Tone::Warning => "warning",
+            Tone::Faint => "info",
             _ => "ok",
         }
     }

@@ -2,6 +2,7 @@
 
 use super::card::Card;
 use super::{Note, Overview};
+use crate::advice::Step;
 use crate::report::screen::Tone;
 
 const STYLE: &str = include_str!("page.css");
@@ -61,14 +62,13 @@ impl Overview {
 
 fn notes(notes: &[Note]) -> String {
     let item = |note: &Note| {
-        let cure = note
-            .flag
-            .map(|flag| format!(". kube-apiserver needs <code>{flag}</code>"));
+        let step = |step: &Step| {
+            let (flag, explanation) = (step.flag, step.explanation());
+            format!("<br>kube-apiserver <code>{flag}</code> {explanation}")
+        };
+        let advice: String = note.advice.iter().map(step).collect();
         let (badge, text) = (badge(note.tone, note.word()), escape(&note.text));
-        format!(
-            "<li>{badge}<span>{text}{}</span></li>\n",
-            cure.unwrap_or_default()
-        )
+        format!("<li>{badge}<span>{text}{advice}</span></li>\n")
     };
     match notes {
         [] => String::new(),

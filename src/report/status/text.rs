@@ -11,10 +11,11 @@ impl Overview {
         let mut lines = Vec::new();
         let note = |indent: &str, width: usize, note: &Note| {
             let word = screen.paint(note.tone, &format!("{:width$}", note.word()));
-            let cure = note
-                .flag
-                .map(|flag| format!("\n{indent}{:width$}kube-apiserver needs {flag}", ""));
-            format!("{indent}{word}{}{}", note.text, cure.unwrap_or_default())
+            let steps = note.advice.iter();
+            let advice: String = steps
+                .map(|step| format!("\n{indent}{:width$}{step}", ""))
+                .collect();
+            format!("{indent}{word}{}{advice}", note.text)
         };
         lines.extend(
             self.notes
