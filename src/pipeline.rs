@@ -108,6 +108,11 @@ impl Pipeline {
         self.back.last_event_time
     }
 
+    /// The wall clock was set back to `now`.
+    pub(crate) fn rewind(&mut self, now: Micros) {
+        self.back.last_event_time = self.back.last_event_time.map(|time| time.min(now));
+    }
+
     pub(crate) fn dating(&self) -> Dating {
         self.back.dating
     }

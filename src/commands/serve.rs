@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::task::spawn_blocking;
+use tokio::task::{JoinError, spawn_blocking};
 
 use super::Outcome;
 use super::cli::ServeFlags;
@@ -17,6 +17,7 @@ use crate::web::{Format, Server, Site};
 
 /// A reader that hangs in a file system holds the lock that saving needs.
 const LONGEST_EXIT: Duration = Duration::from_secs(5);
+const LONGEST_SILENCE: Duration = Duration::from_secs(3);
 
 struct Exporter {
     service: Arc<Service>,
@@ -69,11 +70,10 @@ async fn serve(flags: &ServeFlags) -> Outcome {
     raise_file_limit();
 
     let config = flags.reading.config()?;
-    let mut directory = flags
-        .state_dir
-        .as_deref()
-        .map(StateDirectory::open)
-        .transpose()?;
+    let directory = match flags.state_dir.clone() {
+        Some(path) => Some(on_state_disk(move || StateDirectory::open(&path)).await??),
+        None => None,
+    };
     let server = Server::bind(&flags.web)?;
     tracing::info!("listening on {}", server.address());
     if directory.is_none() {
@@ -81,7 +81,10 @@ async fn serve(flags: &ServeFlags) -> Outcome {
             "without --state.dir, a restart counts the lines that are already on disk again"
         );
     }
-    let saved = directory.as_mut().and_then(StateDirectory::load);
+    let load = |mut directory: Option<StateDirectory>| {
+        (directory.as_mut().and_then(StateDirectory::load), directory)
+    };
+    let (saved, directory) = on_state_disk(move || load(directory)).await?;
     let service = Service::start(Follower::new(flags.sources(), config, saved), directory)?;
 
     let site = Exporter {
@@ -107,6 +110,18 @@ async fn serve(flags: &ServeFlags) -> Outcome {
     )
     .await;
     Ok(outcome?)
+}
+
+/// Does `work`, and says what the exporter is waiting for if that takes long.
+async fn on_state_disk<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, JoinError> {
+    let mut task = spawn_blocking(work);
+    if let Ok(outcome) = tokio::time::timeout(LONGEST_SILENCE, &mut task).await {
+        return outcome;
+    }
+    tracing::warn!("the disk of --state.dir is slow or hangs; nothing is served until it answers");
+    task.await
 }
 
 async fn reload(flags: &ServeFlags, service: &Arc<Service>) {

@@ -85,8 +85,8 @@ impl Calendar {
     }
 }
 
-/// The log's own clock for measuring durations, with changes of daylight saving time taken out
-/// even when the zone is not the right one.
+/// The log's own clock for measuring durations, with steps back and changes of daylight saving time
+/// taken out, even when the zone is not the right one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct SteadyClock {
     pub last_reading: Option<Micros>,
@@ -97,12 +97,13 @@ impl SteadyClock {
     /// `wall` is the reading's source, if that was a clock without a zone.
     #[inline(always)]
     pub(crate) fn advance(&mut self, reading: Micros, wall: Option<WallClock>) -> Micros {
-        if let (Some(last), Some(wall)) = (self.last_reading.replace(reading), wall) {
+        if let Some(last) = self.last_reading.replace(reading) {
             let step = reading - last;
-            if step < -50 * MINUTE {
-                let hours_back = (HOUR / 2 - step) / HOUR * HOUR;
-                self.correction = (self.correction + hours_back) % MOST_CORRECTION;
-            } else if (HOUR..HOUR + MINUTE).contains(&step) && springs_forward(wall, step - HOUR) {
+            if step < -MINUTE {
+                self.correction = (self.correction + time_lost(step)) % MOST_CORRECTION;
+            } else if (HOUR..HOUR + MINUTE).contains(&step)
+                && wall.is_some_and(|wall| springs_forward(wall, step - HOUR))
+            {
                 self.correction -= HOUR;
             }
         }
@@ -120,6 +121,14 @@ impl SteadyClock {
     pub(crate) fn now(self) -> Micros {
         self.last_reading.unwrap_or(0) + self.correction
     }
+}
+
+/// How far a clock was set back, given that its readings took this `step`. Daylight saving time
+/// ends with a whole hour. Of any other change, only that some time has passed is known.
+#[cold]
+fn time_lost(step: Micros) -> Micros {
+    let whole_hours = (10 * MINUTE - step) / HOUR * HOUR;
+    whole_hours.max(1 - step)
 }
 
 /// Clocks go forward on the hour, at night, in spring.

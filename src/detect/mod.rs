@@ -107,7 +107,7 @@ impl Detector {
 
     /// The log's clock has reached `clock` without a record.
     pub(crate) fn tick(&mut self, clock: Micros, emit: &mut Emit) {
-        self.lifecycle.settle_if_overdue(clock, emit);
+        self.lifecycle.tick(clock, emit);
     }
 
     pub(crate) fn awaits_tick(&self) -> bool {

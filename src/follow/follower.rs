@@ -10,7 +10,7 @@ use super::apiserver::{Apiserver, Stream};
 use super::status::ApiserverStatus;
 use crate::config::Config;
 use crate::decode::Calendar;
-use crate::input::{self, Found, Look, Pattern, Problem, ProblemKind, Streamed};
+use crate::input::{self, Found, Identity, Look, Pattern, Problem, ProblemKind, Streamed};
 use crate::metrics::{Exported, Metric, Scope, Shown, Store};
 use crate::state::{ApiserverSnapshot, Encoded, Snapshot};
 use crate::time::{self, Micros};
@@ -149,7 +149,7 @@ impl Follower {
     /// Adopts the logs that are new, and returns the patterns that found none.
     fn search(&mut self) -> Vec<(Pattern, Problem)> {
         let began = Instant::now();
-        let (found, unmatched) = input::discover(&self.sources.patterns);
+        let (mut found, unmatched) = input::discover(&self.sources.patterns);
         let unmatched = unmatched
             .into_iter()
             .map(|(pattern, problem)| (pattern.clone(), problem))
@@ -161,12 +161,14 @@ impl Follower {
             .values()
             .flat_map(|apiserver| apiserver.log.homes())
             .collect();
+        found.retain(|log| !followed.contains(&log.home));
         let mut new: BTreeMap<String, Vec<Found>> = BTreeMap::new();
-        for log in found
-            .into_iter()
-            .filter(|log| !followed.contains(&log.home))
-        {
-            new.entry(log.label.clone()).or_default().push(log);
+        for log in found {
+            let mut known = self.apiservers.values_mut();
+            let is_known = |identity| known.any(|apiserver| apiserver.log.claim(&log, identity));
+            if !Identity::at(&log.newest).is_some_and(is_known) {
+                new.entry(log.label.clone()).or_default().push(log);
+            }
         }
         let (mutes, mut ignored) = (self.sources.starts_at_end, BTreeSet::new());
         for (name, logs) in new {

@@ -13,7 +13,7 @@ use parking_lot::{Condvar, Mutex};
 const SYNC_INTERVAL: Duration = Duration::from_secs(60);
 const ROTATION_DELAY: Duration = Duration::from_millis(250);
 /// A disk that hangs must not take the metrics with it.
-const LONGEST_WAIT: Duration = Duration::from_secs(3);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 /// The saving thread's inbox. Numbers are revisions of the follower.
 pub(super) struct Schedule {
@@ -24,6 +24,8 @@ pub(super) struct Schedule {
 struct Plan {
     due: Option<Instant>,
     sync_due: Instant,
+    /// When the save that is under way began.
+    saving_since: Option<Instant>,
     /// The revision of the last attempt, and of the last one with an fsync.
     attempted: u64,
     synced: u64,
@@ -52,6 +54,7 @@ impl Schedule {
         let plan = Plan {
             due: None,
             sync_due: Instant::now() + SYNC_INTERVAL,
+            saving_since: None,
             attempted: 0,
             synced: 0,
         };
@@ -80,11 +83,16 @@ impl Schedule {
         save
     }
 
-    /// Returns when `save` is done, or could not be.
-    pub(super) fn wait_for(&self, save: Save) {
+    /// Waits until `save` is done or has failed. Returns false if saving hangs instead, and at once
+    /// if it has done so for a while.
+    pub(super) fn wait_for(&self, save: Save) -> bool {
+        let mut plan = self.plan.lock();
+        let deadline = plan.saving_since.unwrap_or_else(Instant::now) + LONGEST_WAIT;
         let is_pending = |plan: &mut Plan| save.is_pending(plan);
         self.changed
-            .wait_while_for(&mut self.plan.lock(), is_pending, LONGEST_WAIT);
+            .wait_while_until(&mut plan, is_pending, deadline);
+        let is_stuck = |since: Instant| since.elapsed() >= LONGEST_WAIT;
+        !save.is_pending(&plan) && !plan.saving_since.is_some_and(is_stuck)
     }
 
     /// Calls `save` whenever that is due, telling it whether to fsync. It returns the revision
@@ -96,7 +104,7 @@ impl Schedule {
                 return;
             };
             let mut plan = self.plan.lock();
-            plan.attempted = revision;
+            (plan.attempted, plan.saving_since) = (revision, None);
             plan.synced = if syncs { revision } else { plan.synced };
             self.changed.notify_all();
         }
@@ -119,6 +127,7 @@ impl Schedule {
                         plan.sync_due
                     },
                 );
+                plan.saving_since = Some(now);
                 return syncs;
             }
             self.changed.wait_until(&mut plan, due);

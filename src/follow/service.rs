@@ -1,8 +1,10 @@
 //! A follower that runs: shared between its threads and whoever asks for its metrics.
 
+use std::fmt::Display;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Instant;
 
@@ -11,7 +13,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::follower::{Cause, Follower};
 use super::health::Health;
 use super::reader;
-use super::saver::{Save, Schedule};
+use super::saver::{LONGEST_WAIT, Save, Schedule};
 use super::status::ApiserverStatus;
 use crate::bytes::printable;
 use crate::config::Config;
@@ -24,6 +26,8 @@ pub(crate) struct Service {
     health: Health,
     /// `None` without a state directory.
     schedule: Option<Schedule>,
+    /// The latest attempt to save failed, and a warning has said so.
+    is_saving_broken: AtomicBool,
 }
 
 impl Service {
@@ -38,6 +42,7 @@ impl Service {
             follower: Mutex::new(follower),
             health: Health::new(),
             schedule,
+            is_saving_broken: AtomicBool::new(false),
         });
         if let Some(name) = sources
             .patterns
@@ -128,7 +133,7 @@ impl Service {
     }
 
     fn keep_saving(&self, mut directory: StateDirectory) {
-        let (mut written, mut synced, mut is_failing) = (0, 0, false);
+        let (mut written, mut synced) = (0, 0);
         let save = |syncs: bool| {
             let done = if syncs { synced } else { written };
             let (revision, snapshot) = self.change(|follower| {
@@ -141,26 +146,26 @@ impl Service {
                 None => {}
                 Some(Ok(())) => {
                     (written, synced) = (revision, if syncs { revision } else { synced });
-                    if std::mem::take(&mut is_failing) {
+                    if self.is_saving_broken.swap(false, Ordering::SeqCst) {
                         tracing::info!("the state is being saved again");
                     }
                 }
-                Some(Err(error)) => {
-                    self.follower
-                        .lock()
-                        .own
-                        .add(Metric::StateSaveErrors, &[], 1);
-                    if !std::mem::replace(&mut is_failing, true) {
-                        tracing::warn!(
-                            "{error}; metrics go on, but a restart may count lines again"
-                        );
-                    }
-                }
+                Some(Err(error)) => self.note_failed_save(error),
             }
             Some(revision)
         };
         if let Some(schedule) = &self.schedule {
             schedule.run(save);
+        }
+    }
+
+    fn note_failed_save(&self, why: impl Display) {
+        self.follower
+            .lock()
+            .own
+            .add(Metric::StateSaveErrors, &[], 1);
+        if !self.is_saving_broken.swap(true, Ordering::SeqCst) {
+            tracing::warn!("{why}; metrics go on, but a restart may count lines again");
         }
     }
 
@@ -193,8 +198,12 @@ impl Service {
     }
 
     fn wait_for(&self, save: Option<Save>) {
-        if let (Some(schedule), Some(save)) = (&self.schedule, save) {
-            schedule.wait_for(save);
+        if let (Some(schedule), Some(save)) = (&self.schedule, save)
+            && !schedule.wait_for(save)
+        {
+            self.note_failed_save(format_args!(
+                "cannot save the state: the disk of --state.dir has not answered for {LONGEST_WAIT:?}"
+            ));
         }
     }
 

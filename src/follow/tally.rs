@@ -31,6 +31,9 @@ pub(super) struct Tally {
     age_when_read: Option<Micros>,
     is_flushed: bool,
     holding_since: Option<Instant>,
+    /// The latest reading of the wall clock. No event's time is after it.
+    wall_clock: Micros,
+    has_unsaved_rewind: bool,
 }
 
 /// Where a pipeline's events go.
@@ -87,6 +90,8 @@ impl Tally {
             age_when_read: None,
             is_flushed: false,
             holding_since: None,
+            wall_clock: Micros::MAX,
+            has_unsaved_rewind: false,
         }
     }
 
@@ -108,13 +113,25 @@ impl Tally {
             .set_line_limit(config.line_bytes);
     }
 
+    /// An event that a wrong clock put in the future would keep its alert firing until then.
+    fn note_wall_clock(&mut self, now: Micros) {
+        if std::mem::replace(&mut self.wall_clock, now) > now {
+            self.has_unsaved_rewind |= self.store.rewind(now);
+            self.pipeline.rewind(now);
+            for death in &mut self.deaths {
+                death.at = death.at.map(|at| at.min(now));
+            }
+        }
+        self.store.set_now(now);
+    }
+
     fn run(
         &mut self,
         config: &Config,
         now: Micros,
         step: impl FnOnce(&mut Pipeline, Pass, &mut Destination),
     ) {
-        self.store.set_now(now);
+        self.note_wall_clock(now);
         let recorder = Recorder {
             store: &mut self.store,
             subnets: &config.subnets,
@@ -230,6 +247,7 @@ impl Tally {
             }
             pipeline.tick(silence, events);
         });
-        flushes || releases || awaited_tick && !self.pipeline.detector().awaits_tick()
+        let has_settled = awaited_tick && !self.pipeline.detector().awaits_tick();
+        std::mem::take(&mut self.has_unsaved_rewind) || flushes || releases || has_settled
     }
 }

@@ -1,7 +1,7 @@
 //! Follows a systemd unit through `journalctl`.
 
 use std::io::{self, ErrorKind, Read};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
 
@@ -23,13 +23,13 @@ pub(crate) fn follow_journal(
 ) {
     let mut entries = Entries {
         cursor,
-        is_resuming: false,
+        resumption: Resumption::Done,
         muted_before,
         unfinished: Vec::new(),
         report,
     };
     loop {
-        let problem = match run_journalctl(unit, &mut entries) {
+        let problem = match catch_up_and_follow(unit, &mut entries) {
             Ok(complaint) if complaint.contains("permission") => Problem::new(
                 ProblemKind::Permission,
                 format_args!("journal unit {unit}"),
@@ -66,15 +66,42 @@ pub(crate) fn follow_journal(
 }
 
 /// Returns what journalctl said before it stopped. It stops by itself when we exit.
-fn run_journalctl(unit: &str, entries: &mut Entries<impl FnMut(Streamed)>) -> io::Result<String> {
+///
+/// `--follow` shows only the latest boot, so what earlier ones logged is read without it.
+/// `--merge` would show those too, but with the journals of other machines.
+fn catch_up_and_follow(
+    unit: &str,
+    entries: &mut Entries<impl FnMut(Streamed)>,
+) -> io::Result<String> {
+    entries.resumption = match entries.cursor {
+        Some(_) => Resumption::CursorMustCome,
+        None => Resumption::Done,
+    };
+    let (mut status, mut complaint) = run_journalctl(unit, &[], entries)?;
+    if status.success() {
+        if entries.resumption == Resumption::Done && entries.cursor.is_some() {
+            entries.resumption = Resumption::CursorMayCome;
+        }
+        (status, complaint) = run_journalctl(unit, &["--follow", "--no-tail"], entries)?;
+    }
+    Ok(if complaint.is_empty() {
+        status.to_string()
+    } else {
+        complaint
+    })
+}
+
+/// Returns its exit status and the start of its standard error.
+fn run_journalctl(
+    unit: &str,
+    flags: &[&str],
+    entries: &mut Entries<impl FnMut(Streamed)>,
+) -> io::Result<(ExitStatus, String)> {
     let mut command = Command::new("journalctl");
-    command.arg(format!("--unit={unit}")).args([
-        "--output=json",
-        "--follow",
-        "--no-tail",
-        "--all",
-        "--no-pager",
-    ]);
+    command
+        .arg(format!("--unit={unit}"))
+        .args(["--output=json", "--all", "--no-pager"])
+        .args(flags);
     // `--after-cursor` drops an entry unseen when the cursor's own has been vacuumed.
     command.args(
         entries
@@ -101,25 +128,30 @@ fn run_journalctl(unit: &str, entries: &mut Entries<impl FnMut(Streamed)>) -> io
             .collect::<Vec<_>>()
             .join(" ")
     });
-    entries.is_resuming = entries.cursor.is_some();
     entries.unfinished.clear();
     let outcome = pump(output, |bytes| entries.feed(bytes));
-    _ = child.kill();
+    if outcome.is_err() {
+        _ = child.kill();
+    }
     let status = child.wait()?;
     outcome?;
-    let complaint = complaint?.join().unwrap_or_default();
-    Ok(if complaint.is_empty() {
-        status.to_string()
-    } else {
-        complaint
-    })
+    Ok((status, complaint?.join().unwrap_or_default()))
+}
+
+/// What the next entry says about the cursor.
+#[derive(Clone, Copy, PartialEq)]
+enum Resumption {
+    /// Unless it is the cursor's own, entries were vacuumed.
+    CursorMustCome,
+    /// All up to the cursor was just read. Its entry comes again only if it is of this boot.
+    CursorMayCome,
+    Done,
 }
 
 /// Hands on whole entries only, so that a cursor always stands for all that was handed on.
 struct Entries<R> {
     cursor: Option<String>,
-    /// The next entry should be the cursor's own.
-    is_resuming: bool,
+    resumption: Resumption,
     muted_before: Option<Micros>,
     unfinished: Vec<u8>,
     report: R,
@@ -140,16 +172,23 @@ impl<R: FnMut(Streamed)> Entries<R> {
     }
 
     fn hand_on(&mut self, mut entries: &[u8]) {
-        while !entries.is_empty() && (self.is_resuming || self.muted_before.is_some()) {
+        // A clock that was set back would mute new entries too.
+        self.muted_before
+            .take_if(|start| *start > crate::time::now());
+        while !entries.is_empty()
+            && (self.resumption != Resumption::Done || self.muted_before.is_some())
+        {
             let (first, rest) = entries.split_at(entries.len().min(entries.until(b'\n').len() + 1));
-            if self.is_resuming {
+            if self.resumption != Resumption::Done {
                 let Some(cursor) = field(first, "__CURSOR") else {
                     entries = rest;
                     continue;
                 };
-                self.is_resuming = false;
+                let resumption = std::mem::replace(&mut self.resumption, Resumption::Done);
                 if Some(cursor) != self.cursor.as_ref().map(String::as_bytes) {
-                    (self.report)(Streamed::Piece(Piece::Gap, None));
+                    if resumption == Resumption::CursorMustCome {
+                        (self.report)(Streamed::Piece(Piece::Gap, None));
+                    }
                     continue;
                 }
             } else if field(first, "__REALTIME_TIMESTAMP").and_then(Text::number)

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use once_cell::sync::Lazy;
@@ -171,6 +172,12 @@ impl Located {
 pub(super) fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     let follow = |link: &Path| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(follow(path), move |link| follow(link)).take(MOST_LINKS)
+}
+
+/// The device and inode numbers, which all names of one file share.
+pub(super) fn inode_of(path: &Path) -> Option<(u64, u64)> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.dev(), metadata.ino()))
 }
 
 /// Reads `NAMESPACE_POD_UID/CONTAINER`. None of the three may hold an underscore.

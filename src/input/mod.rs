@@ -9,6 +9,7 @@ mod problem;
 mod saved;
 mod stream;
 mod wake;
+mod wildcard;
 
 pub(crate) use journal::follow_journal;
 pub(crate) use layout::Home;

@@ -1,14 +1,13 @@
 //! `--log.path`: which logs to follow, and what it finds now.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::layout::{APISERVER_CONTAINER, Home, Located, links};
-use super::live;
-use super::{Problem, ProblemKind, STDIN_NAME, STDIN_PATH};
+use super::layout::{APISERVER_CONTAINER, Age, Home, Located, inode_of, links};
+use super::{Problem, ProblemKind, STDIN_NAME, STDIN_PATH, live, wildcard};
 use crate::bytes::printable;
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
@@ -99,7 +98,7 @@ impl Pattern {
             return (files, obstacle);
         }
         let mut denials = Vec::new();
-        for entry in glob::glob(&self.glob).into_iter().flatten() {
+        for entry in wildcard::expand(&self.glob) {
             match entry {
                 Ok(path) if path.extension().is_some_and(|extension| extension == "tmp") => {}
                 Ok(path) => consider(path),
@@ -108,9 +107,9 @@ impl Pattern {
         }
         // Beside a match, a wide glob may well meet closed directories that hold no log.
         let matters = |directory: &Path| files.is_empty() || mentions_apiserver(directory);
-        let denial = denials.iter().find(|error| matters(error.path()));
+        let denial = denials.iter().find(|(directory, _)| matters(directory));
         let obstacle = denial
-            .map(|error| Problem::of_io(error.path(), error.error()))
+            .map(|(directory, error)| Problem::of_io(directory, error))
             .or(obstacle.filter(|_| files.is_empty()))
             .or_else(|| self.hidden_denial(matters));
         (files, obstacle)
@@ -123,9 +122,8 @@ impl Pattern {
         let entered = ancestors.skip(usize::from(
             self.glob.rsplit('/').next()?.contains(WILDCARDS),
         ));
-        let directories = entered.filter_map(|ancestor| glob::glob(ancestor.to_str()?).ok());
+        let directories = entered.filter_map(Path::to_str).flat_map(wildcard::expand);
         directories
-            .flatten()
             .flatten()
             .filter(|directory| matters(directory))
             .find_map(|directory| {
@@ -158,12 +156,16 @@ pub(crate) struct Found {
     pub home: Home,
     /// The text of the pattern.
     pub pattern: String,
+    /// The latest of its files that match.
+    pub newest: PathBuf,
 }
 
 /// What the patterns find now: each log once, and why a pattern finds none or misses one.
 pub(crate) fn discover(patterns: &[Pattern]) -> (Vec<Found>, Vec<(&Pattern, Problem)>) {
-    let (mut found, mut unmatched) = (Vec::new(), Vec::new());
-    let (mut homes, mut link_targets) = (HashSet::new(), HashSet::new());
+    let (mut found, mut unmatched) = (Vec::<Found>::new(), Vec::new());
+    let mut link_targets = HashSet::new();
+    // For each home, its place in `found` and how new its newest file is.
+    let mut homes: HashMap<Home, (usize, (Option<u32>, Age))> = HashMap::new();
     for pattern in patterns
         .iter()
         .filter(|pattern| pattern.stdin_label().is_none())
@@ -179,13 +181,19 @@ pub(crate) fn discover(patterns: &[Pattern]) -> (Vec<Found>, Vec<(&Pattern, Prob
             if let Some(target) = links(&path).last().filter(|_| located.pod.is_some()) {
                 link_targets.insert(Located::without_following(&target).home);
             }
-            if homes.insert(located.home.clone()) {
-                let label = located.label(&path, pattern.name.as_deref());
-                found.push(Found {
-                    label,
-                    home: located.home,
-                    pattern: pattern.text.clone(),
-                });
+            let age = (located.name.restart(), located.name.age.clone());
+            match homes.get_mut(&located.home) {
+                Some((_, newest)) if *newest >= age => {}
+                Some((at, newest)) => (found[*at].newest, *newest) = (path, age),
+                None => {
+                    homes.insert(located.home.clone(), (found.len(), age));
+                    found.push(Found {
+                        label: located.label(&path, pattern.name.as_deref()),
+                        home: located.home,
+                        pattern: pattern.text.clone(),
+                        newest: path,
+                    });
+                }
             }
         }
         if !has_match || obstacle.is_some() {
@@ -201,5 +209,8 @@ pub(crate) fn discover(patterns: &[Pattern]) -> (Vec<Found>, Vec<(&Pattern, Prob
     }
     // Docker's own file is read through kubelet's link to it.
     found.retain(|log| log.home.base.is_none() || !link_targets.contains(&log.home));
+    // A hard link or a second mount gives one log two homes.
+    let mut inodes = HashSet::new();
+    found.retain(|log| inode_of(&log.newest).is_none_or(|inode| inodes.insert(inode)));
     (found, unmatched)
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use flate2::read::MultiGzDecoder;
 
 use super::bundle::{self, Find, Part};
-use super::layout::{FileName, Home, Located, written_around};
+use super::layout::{FileName, Home, Located, inode_of, written_around};
 use super::{GZIP_MAGIC, Problem, STDIN_NAME, STDIN_PATH};
 use crate::bytes::{Text, printable};
 use crate::time::{Micros, since_epoch};
@@ -85,7 +85,7 @@ struct Pile {
 }
 
 /// Sorts files, and the logs in directories, into apiservers, each in the order in which it was
-/// written. A file that is named twice, or also in gzipped form, is read once.
+/// written. A file that has two names, or is also there in gzipped form, is read once.
 pub(crate) fn group(paths: &[PathBuf]) -> Result<Vec<SavedLog>, Problem> {
     let mut files = Vec::new();
     for path in paths {
@@ -112,7 +112,7 @@ pub(crate) fn group(paths: &[PathBuf]) -> Result<Vec<SavedLog>, Problem> {
             );
             continue;
         }
-        if !seen.insert(fs::canonicalize(&path).unwrap_or_else(|_| path.clone())) {
+        if !seen.insert(inode_of(&path).ok_or_else(|| path.clone())) {
             continue;
         }
         match find {

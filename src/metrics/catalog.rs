@@ -52,7 +52,7 @@ metrics! {
             "Failed calls to admission webhooks. A denial is not a failure.";
         Starts: Counter, "starts_total", [], "Runs that logged a start.";
         TimeToReady: Histogram(Buckets::TimeToReady), "time_to_ready_seconds", [],
-            "Time from a run's first record until it was ready, inferred from its start-up lines. For a restart it is a lower bound, which -v=2 makes much closer.";
+            "Time from a run's first record until it was ready, inferred from its start-up lines. For a restart it can be a lower bound, which -v=2 brings closer.";
         Milestones: Gauge, "startup_milestone_seconds", [Label::of::<Milestone>("milestone")],
             "Time from the latest start's first record to each milestone that it has reached. On a restart, ready can be a lower bound.";
         Fatals: Counter, "fatal_events_total", [FATAL_REASON], "Deaths of the apiserver, however they were logged, by root cause. At most one a run.";
@@ -107,7 +107,7 @@ metrics! {
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
         ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";
-        StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state.";
+        StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";
         ConfigReloadSuccessful: Gauge, "config_last_reload_successful", [], "1 if the configuration file was accepted when it was last read.";
     }
 }

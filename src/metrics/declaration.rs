@@ -144,6 +144,10 @@ impl Declaration {
         self.name.strip_suffix("_total").unwrap_or(&self.name)
     }
 
+    pub(super) fn is_time_of_event(&self) -> bool {
+        self.kind == Kind::Gauge && self.name.ends_with("_timestamp_seconds")
+    }
+
     /// Whether its series or its family could be taken for `other`'s.
     pub(crate) fn collides_with(&self, other: &Self) -> bool {
         let extends = |long: &Self, short: &Self| {

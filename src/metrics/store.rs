@@ -6,7 +6,7 @@ use super::catalog::Metric;
 use super::declaration::{Catalog, Declaration, Kind, Scope};
 use super::family::{Family, Series, SeriesLimits};
 use super::table::Alias;
-use crate::time::Micros;
+use crate::time::{Micros, seconds};
 
 /// One metric's values, described well enough to move to another catalog.
 #[derive(Clone, Debug, PartialEq)]
@@ -120,6 +120,26 @@ impl Store {
     #[inline]
     pub(super) fn raise(&mut self, metric: Metric, labels: &[&[u8]], value: f64) {
         self.series(metric.into(), labels).0.raise(value);
+    }
+
+    /// Brings the times of events back from after `now`, in their order. Says whether there were any.
+    pub(crate) fn rewind(&mut self, now: Micros) -> bool {
+        let declarations = self.catalog.declarations().iter();
+        let mut ahead: Vec<&mut f64> = declarations
+            .zip(&mut self.families)
+            .filter(|(declaration, _)| declaration.is_time_of_event())
+            .flat_map(|(_, family)| family.series.values_mut())
+            .map(|series| &mut series.value)
+            .filter(|time| **time > seconds(now))
+            .collect();
+        // Alerts ask whether the death or the start came last.
+        let mut times: Vec<f64> = ahead.iter().map(|time| **time).collect();
+        times.sort_by(f64::total_cmp);
+        for time in &mut ahead {
+            let later = times.len() - times.partition_point(|other| other <= time);
+            **time = seconds(now - later as Micros);
+        }
+        !ahead.is_empty()
     }
 
     pub(super) fn remove(&mut self, metric: Metric, labels: &[&str]) {

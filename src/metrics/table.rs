@@ -35,6 +35,10 @@ impl Table {
         &mut self.series[place]
     }
 
+    pub(super) fn values_mut(&mut self) -> &mut [Series] {
+        &mut self.series
+    }
+
     /// The place of a series that exists and whose labels need no mending.
     #[inline(always)]
     pub(super) fn find(&self, labels: &[&[u8]]) -> Option<usize> {

@@ -128,6 +128,23 @@ mod tests {
     }
 
     #[test]
+    fn the_fields_that_version_1_has_gained_survive() {
+        let mut state = EVERY_FIELD.to_owned();
+        for (neighbour, gained) in [
+            ("has_line_feeds", r#""is_json": false"#),
+            ("serving", r#""minor_version": 36, "is_verbose": true"#),
+            ("is_first_boot", r#""is_bootstrapped": true"#),
+            ("latest", r#""awaits_storage": false, "failed_list": 7"#),
+            ("wordings", r#""key": 9"#),
+        ] {
+            let key = format!("\"{neighbour}\"");
+            assert_eq!(state.matches(&key).count(), 1);
+            state = state.replace(&key, &format!("{gained}, {key}"));
+        }
+        assert_eq!(saved_again(&state), parsed(&state));
+    }
+
+    #[test]
     fn what_a_later_release_added_does_not_cost_the_rest() {
         let later = EVERY_FIELD
             .replace("\"serving\"", "\"added_later\": [1], \"serving\"")

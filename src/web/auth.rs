@@ -1,9 +1,11 @@
 //! Basic authentication against bcrypt hashes.
 //!
 //! One check costs tens of milliseconds or more, on a node that etcd shares. So verdicts are
-//! remembered, one check runs at a time, and a failed one is followed by a rest.
+//! remembered, one check runs at a time, and a failed one is followed by a rest. Addresses take
+//! turns, and so do the user names from one address, so that a flood mostly delays itself.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,11 +15,16 @@ use parking_lot::Mutex;
 use ring::digest::{SHA256, digest};
 use tokio::sync::Semaphore;
 
+use super::lanes::Lanes;
+
 /// How many wrong credentials are remembered, so that a misconfigured scraper costs nothing.
 const REMEMBERED_REFUSALS: usize = 64;
 
 /// The right to run bcrypt. It is global so that it outlives a reload.
 static BCRYPT_TURN: Semaphore = Semaphore::const_new(1);
+static ADDRESS_LANES: Lanes<IpAddr> = Lanes::new();
+/// By the name that a client gives, known or not, so that the wait does not reveal names.
+static USER_LANES: Lanes<(IpAddr, String)> = Lanes::new();
 
 /// The users of one version of the configuration.
 #[derive(Default)]
@@ -53,7 +60,7 @@ impl Users {
     }
 
     /// Whether a request may pass. Without users, every request may.
-    pub(super) async fn admit(&self, headers: &HeaderMap) -> bool {
+    pub(super) async fn admit(&self, headers: &HeaderMap, peer: IpAddr) -> bool {
         let Some(any_hash) = self.hashes.values().next() else {
             return true;
         };
@@ -63,6 +70,9 @@ impl Users {
         if let Some(verdict) = self.verdicts.lock().recall(&credentials) {
             return verdict;
         }
+        let user = (peer, credentials.user.clone());
+        let _first_of_user = USER_LANES.reach_front(user).await;
+        let _first_of_address = ADDRESS_LANES.reach_front(peer).await;
         let Ok(turn) = BCRYPT_TURN.acquire().await else {
             return false;
         };
@@ -152,6 +162,8 @@ mod tests {
 
     use super::*;
 
+    const PEER: IpAddr = IpAddr::V4(std::net::Ipv4Addr::LOCALHOST);
+
     fn login(pair: &str) -> HeaderMap {
         let value = format!("Basic {}", BASE64_STANDARD.encode(pair));
         HeaderMap::from_iter([(header::AUTHORIZATION, value.parse().unwrap())])
@@ -162,14 +174,15 @@ mod tests {
         let hash = bcrypt::hash("right", 4).unwrap();
         let users = Users::new([("alice".to_owned(), hash)].into()).unwrap();
         let right = login("alice:right");
-        assert!(users.admit(&right).await);
+        assert!(users.admit(&right, PEER).await);
         for attempt in 0..2 * REMEMBERED_REFUSALS {
-            assert!(!users.admit(&login(&format!("alice:{attempt}"))).await);
+            assert!(!users.admit(&login(&format!("alice:{attempt}")), PEER).await);
         }
         assert_eq!(users.verdicts.lock().refused.len(), REMEMBERED_REFUSALS);
 
         let _busy = BCRYPT_TURN.acquire().await.unwrap();
-        let verdict = tokio::time::timeout(Duration::from_secs(30), users.admit(&right)).await;
+        let verdict =
+            tokio::time::timeout(Duration::from_secs(30), users.admit(&right, PEER)).await;
         assert_eq!(verdict, Ok(true));
     }
 }

@@ -3,6 +3,8 @@
 //! A full server closes an old connection and never refuses a new one: otherwise a few idle
 //! clients could lock out Prometheus and kubelet's probes.
 
+use std::cmp::Reverse;
+use std::net::IpAddr;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -38,20 +40,23 @@ impl Phase {
     }
 }
 
-/// The phase of one connection and when it began.
 #[derive(Debug)]
-pub(super) struct Connection(watch::Sender<(Phase, Instant)>);
+pub(super) struct Connection {
+    pub peer: IpAddr,
+    /// Its phase, and when that began.
+    progress: watch::Sender<(Phase, Instant)>,
+}
 
 impl Connection {
     pub(super) fn enter(&self, phase: Phase) {
         if self.phase() != Phase::Evicted {
-            self.0.send_replace((phase, Instant::now()));
+            self.progress.send_replace((phase, Instant::now()));
         }
     }
 
     /// Completes when the connection must be closed.
     pub(super) async fn expired(&self) {
-        let mut changes = self.0.subscribe();
+        let mut changes = self.progress.subscribe();
         loop {
             let (phase, since) = *changes.borrow_and_update();
             let deadline = since + phase.time_limit();
@@ -62,11 +67,11 @@ impl Connection {
     }
 
     fn phase(&self) -> Phase {
-        self.0.borrow().0
+        self.progress.borrow().0
     }
 
     fn since(&self) -> Instant {
-        self.0.borrow().1
+        self.progress.borrow().1
     }
 }
 
@@ -76,7 +81,7 @@ pub(super) struct Connections(Vec<Weak<Connection>>);
 
 impl Connections {
     /// Registers a new connection, evicting another if there is no room.
-    pub(super) fn admit(&mut self) -> Arc<Connection> {
+    pub(super) fn admit(&mut self, peer: IpAddr) -> Arc<Connection> {
         let mut open: Vec<_> = self.0.iter().filter_map(Weak::upgrade).collect();
         open.retain(|connection| connection.phase() != Phase::Evicted);
         if open.len() >= MAX_CONNECTIONS
@@ -84,27 +89,33 @@ impl Connections {
         {
             victim.enter(Phase::Evicted);
         }
-        let admitted = Arc::new(Connection(watch::Sender::new((
-            Phase::Opening,
-            Instant::now(),
-        ))));
+        let admitted = Arc::new(Connection {
+            peer,
+            progress: watch::Sender::new((Phase::Opening, Instant::now())),
+        });
         self.0 = open.iter().chain([&admitted]).map(Arc::downgrade).collect();
         admitted
     }
 }
 
-/// The connection that has waited longest. Those that wait for us are spared while they fill at
-/// most half the places; past that, a newcomer would be evicted before it could send its request.
+/// The connection that has waited longest, of the address that has the most. Those that wait for
+/// us are spared while they fill at most half the places; past that, a newcomer would be evicted
+/// before it could send its request.
 fn choose_victim(open: &[Arc<Connection>]) -> Option<&Arc<Connection>> {
     let waits_for_us = |connection: &Connection| connection.phase() == Phase::Answering;
     let spare = open.iter().filter(|c| waits_for_us(c)).count() <= MAX_CONNECTIONS / 2;
-    open.iter()
-        .min_by_key(|connection| (spare && waits_for_us(connection), connection.since()))
+    open.iter().min_by_key(|connection| {
+        let crowd = open.iter().filter(|c| c.peer == connection.peer).count();
+        let is_spared = spare && waits_for_us(connection);
+        (is_spared, Reverse(crowd), connection.since())
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    const PEER: IpAddr = IpAddr::V4(std::net::Ipv4Addr::LOCALHOST);
 
     /// Fills the server, with the oldest `answering` connections waiting for an answer, admits one
     /// more, and lists who was evicted.
@@ -112,7 +123,7 @@ mod tests {
         let mut connections = Connections::default();
         let mut open = Vec::new();
         for index in 0..=MAX_CONNECTIONS {
-            open.push(connections.admit());
+            open.push(connections.admit(PEER));
             if index < answering {
                 open[index].enter(Phase::Answering);
             }
@@ -134,18 +145,29 @@ mod tests {
     }
 
     #[test]
+    fn a_crowd_from_one_address_evicts_only_itself() {
+        let mut connections = Connections::default();
+        let scraper = connections.admit([127, 0, 0, 2].into());
+        let crowd = Vec::from_iter((0..MAX_CONNECTIONS).map(|_| connections.admit(PEER)));
+        assert_eq!(
+            (scraper.phase(), crowd[0].phase()),
+            (Phase::Opening, Phase::Evicted)
+        );
+    }
+
+    #[test]
     fn a_closed_connection_frees_its_place() {
         let mut connections = Connections::default();
-        let first = connections.admit();
+        let first = connections.admit(PEER);
         for _ in 0..2 * MAX_CONNECTIONS {
-            connections.admit();
+            connections.admit(PEER);
         }
         assert_eq!(first.phase(), Phase::Opening);
     }
 
     #[tokio::test]
     async fn an_eviction_is_final() {
-        let connection = Connections::default().admit();
+        let connection = Connections::default().admit(PEER);
         connection.enter(Phase::Evicted);
         connection.enter(Phase::Answered);
         let closed = tokio::time::timeout(Duration::from_secs(30), connection.expired()).await;

@@ -7,6 +7,7 @@
 mod auth;
 mod config;
 mod connections;
+mod lanes;
 mod listen;
 mod negotiate;
 mod render;

@@ -139,10 +139,15 @@ async fn finish_compressing(response: Response) -> Result<Response, StatusCode> 
 
 async fn require_user(
     Extension(settings): Extension<Arc<Settings>>,
+    Extension(connection): Extension<Arc<Connection>>,
     request: Request,
     next: Next,
 ) -> Response {
-    if settings.users.admit(request.headers()).await {
+    if settings
+        .users
+        .admit(request.headers(), connection.peer)
+        .await
+    {
         return next.run(request).await;
     }
     let challenge = [(

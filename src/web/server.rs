@@ -18,7 +18,7 @@ use super::connections::{Connection, Connections};
 use super::render::Renderer;
 use super::{Site, WebError, WebFlags, routes};
 
-/// Bounds a connection's buffers, and with them the header of a request.
+/// Bounds the header of a request, and roughly a connection's buffers.
 const BUFFER_BYTES: usize = 32 * 1024;
 
 /// The pause after `accept` fails for want of descriptors or memory.
@@ -71,11 +71,11 @@ impl Server {
         let mut tasks = JoinSet::new();
         tasks.spawn(worker.run());
         loop {
-            let stream = accept(&listener).await;
+            let (stream, peer) = accept(&listener).await;
             while tasks.try_join_next().is_some() {}
             tasks.spawn(serve(
                 stream,
-                connections.admit(),
+                connections.admit(peer.ip()),
                 router.clone(),
                 Arc::clone(&self.config),
             ));
@@ -85,11 +85,11 @@ impl Server {
     }
 }
 
-async fn accept(listener: &TcpListener) -> TcpStream {
+async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
     let mut warned = false;
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => return stream,
+            Ok(accepted) => return accepted,
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
             Err(error) => {
                 if !std::mem::replace(&mut warned, true) {
@@ -135,6 +135,7 @@ async fn speak_http(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router)
         // `Connection` keeps the time.
         .header_read_timeout(None)
         .max_buf_size(BUFFER_BYTES)
+        .max_header_size(BUFFER_BYTES)
         // Write a shared body from where it is, and never copy it for each connection.
         .writev(true)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))

@@ -12,7 +12,7 @@ fn assert_outcome(ran: &Ran, code: i32, parts: &[&str]) {
 }
 
 #[test]
-fn hidden_signals_are_a_warning_with_the_flag() {
+fn hidden_signals_are_information_with_the_advice() {
     let folder = Folder::new();
     folder.write(
         "pods/ns_api-1_0a/kube-apiserver/0.log",
@@ -41,9 +41,10 @@ fn hidden_signals_are_a_warning_with_the_flag() {
             "Latest start 2024-03-05 10:00:09 UTC",
             "Ready in 3.0 s",
             "Died 2024-03-05 10:00:01",
-            "warning it does not log TLS handshake errors or traces",
-            VMODULE,
-            "0 faults, 1 warning",
+            "info it does not log TLS handshake errors or traces",
+            "kube-apiserver -v=2 shows everything but TLS errors. kube-apiserver --vmodule=secure_serving=5 also",
+            RISK,
+            "0 faults, 0 warnings",
         ],
     );
     assert_eq!(ran.stderr, "");

@@ -11,7 +11,7 @@ use crate::support::{command, gzipped};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kube-apiserver.log");
-pub const VMODULE: &str = "--vmodule=secure_serving=5,trace=2,healthz=2,flags=1";
+pub const RISK: &str = "With any --vmodule, a stalled log reader hangs every request.";
 /// 2024-03-05T10:00:00Z, from which the lines below count their seconds.
 pub const EPOCH: i64 = 1_709_632_800;
 

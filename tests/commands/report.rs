@@ -82,7 +82,7 @@ fn the_json_keeps_its_keys() {
             "log_first_time": time("00"), "log_last_time": time("40"), "year_assumed": false,
             "records": {"info": 3, "warning": 0, "error": 0, "fatal": 1, "unknown": 0},
             "truncated_lines": 0, "starts": 1, "shutdowns": 0, "unclean_exits": 0,
-            "fatal_events": {"other": 1}, "signal_visible": visible, "revealing_flag": VMODULE,
+            "fatal_events": {"other": 1}, "signal_visible": visible, "revealing_flag": "-v=2", "advice": [],
             "runs": [run], "runs_omitted": 0, "custom_rules": {},
         });
         assert_eq!(report, expected);
@@ -132,7 +132,8 @@ fn each_way_to_end_is_on_the_timeline() {
                 "10:05:00 v1.31.0 not seen none logged",
                 "Hidden: this apiserver does not log TLS handshake errors",
                 "Hidden in part: some runs did not log traces",
-                VMODULE,
+                "kube-apiserver -v=2 shows",
+                RISK,
             ],
         );
         assert_eq!(
@@ -219,7 +220,25 @@ fn json_logging_gets_the_flag_that_it_accepts() {
         "report",
         &format!("{ROOT}/tests/fixtures/recorded/1.29.4-json/restart.log"),
     ]);
-    assert_says(&text, &["Hidden", "kube-apiserver needs -v=5"]);
+    assert_says(&text, &["Hidden", "-v=2 shows", "-v=5 also", "hangs them"]);
+    assert!(!text.contains("--vmodule"), "{text}");
+}
+
+#[test]
+fn each_step_of_the_advice_is_given_until_it_is_taken() {
+    let flag = |flag| line(0, 'I', "flags.go", &format!("FLAG: {flag}"));
+    let (verbose, vmodule) = (flag("--v=\"2\""), flag("--vmodule=\"secure_serving=5\""));
+    let first = json!({"flag": "-v=2", "risk": null});
+    let second = json!({"flag": "--vmodule=secure_serving=5", "risk": RISK});
+    for (flags, advice) in [
+        (String::new(), json!([first, second])),
+        (verbose.clone(), json!([second])),
+        (verbose + &vmodule, json!([])),
+    ] {
+        report(&[flags, start(0, "v1.34.0")], &[], |_, report| {
+            assert_eq!(report["advice"], advice);
+        });
+    }
 }
 
 #[test]

@@ -188,7 +188,8 @@ fn hidden_signals_and_a_missing_state_directory_each_get_one_warning() {
     exporter.signal(rustix::process::Signal::HUP);
     exporter.wait_for_stderr("reloaded");
     for warning in [
-        "--vmodule=secure_serving=5,trace=2,healthz=2,flags=1",
+        "kube-apiserver -v=2",
+        "a stalled log reader hangs every request",
         "without --state.dir",
     ] {
         assert_eq!(
@@ -197,6 +198,35 @@ fn hidden_signals_and_a_missing_state_directory_each_get_one_warning() {
             "{}",
             exporter.stderr()
         );
+    }
+}
+
+#[test]
+fn the_advice_follows_the_logs_format_through_restarts() {
+    let node = Node::new();
+    let log = node.path("api.log");
+    let json =
+        r#"{"ts":1767366245123.4,"caller":"app/server.go:148","msg":"Version: v1.34.1","v":0}"#;
+    let text = klog('I', "server.go", "Version: v1.34.1");
+    let (for_text, for_json) = ("--vmodule=", "-v=5");
+    for (start, given, refused) in [
+        (text.clone(), for_text, for_json),
+        (format!("{json}\n"), for_json, for_text),
+        (text, for_text, for_json),
+    ] {
+        append(&log, start);
+        // The second exporter has no record to read.
+        for _ in 0..2 {
+            let exporter = node.follow("api.log");
+            exporter.scrape();
+            let warning = exporter.wait_for_stderr("does not log");
+            for advice in [exporter.get("/").1, warning] {
+                assert!(
+                    advice.contains(given) && !advice.contains(refused),
+                    "{advice}"
+                );
+            }
+        }
     }
 }
 

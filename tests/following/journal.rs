@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::Command;
 
 use crate::node::*;
 use crate::support::{BINARY, Exporter, command, eventually};
@@ -12,23 +12,27 @@ use crate::support::{BINARY, Exporter, command, eventually};
 const UNIT: &str = "k3s.service";
 
 /// A journald with its own `/run`, `/var/log` and network, so that the machine's is left alone.
-struct Journald(Child);
+struct Journald(Helper);
 
 impl Journald {
-    fn start() -> Self {
-        let script = "mount -t tmpfs none /run && mount -t tmpfs none /var/log && mkdir -p /run/systemd/journal \
+    /// Its journal is on the node's disk, and outlives it. Each `boot` has an id of its own.
+    fn start(node: &Node, boot: u8) -> Self {
+        let script = "mount -t tmpfs none /run && mkdir -p /run/systemd/journal \"$1/journal\" && mount --bind \"$1\" /var/log \
             && echo 0123456789abcdef0123456789abcdef >/run/machine-id && mount --bind /run/machine-id /etc/machine-id \
+            && echo \"$2\" >/run/boot-id && mount --bind /run/boot-id /proc/sys/kernel/random/boot_id \
             && mkdir /run/systemd/journald.conf.d && printf '[Journal]\\nReadKMsg=no\\nAudit=\\nRateLimitBurst=0\\n' >/run/systemd/journald.conf.d/test.conf \
-            && exec /lib/systemd/systemd-journald";
-        let journald = Self(
+            && touch /run/systemd/journal/flushed && exec /lib/systemd/systemd-journald";
+        let journald = Self(Helper(
             Command::new("unshare")
-                .args(["--mount", "--net", "sh", "-c", script])
+                .args(["--mount", "--net", "sh", "-c", script, "sh"])
+                .arg(node.path("var-log"))
+                .arg(format!("{boot:08}-0000-4000-8000-000000000000"))
                 .spawn()
                 .unwrap(),
-        );
+        ));
         // Until it is journald, its root may still be the machine's.
         eventually(|| {
-            let program = std::fs::read_link(format!("/proc/{}/exe", journald.0.id()))
+            let program = std::fs::read_link(format!("/proc/{}/exe", journald.pid()))
                 .map_err(|error| error.to_string())?;
             (program.ends_with("systemd-journald") && journald.socket().exists())
                 .then_some(())
@@ -37,8 +41,12 @@ impl Journald {
         journald
     }
 
+    fn pid(&self) -> u32 {
+        self.0.0.id()
+    }
+
     fn socket(&self) -> PathBuf {
-        format!("/proc/{}/root/run/systemd/journal/stdout", self.0.id()).into()
+        format!("/proc/{}/root/run/systemd/journal/stdout", self.pid()).into()
     }
 
     /// The stream that systemd would give the unit as its standard error.
@@ -51,7 +59,7 @@ impl Journald {
 
     fn enter(&self, program: &str) -> Command {
         let mut command = Command::new("nsenter");
-        command.args(["--mount", "--target", &self.0.id().to_string(), program]);
+        command.args(["--mount", "--target", &self.pid().to_string(), program]);
         command
     }
 
@@ -80,17 +88,11 @@ impl Journald {
     }
 }
 
-impl Drop for Journald {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
 #[test]
 #[ignore = "needs systemd-journald and root"]
 fn a_real_journal_is_counted_once_across_kills() {
-    let (node, journald) = (Node::new(), Journald::start());
+    let node = Node::new();
+    let journald = Journald::start(&node, 1);
     let exporter = journald.exporter(&node, &[]);
     exporter.wait_for(&[("exporter_files_unreadable{apiserver=\"k3s\"}", 1)]);
     let mut stream = journald.stream();
@@ -139,7 +141,8 @@ fn a_real_journal_is_counted_once_across_kills() {
 #[test]
 #[ignore = "needs systemd-journald and root"]
 fn starting_at_the_end_of_a_real_journal_counts_only_new_entries() {
-    let (node, journald) = (Node::new(), Journald::start());
+    let node = Node::new();
+    let journald = Journald::start(&node, 1);
     let mut stream = journald.stream();
     journald.write(&mut stream, &(start() + &tls_errors(5)));
     let exporter = journald.exporter(&node, &["--log.start-at=end"]);
@@ -150,6 +153,48 @@ fn starting_at_the_end_of_a_real_journal_counts_only_new_entries() {
         (TLS_ERRORS, 2),
         ("starts_total", 0),
     ]);
+}
+
+#[test]
+#[ignore = "needs systemd-journald and root"]
+fn a_fatal_that_was_unread_at_a_reboot_is_counted() {
+    for (has_state, starts_before_the_exporter) in [(true, true), (true, false), (false, true)] {
+        let node = Node::new();
+        let journald = Journald::start(&node, 1);
+        let mut stream = journald.stream();
+        journald.write(&mut stream, &(start() + &tls_errors(3)));
+        if has_state {
+            journald.exporter(&node, &[]).wait_for(&[(TLS_ERRORS, 3)]);
+        }
+        journald.write(&mut stream, &fatal());
+        drop(journald);
+
+        let journald = Journald::start(&node, 2);
+        let mut stream = journald.stream();
+        let next_run = start() + &tls_errors(1);
+        if starts_before_the_exporter {
+            journald.write(&mut stream, &next_run);
+        }
+        let exporter = journald.exporter(&node, &[]);
+        exporter.wait_for(&[("fatal_events_total", 1)]);
+        if !starts_before_the_exporter {
+            journald.write(&mut stream, &next_run);
+        }
+        journald.write(&mut stream, &tls_errors(1));
+        exporter.wait_for(&[
+            (TLS_ERRORS, 5),
+            ("starts_total", 2),
+            ("fatal_events_total", 1),
+            ("unclean_exits_total", 0),
+            (GAPS, 0),
+        ]);
+        let boots = journald
+            .enter("journalctl")
+            .args(["--list-boots", "--quiet"])
+            .output();
+        let boots = String::from_utf8(boots.unwrap().stdout).unwrap();
+        assert_eq!(boots.lines().count(), 2, "{boots}");
+    }
 }
 
 #[test]

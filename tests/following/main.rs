@@ -1,9 +1,11 @@
 //! The serving binary against files that are written, rotated and deleted while it runs.
 
 mod bounds;
+mod copies;
 mod health;
 mod journal;
 mod kubelet;
+mod links;
 mod node;
 mod reload;
 mod restarts;

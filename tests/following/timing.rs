@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::node::*;
+use crate::support::{Exporter, command};
 
 const LAST_FATAL: &str = "last_fatal_timestamp_seconds";
 
@@ -53,6 +54,56 @@ fn an_old_log_that_is_copied_in_stays_old() {
 }
 
 #[test]
+#[ignore = "needs libfaketime"]
+fn a_clock_that_is_set_right_brings_events_back_in_their_order() {
+    let library = glob::glob("/usr/lib/*/faketime/libfaketimeMT.so.1").unwrap();
+    let library = library.flatten().next().expect("libfaketime is installed");
+    for restarts in [false, true] {
+        let node = Node::new();
+        let (log, clock) = (node.path("api.log"), node.path("clock"));
+        let set_clock = |offset| {
+            std::fs::write(node.path("next"), offset).unwrap();
+            std::fs::rename(node.path("next"), &clock).unwrap();
+        };
+        set_clock("+8h");
+        open(&log);
+        let mut exporter = Exporter::spawn(
+            command()
+                .args(node.flags("api.log"))
+                .env("LD_PRELOAD", &library)
+                .env("FAKETIME_TIMESTAMP_FILE", &clock)
+                .envs(
+                    ["FAKETIME_NO_CACHE", "DONT_FAKE_MONOTONIC", "NO_FAKE_STAT"]
+                        .map(|on| (on, "1")),
+                ),
+        );
+        exporter.scrape();
+        append(&log, fatal());
+        let wrong = exporter.wait_for(&[("fatal_events_total", 1)]);
+        assert!(age(wrong.sum(LAST_FATAL)) < -7.0 * 3600.0);
+        append(&log, start());
+        exporter.wait_for(&[("starts_total", 1)]);
+        if restarts {
+            drop(exporter);
+            exporter = node.follow("api.log");
+        }
+        set_clock("+0");
+        let metrics = exporter.scrape();
+        let times = [
+            LAST_FATAL,
+            "last_start_timestamp_seconds",
+            "exporter_last_record_timestamp_seconds",
+        ]
+        .map(|gauge| metrics.sum(gauge));
+        assert!(times[0] < times[1], "{times:?}");
+        assert!(
+            times.iter().all(|time| (0.0..600.0).contains(&age(*time))),
+            "{times:?}"
+        );
+    }
+}
+
+#[test]
 fn a_death_without_any_clock_takes_its_files_time() {
     let node = Node::new();
     append(&node.path("api.log"), "Error: unknown flag: --bogus\n");
@@ -87,6 +138,20 @@ fn a_trace_that_never_ends_does_not_hold_back_a_fatal_in_a_busy_log() {
             ("trace_duration_seconds_count", 1),
         ])
     });
+}
+
+#[test]
+fn silence_does_not_make_ready_a_start_whose_lists_were_failing() {
+    let node = Node::new();
+    let log = node.path("api.log");
+    append(
+        &log,
+        include_str!("../fixtures/recorded/1.34.3-undecryptable/never-ready.log"),
+    );
+    let hour_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(3600);
+    open(&log).set_modified(hour_ago).unwrap();
+    let metrics = node.follow("api.log").scrape();
+    metrics.assert(&[("starts_total", 1), ("time_to_ready_seconds_count", 0)]);
 }
 
 #[test]

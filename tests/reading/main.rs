@@ -8,6 +8,7 @@ mod fixtures;
 mod forgery;
 mod golden;
 mod limits;
+mod readiness;
 mod recorded;
 mod replay;
 mod resaved;

@@ -1,6 +1,10 @@
 //! `basic_auth_users`.
 
-use crate::client::{connect, get, login};
+use std::net::SocketAddr;
+
+use socket2::{Domain, Socket, Type};
+
+use crate::client::{Client, connect, get, login};
 use crate::setup::{Setup, assert_has_metrics};
 
 fn users(pairs: &[(&str, &str)]) -> String {
@@ -88,4 +92,31 @@ fn the_first_user_can_be_added_while_serving() {
     assert_has_metrics(&get(exporter.address(), "/metrics", &[]));
     setup.write_config(&users(&[("alice", "secret")]));
     assert_eq!(get(exporter.address(), "/metrics", &[]).status, 401);
+}
+
+#[test]
+fn wrong_passwords_from_others_do_not_hold_up_a_first_scrape() {
+    // The same name from another address, and another name from the same one.
+    for (source, name) in [([127, 0, 0, 2], "alice"), ([127, 0, 0, 1], "mallory")] {
+        let setup = Setup::new();
+        let hash = bcrypt::hash("right", 10).unwrap();
+        let exporter = setup.start_with_config(&format!("basic_auth_users: {{alice: '{hash}'}}"));
+        let guess = |attempt: u32| {
+            let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+            socket.bind(&SocketAddr::from((source, 0)).into()).unwrap();
+            socket.connect(&exporter.address().into()).unwrap();
+            let mut client = Client::over(socket.into());
+            let wrong = login(name, &attempt.to_string());
+            client.ask("GET", "/metrics", &[&wrong]).unwrap();
+            client.0.into_inner()
+        };
+        let crowd: Vec<_> = (0..60).map(guess).collect();
+        let scrape = get(exporter.address(), "/metrics", &[&login("alice", "right")]);
+        assert_has_metrics(&scrape);
+        let still_waiting = crowd.iter().filter(|stream| {
+            stream.set_nonblocking(true).unwrap();
+            stream.peek(&mut [0]).is_err()
+        });
+        assert!(still_waiting.count() > 30, "it waited behind {name}");
+    }
 }

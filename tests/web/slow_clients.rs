@@ -76,6 +76,16 @@ fn an_oversized_header_is_refused() {
         .send(&format!("{:x<32768}", "GET / HTTP/1.1\r\nCookie: "))
         .unwrap();
     assert_eq!(client.receive_head().unwrap().status, 431);
+
+    // A header that arrives whole can overshoot the read buffer.
+    for (size, status) in [(32_768, 200), (32_769, 431)] {
+        let mut client = connect(exporter.address());
+        let header = "GET / HTTP/1.1\r\nCookie: ";
+        client
+            .send(&format!("{header:x<0$}\r\n\r\n", size - 4))
+            .unwrap();
+        assert_eq!(client.receive_head().unwrap().status, status, "{size}");
+    }
 }
 
 #[test]

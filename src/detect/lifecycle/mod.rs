@@ -319,9 +319,15 @@ impl Lifecycle {
         self.run.follows_unclean_exit = false;
     }
 
-    /// The log's clock has reached `clock`.
+    /// The log's clock has reached `clock` without a record.
+    pub(super) fn tick(&mut self, clock: Micros, emit: &mut Emit) {
+        if self.awaits_tick() {
+            self.settle_if_overdue(clock, emit);
+        }
+    }
+
     #[inline]
-    pub(super) fn settle_if_overdue(&mut self, clock: Micros, emit: &mut Emit) {
+    fn settle_if_overdue(&mut self, clock: Micros, emit: &mut Emit) {
         if let Some(readiness) = &self.run.readiness
             && let Some(ready) = readiness.settled_by(clock)
         {
@@ -350,10 +356,9 @@ impl Lifecycle {
 
     /// Whether a tick could still make the run ready.
     pub(super) fn awaits_tick(&self) -> bool {
-        self.run
-            .readiness
-            .as_ref()
-            .is_some_and(|readiness| readiness.priority_classes.is_some())
+        self.run.readiness.as_ref().is_some_and(|readiness| {
+            readiness.priority_classes.is_some() && !readiness.cannot_list()
+        })
     }
 }
 

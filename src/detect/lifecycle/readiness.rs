@@ -82,12 +82,12 @@ impl Readiness {
             let is_close = self.is_first_boot || clock - self.latest <= RESTART_WINDOW;
             if is_close && ends_bootstrapping(text) {
                 (self.is_bootstrapped, self.latest) = (true, clock);
-            } else if text.begins("Resetting endpoints for master service")
-                && !text.ends_with(b"[]")
-                && (is_close || self.awaits_a_line() || self.failed_list.is_some())
-            {
+            } else if let Some(addresses) = endpoints(text) {
+                // A peer that joins makes the list longer than one.
+                let is_own = is_close || !addresses.contains(&b' ');
                 // The apiserver adds its endpoint only once its own `/readyz` has passed.
-                return Some(clock);
+                return (is_own || self.awaits_a_line() || self.failed_list.is_some())
+                    .then_some(clock);
             }
         }
         None
@@ -115,6 +115,12 @@ impl Readiness {
         self.priority_classes.is_none()
             || self.is_first_boot && !self.is_bootstrapped
             || self.awaits_storage == Some(true)
+    }
+
+    /// Whether a list failed when all else was done. Only a later record can show that the failures
+    /// have ended, because a kill would end them too.
+    pub(super) fn cannot_list(&self) -> bool {
+        self.failed_list > self.priority_classes
     }
 
     /// The earliest that it can have been ready.
@@ -152,9 +158,16 @@ impl Readiness {
                 .failed_check
                 .is_some_and(|check| check.at == self.latest && check.needs_etcd),
         };
-        let cannot_list = self.failed_list > self.priority_classes;
-        (!self.awaits_a_line() && !still_failing && !cannot_list).then(|| self.lower_bound())
+        (!self.awaits_a_line() && !still_failing && !self.cannot_list()).then(|| self.lower_bound())
     }
+}
+
+/// The addresses that the `kubernetes` Service is given. With none, the apiserver is stopping.
+fn endpoints(text: &[u8]) -> Option<&[u8]> {
+    let list = text
+        .skip("Resetting endpoints for master service")?
+        .after(" to ")?;
+    (!list.ends_with(b"[]")).then_some(list)
 }
 
 /// Role bindings are the last thing that a first boot creates before it is ready, and its own
@@ -169,6 +182,10 @@ fn ends_bootstrapping(text: &[u8]) -> bool {
 /// The checks named in `a,b check failed: readyz`, or in the old `healthz check a failed: ...`.
 /// A startup probe asks `/livez` or `/healthz`, whose checks `/readyz` makes too.
 fn failed_checks(text: &[u8]) -> Option<&[u8]> {
+    // 1.18 and its like list every check when one fails, and a record keeps only its first line.
+    if text.begins("[+]ping ok") {
+        return Some(b"");
+    }
     let checks = text.until(b' ');
     if let Some(endpoint) = text[checks.len()..].skip(" check failed: ") {
         return endpoint

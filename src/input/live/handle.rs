@@ -62,6 +62,12 @@ impl Handle {
         Ok((bytes.len() as u64 == length).then(|| checksum(&bytes)))
     }
 
+    /// The [`Self::seam`] at `offset`, if `other` has the same one.
+    pub(super) fn shared_seam(&self, other: &Self, offset: u64) -> Option<u32> {
+        let seam = self.seam(offset).ok()??;
+        (other.seam(offset).ok()? == Some(seam)).then_some(seam)
+    }
+
     fn excerpt(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self.is_zipped {

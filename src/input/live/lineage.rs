@@ -15,6 +15,8 @@ const RETRY_INTERVAL: Micros = 250 * MILLISECOND;
 /// How long a rotated or deleted file stays open for late writes, and how many do.
 const LINGER: Micros = MINUTE;
 const MOST_LINGERING: usize = 4;
+/// How long a copy may take to catch up with the file that it is replacing.
+const LONGEST_REFILL: Micros = 10 * SECOND;
 const SCAN_ATTEMPTS: usize = 5;
 
 /// What a restart must know of a lineage.
@@ -42,6 +44,7 @@ pub(super) struct Lineage {
     directories: Vec<(PathBuf, Option<Stamp>)>,
     scanned: Micros,
     next_scan: Micros,
+    refilling_since: Option<Micros>,
 }
 
 impl Lineage {
@@ -58,6 +61,7 @@ impl Lineage {
             directories: Vec::new(),
             scanned: 0,
             next_scan: 0,
+            refilling_since: None,
         }
     }
 
@@ -65,6 +69,7 @@ impl Lineage {
         let files = self
             .files
             .iter()
+            .filter(|file| !file.is_replaced)
             .map(|file| file.position.clone())
             .collect();
         LineageBookmark {
@@ -147,7 +152,18 @@ impl Lineage {
         if !listing.agrees_with(&Listing::of(&self.home)?) {
             return Ok(None);
         }
-        let outcome = scan::reconcile(&mut self.files, probes, occasion);
+        let is_refilling = scan::is_refilling(&probes, &self.files, occasion);
+        self.refilling_since = is_refilling.then(|| self.refilling_since.unwrap_or(self.scanned));
+        let may_wait = |since| (since..since + LONGEST_REFILL).contains(&self.scanned);
+        let mut outcome = if self.refilling_since.is_some_and(may_wait) {
+            scan::Outcome {
+                is_incomplete: true,
+                ..scan::Outcome::default()
+            }
+        } else {
+            scan::reconcile(&mut self.files, probes, occasion)
+        };
+        outcome.problem = outcome.problem.or(listing.bad_link);
         self.directories = listing.directories;
         Ok(Some(outcome))
     }

@@ -1,16 +1,19 @@
 //! Lists a home's files in the order in which they were written.
 
+use std::collections::HashSet;
 use std::fs::{self, DirEntry, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use rustix::io::Errno;
 
 use crate::input::Problem;
 use crate::input::layout::{Age, FileName, Home, Located, links};
 use crate::time::{Micros, since_epoch};
 
 /// Tells files apart, as far as the file system can. Device numbers change at a reboot.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Identity {
     pub inode: u64,
     pub born: Option<Micros>,
@@ -22,6 +25,10 @@ impl Identity {
             inode: metadata.ino(),
             born: metadata.created().ok().map(since_epoch),
         }
+    }
+
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::of)
     }
 }
 
@@ -68,6 +75,8 @@ pub(super) struct Listing {
     pub files: Vec<Listed>,
     /// The directories that were read, each as it was just before.
     pub directories: Vec<(PathBuf, Option<Stamp>)>,
+    /// A link that can lead to no file, and was passed over.
+    pub bad_link: Option<Problem>,
 }
 
 impl Listing {
@@ -82,8 +91,11 @@ impl Listing {
                 b.name.is_gzipped,
             ))
         });
-        // A rotation by hard link gives one file two names for a moment.
-        files.dedup_by_key(|file| file.identity);
+        // Of a file's names, the newest is the one that its writer knows.
+        let mut identities = HashSet::new();
+        files.reverse();
+        files.retain(|file| identities.insert(file.identity));
+        files.reverse();
         Ok(listing)
     }
 
@@ -146,6 +158,16 @@ impl Listing {
             return Ok(());
         };
         let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+        if is_link
+            && let Err(error) = fs::metadata(entry.path())
+            && matches!(
+                Errno::from_io_error(&error),
+                Some(Errno::LOOP | Errno::NOTDIR)
+            )
+        {
+            self.bad_link = Some(Problem::of_io(&entry.path(), &error));
+            return Ok(());
+        }
         if is_link
             && home.base.is_none()
             && let Some(target) = links(&entry.path()).last()

@@ -18,8 +18,10 @@ pub(crate) use listing::{Identity, Stamp};
 pub(crate) use tracked::Position;
 
 use super::layout::{Home, written_around};
+use super::saved::first_bytes;
 use super::{Found, Pattern, Piece, Problem};
 use crate::time::Micros;
+use handle::FINGERPRINT_BYTES;
 use lineage::Lineage;
 use listing::Listing;
 use tracked::{Step, Tracked};
@@ -127,6 +129,25 @@ impl LiveLog {
                 self.lineages.push(lineage);
             }
         }
+    }
+
+    /// Says whether `found`, whose newest file has `identity`, is this log under another name. If
+    /// the names that it had are gone, reading goes on under that one.
+    pub(crate) fn claim(&mut self, found: &Found, identity: Identity) -> bool {
+        // Inode numbers alone are reused, and repeat from one disk to the next.
+        let is_same = |Tracked { position, .. }: &Tracked| {
+            position.identity == identity
+                && !(position.is_gone && position.head.is_empty())
+                && first_bytes(&found.newest, FINGERPRINT_BYTES as u64)
+                    .is_some_and(|head| head.starts_with(&position.head))
+        };
+        let holds_it = |lineage: &Lineage| {
+            lineage.is_wanted
+                && lineage.files.iter().any(is_same)
+                && !lineage.home.leads_to(&found.home)
+        };
+        self.relocate(found, |lineage| holds_it(lineage) && !lineage.has_files())
+            || self.lineages.iter().any(holds_it)
     }
 
     /// Goes on with a known lineage at the place of `found`. Says whether there was one.

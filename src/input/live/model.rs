@@ -10,9 +10,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
+use super::handle::FINGERPRINT_BYTES;
 use super::{Bookmark, LiveLog};
 use crate::input::{Pattern, Piece, discover};
-use crate::time::{self, MINUTE, Micros};
+use crate::time::{self, MINUTE, Micros, SECOND};
 
 /// Stands in the model's text where a container ends.
 const NEXT_CONTAINER: u8 = b'|';
@@ -36,6 +37,10 @@ enum Step {
     EarlierPod,
     /// Someone runs `gunzip` on the oldest gzipped rotation.
     Unzip,
+    /// A copy takes the live file's name, and the writer reopens it.
+    Replace,
+    /// The live file is emptied and filled again with what it had, while the reader looks.
+    Refill,
     /// Empties the live file without a copy.
     Truncate,
     Look(usize),
@@ -167,6 +172,11 @@ impl Disk {
         }
     }
 
+    /// Whether the live file is long enough to be known by its content.
+    fn is_telling(&self) -> bool {
+        fs::metadata(self.live()).unwrap().len() >= FINGERPRINT_BYTES as u64
+    }
+
     fn begin_container(&mut self) {
         self.rotations.clear();
         self.reopen();
@@ -206,7 +216,7 @@ impl Reader {
 
     fn catch_up(&mut self) {
         assert!(
-            (0..100).any(|_| !self.look(time::now(), usize::MAX)),
+            (0..100).any(|waited| !self.look(time::now() + waited * SECOND, usize::MAX)),
             "it never catches up"
         );
     }
@@ -264,6 +274,24 @@ fn take(step: Step, disk: &mut Disk, reader: &mut Reader) {
             disk.begin_container();
         }
         Step::Unzip if disk.is_kubelet => disk.unzip(),
+        Step::Replace if is_open && disk.is_telling() => {
+            let temporary = disk.root.path().join("copy");
+            fs::copy(disk.live(), &temporary).unwrap();
+            fs::rename(temporary, disk.live()).unwrap();
+            disk.reopen();
+            // A copy that is also rotated and gzipped unseen is taken for its original's gzip.
+            reader.look(time::now(), 300);
+        }
+        Step::Refill if is_open && !disk.is_kubelet && disk.is_telling() => {
+            reader.catch_up();
+            let content = fs::read(disk.live()).unwrap();
+            let mut file = File::create(disk.live()).unwrap();
+            for part in content.chunks(200) {
+                reader.look(time::now(), 300);
+                file.write_all(part).unwrap();
+            }
+            reader.catch_up();
+        }
         Step::Truncate if is_open => _ = File::create(disk.live()).unwrap(),
         Step::Look(budget) => _ = reader.look(time::now(), budget),
         Step::LookMuchLater => _ = reader.look(time::now() + 2 * MINUTE, usize::MAX),
@@ -329,6 +357,8 @@ fn lossless_step() -> impl Strategy<Value = Step> {
         NextPod,
         EarlierPod,
         Unzip,
+        Replace,
+        Refill,
         LookMuchLater,
     ];
     prop_oneof![

@@ -99,6 +99,32 @@ fn counted_before_a_cut(file: &Tracked, head: &[u8], occasion: Occasion) -> u64 
     if was_cut { file.position.offset } else { 0 }
 }
 
+/// Whether the live file may be growing into a copy of the one that had its name, as under `cp` or
+/// a shell's `>`. To read it now would count its lines again.
+pub(super) fn is_refilling(probes: &[Probe], files: &[Tracked], occasion: Occasion) -> bool {
+    let Some((probe, rotations)) = probes.split_last() else {
+        return false;
+    };
+    let Some((handle, head)) = &probe.opened else {
+        return false;
+    };
+    let may_be_original = |(at, file @ Tracked { position, .. }): (usize, &Tracked)| {
+        probes.iter().all(|other| other.known != Some(at))
+            && !file.is_replaced
+            && position.path == probe.listed.path
+            && position.head.len() == FINGERPRINT_BYTES
+            && position.head.starts_with(head)
+            && handle.stamp.size < position.offset
+            // After `copytruncate`, its lines go on in a rotation.
+            && !rotations.iter().any(|other| other.known.is_none() && is_heir(file, other))
+    };
+    !occasion.is_append_only
+        && occasion.arrival != Arrival::Backlog
+        && probe.listed.is_live()
+        && probe.known.is_none()
+        && files.iter().enumerate().any(may_be_original)
+}
+
 /// What a scan has found.
 #[derive(Default)]
 pub(super) struct Outcome {
@@ -130,6 +156,7 @@ pub(super) fn reconcile(
     let mut outcome = Outcome::default();
     let mut orphans: Vec<usize> = (0..files.len())
         .filter(|at| probes.iter().all(|probe| probe.known != Some(*at)))
+        .filter(|at| !files[*at].is_replaced)
         .collect();
     for &orphan in &orphans {
         // A handle on a file that was truncated or overwritten now shows another file's bytes.
@@ -154,6 +181,7 @@ pub(super) fn reconcile(
             (probes[at].opened, outcome.is_incomplete) = (None, true);
         }
     }
+    let mut replaced = Vec::new();
     // A likely name settles it when two files have the same content.
     for by_name in [true, false] {
         for probe in &mut probes {
@@ -163,6 +191,9 @@ pub(super) fn reconcile(
             };
             if let Some(place) = orphans.iter().position(may_be) {
                 let orphan = orphans.remove(place);
+                if let Some((copy, _)) = probe.opened.as_ref().filter(|_| probe.listed.is_live()) {
+                    replaced.extend(files[orphan].split_off_replaced(copy));
+                }
                 inherit(&mut files[orphan], probe, occasion);
                 (probe.known, outcome.has_changes) = (Some(orphan), true);
             }
@@ -179,6 +210,9 @@ pub(super) fn reconcile(
         }
     }
     outcome.has_changes |= add_new(files, probes, occasion);
+    // Not last, since only the last file stays open for good.
+    let before_last = files.len().saturating_sub(1);
+    files.splice(before_last..before_last, replaced);
     outcome
 }
 
@@ -267,11 +301,18 @@ fn is_heir(orphan: &Tracked, probe: &Probe) -> bool {
             || is_unzipped(listed, &position.path)
             || orphan.handle.is_none() && position.stamp.size == handle.stamp.size
     } else if listed.is_live() {
-        // A restored or remounted tree has other inodes.
-        orphan.handle.is_none()
-            && handle
+        match &orphan.handle {
+            // The same few bytes may be the same refusal to start, logged once more.
+            Some(_) if head.len() < FINGERPRINT_BYTES && head.len() <= known_head.len() => false,
+            // `rsync` and `sed -i` put a copy in its place, and we may have read past the copy's end.
+            Some(original) => original
+                .shared_seam(handle, position.offset.min(handle.stamp.size))
+                .is_some(),
+            // A restored or remounted tree has other inodes too.
+            None => handle
                 .seam(position.offset)
-                .is_ok_and(|seam| seam == Some(position.seam))
+                .is_ok_and(|seam| seam == Some(position.seam)),
+        }
     } else {
         // We may have read what was written between the copy and the truncation.
         handle.is_zipped && orphan.handle.is_some()

@@ -41,6 +41,8 @@ pub(super) struct Tracked {
     pub handle: Option<Handle>,
     /// The handle is the deleted original of a copy, kept because its writer may not be done.
     pub holds_original: bool,
+    /// A copy has taken its name and its position. It is kept only for what its writer still adds.
+    pub is_replaced: bool,
     /// The bytes that it had when we met it, and how they arrived. The rest were appended.
     pub found: (u64, Arrival),
     /// When it was last written, or last was the newest file.
@@ -62,6 +64,7 @@ impl Tracked {
             position,
             handle: None,
             holds_original: false,
+            is_replaced: false,
             found: (0, Arrival::Backlog),
             active,
             problem: None,
@@ -97,6 +100,28 @@ impl Tracked {
             );
         }
         (self.handle, self.holds_original) = (Some(handle), false);
+    }
+
+    /// Gives up its open file, which `copy` has replaced, to be read on where the copy ends.
+    pub(super) fn split_off_replaced(&mut self, copy: &Handle) -> Option<Self> {
+        let mut original = self.handle.take()?;
+        original.refresh();
+        let mut position = self.position.clone();
+        let copied = original.stamp.size.min(copy.stamp.size);
+        if copied > position.offset
+            && let Some(seam) = original.shared_seam(copy, copied)
+        {
+            (position.offset, position.seam) = (copied, seam);
+        }
+        (position.stamp, position.is_drained) = (original.stamp, false);
+        (position.is_gone, position.is_current, position.follows_gap) = (true, false, false);
+        Some(Self {
+            handle: Some(original),
+            is_replaced: true,
+            found: self.found,
+            active: self.active,
+            ..Self::resume(position)
+        })
     }
 
     /// Notes the file's size. Reading stops there, so that it never runs ahead of an older file.

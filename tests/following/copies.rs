@@ -1,0 +1,85 @@
+//! A log that a copy of itself replaces, as under `rsync`, `sed -i` or `kubectl logs > file`.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use crate::node::*;
+
+fn replace(log: &Path, content: &str) {
+    let temporary = with_suffix(log, ".new");
+    fs::write(&temporary, content).unwrap();
+    fs::rename(temporary, log).unwrap();
+}
+
+#[test]
+fn a_longer_copy_adds_only_its_new_lines() {
+    let node = Node::new();
+    let (log, mut content) = (node.path("api.log"), start());
+    append(&log, &content);
+    let mut exporter = node.follow("api.log");
+    exporter.scrape();
+    for round in 1..7 {
+        content += &tls_errors(10);
+        if round % 3 == 0 {
+            drop(exporter);
+            replace(&log, &content);
+            exporter = node.follow("api.log");
+        } else {
+            replace(&log, &content);
+        }
+        exporter.wait_for(&[(TLS_ERRORS, 10 * round), ("starts_total", 1), (GAPS, 0)]);
+    }
+}
+
+#[test]
+fn a_writer_that_goes_on_in_the_replaced_file_loses_nothing() {
+    let node = Node::new();
+    let log = node.path("api.log");
+    let mut writer = open(&log);
+    writer.write_all(tls_errors(10).as_bytes()).unwrap();
+    let exporter = node.follow("api.log");
+    exporter.wait_for(&[(TLS_ERRORS, 10)]);
+    exporter.signal(rustix::process::Signal::STOP);
+    writer.write_all(tls_errors(5).as_bytes()).unwrap();
+    replace(&log, &fs::read_to_string(&log).unwrap());
+    writer.write_all(tls_errors(1).as_bytes()).unwrap();
+    exporter.signal(rustix::process::Signal::CONT);
+    exporter.wait_for(&[(TLS_ERRORS, 16)]);
+    writer.write_all(fatal().as_bytes()).unwrap();
+    exporter.wait_for(&[("fatal_events_total", 1), (TLS_ERRORS, 16), (GAPS, 0)]);
+}
+
+#[test]
+fn a_copy_that_is_written_slowly_adds_only_its_new_lines() {
+    for is_deleted_first in [false, true] {
+        let node = Node::new();
+        let (log, old) = (node.path("api.log"), tls_errors(20));
+        append(&log, &old);
+        let exporter = node.follow("api.log");
+        exporter.wait_for(&[(TLS_ERRORS, 20)]);
+        if is_deleted_first {
+            fs::remove_file(&log).unwrap();
+        }
+        fs::write(&log, "").unwrap();
+        for part in [&old[..100], &old[100..1000], &old[1000..]] {
+            exporter.scrape().assert(&[(TLS_ERRORS, 20)]);
+            append(&log, part);
+        }
+        append(&log, fatal());
+        exporter.wait_for(&[("fatal_events_total", 1), (TLS_ERRORS, 20), (GAPS, 0)]);
+    }
+}
+
+#[test]
+fn the_same_refusal_in_a_new_file_is_another_death() {
+    let node = Node::new();
+    let log = node.path("api.log");
+    open(&log);
+    let exporter = node.follow("api.log");
+    exporter.scrape();
+    for deaths in 1..4 {
+        replace(&log, "Error: unknown flag: --bogus\n");
+        exporter.wait_for(&[("fatal_events_total", deaths)]);
+    }
+}
