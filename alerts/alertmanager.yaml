@@ -1,5 +1,6 @@
-# An example route: critical alerts page, warnings open tickets, and one death is
-# one page. Replace the two receivers, or merge the rest into your own file.
+# An example route: critical alerts page, warnings open tickets, information is sent
+# to no one, and one death is one page. Replace the receivers pager and tickets, or
+# merge the rest into your own file.
 #
 # "instance" is part of an apiserver's identity, because several nodes can give
 # their logs the same name.
@@ -21,6 +22,8 @@ route:
     - matchers: [severity = critical]
       receiver: pager
       repeat_interval: 4h
+    - matchers: [severity = info]
+      receiver: nobody
 
 inhibit_rules:
   - source_matchers: [alertname = ApiserverFatal, severity = critical]
@@ -46,3 +49,4 @@ receivers:
   - name: tickets
     webhook_configs:
       - url: http://127.0.0.1:5001/tickets
+  - name: nobody

@@ -13,15 +13,19 @@
 # cluster, pass through to the alerts.
 #
 # Events are dated by the log, so a first event fires and an old one does not.
-# Series are read through *_over_time, so a failed scrape resolves nothing.
+# Series are read through *_over_time, so a failed scrape resolves nothing. An event's
+# time is its highest value of 3 minutes, else its last: a dip while a log is read again
+# resolves nothing, and a time that a wrong clock gave is forgotten once it is set right.
 groups:
   - name: apiserver-log-lifecycle
     rules:
       # Every reason holds by itself: a later "interrupted" cannot resolve a page.
       - alert: ApiserverFatal
         expr: |
-          time() - max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[1h])
-            < 1200 # tunable: fatalHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[3m])
+            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[1h])
+          ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: critical
         annotations:
@@ -31,8 +35,10 @@ groups:
 
       - alert: ApiserverFatal
         expr: |
-          time() - max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="interrupted"}[1h])
-            < 1200 # tunable: fatalHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="interrupted"}[3m])
+            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="interrupted"}[1h])
+          ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -60,8 +66,10 @@ groups:
 
       - alert: ApiserverUncleanExit
         expr: |
-          time() - max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[3m])
+            or last_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -116,8 +124,10 @@ groups:
     rules:
       - alert: ApiserverWebhookFailingClosed
         expr: |
-          time() - max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m])
+            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -127,7 +137,11 @@ groups:
 
       # The 3-minute hold counts towards "for", so failures must span 5 minutes. A rollout's do not.
       - alert: ApiserverWebhookFailingClosed
-        expr: time() - max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h]) < 180
+        expr: |
+          time() - (
+            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m])
+            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h])
+          ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: critical
@@ -138,8 +152,10 @@ groups:
 
       - alert: ApiserverWebhookFailingOpen
         expr: |
-          time() - max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[3m])
+            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -150,8 +166,10 @@ groups:
       # A TCP health check ends in eof, reset or timeout.
       - alert: ApiserverTLSHandshakeErrors
         expr: |
-          time() - max_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[3m])
+            or last_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -161,8 +179,10 @@ groups:
 
       - alert: ApiserverClientCertificateExpired
         expr: |
-          time() - max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[3m])
+            or last_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -230,10 +250,27 @@ groups:
           description: "Slow etcd calls from {{ $labels.apiserver }} added up to {{ $value | humanizeDuration }} within 5 minutes."
           runbook: docs/runbooks.md#apiserveretcdslow
 
+      # etcd starts and stops with its node, so errors are routine until the apiserver is ready and
+      # once it is shutting down. Neither excuse lasts more than 2 minutes.
+      - record: apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max
+        expr: |
+          apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}
+          unless apiserver_log_last_etcd_client_error_timestamp_seconds - ignoring (reason) group_left apiserver_log_last_start_timestamp_seconds
+            <= ignoring (reason) group_left () (
+              max without (milestone) (apiserver_log_startup_milestone_seconds{milestone="ready"} < 120)
+              or apiserver_log_last_start_timestamp_seconds * 0 + 120
+            )
+          unless apiserver_log_last_etcd_client_error_timestamp_seconds - ignoring (reason) group_left () (
+            apiserver_log_last_shutdown_timestamp_seconds
+            unless apiserver_log_last_shutdown_timestamp_seconds < apiserver_log_last_start_timestamp_seconds
+          ) >= 0 <= 120
+
       - alert: ApiserverEtcdUnreachable
         expr: |
-          time() - max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason=~"connection_refused|timeout|certificate|no_leader"}[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[3m])
+            or last_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
@@ -244,7 +281,10 @@ groups:
       # One lost member of three logs dial errors too, but requests still succeed.
       - alert: ApiserverEtcdUnreachable
         expr: |
-          time() - max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason=~"connection_refused|timeout|certificate|no_leader"}[1h]) < 180
+          time() - (
+            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[3m])
+            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[1h])
+          ) < 180
           and ignoring (reason) changes(apiserver_log_request_timeouts_total[4m]) > 0
         for: 8m # tunable: sustainedFaultFor
         labels:
@@ -256,8 +296,10 @@ groups:
 
       - alert: ApiserverEtcdFull
         expr: |
-          time() - max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[1h])
-            < 900 # tunable: eventHoldSeconds
+          time() - (
+            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[3m])
+            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[1h])
+          ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: critical
         annotations:
@@ -265,7 +307,7 @@ groups:
           description: "etcd refused a write from {{ $labels.apiserver }}: database space exceeded."
           runbook: docs/runbooks.md#apiserveretcdfull
 
-  # Delete this group if you do not want the hidden signals.
+  # For information: a healthy apiserver hides TLS errors, and showing them has a risk.
   - name: apiserver-log-visibility
     rules:
       - alert: ApiserverLogSignalHidden
@@ -274,10 +316,13 @@ groups:
           and ignoring (signal) last_over_time(apiserver_log_exporter_files_open[3m]) > 0
         for: 15m # tunable: signalFor
         labels:
-          severity: warning
+          severity: info
         annotations:
           summary: kube-apiserver does not log a signal, so its metrics stay empty.
-          description: "{{ $labels.apiserver }} hides {{ $labels.signal }} lines. Add --vmodule=secure_serving=5,trace=2,healthz=2,flags=1 to its flags."
+          description: >-
+            {{ $labels.apiserver }} hides {{ $labels.signal }} lines. The flag -v=2 shows everything but TLS errors.
+            {{- if eq $labels.signal "tls_handshake" }} Those also need --vmodule=secure_serving=5, or -v=5 with JSON logging.
+            With any --vmodule, a stalled log reader hangs every request. The same holds for -v=5.{{ end }}
           runbook: docs/runbooks.md#apiserverlogsignalhidden
 
       - alert: ApiserverLogSignalUnknown
@@ -289,7 +334,7 @@ groups:
           unless last_over_time(apiserver_log_signal_visible[3m])
         for: 15m # tunable: signalFor
         labels:
-          severity: warning
+          severity: info
         annotations:
           summary: It is not known whether kube-apiserver logs a signal.
           description: "The log of {{ $labels.apiserver }} holds neither its version nor a {{ $labels.signal }} line, so an empty metric proves nothing."

@@ -21,7 +21,7 @@ tests:
       - {series: 'up{job="apiserver-log-exporter", instance="n2"}', values: _x24 1x60}
       - {series: 'up{job="another", instance="n1"}', values: 0x60}
     promql_expr_test:
-      - &silence {<<: *minutes, exp_samples: []}
+      - &silence {expr: 'count_over_time(ALERTS{alertstate="firing"}[2h])', eval_time: 60m, exp_samples: []}
 
   - name: a job that never had a target is absent
     interval: 1m
@@ -40,17 +40,46 @@ tests:
         exp_samples:
           - {labels: '{alertname="ApiserverLogExporterAbsent", cluster="east"}', value: 46}
 
-  - name: hidden and unknown signals warn apart, through a failed scrape
+  - name: hidden and unknown signals inform apart, through a failed scrape, and warn no one
     interval: 1m
     input_series:
       - &up {series: 'up{job="apiserver-log-exporter", instance="n1"}', values: 1x60}
       - {series: 'apiserver_log_exporter_files_open{cluster="c", apiserver="a"}', values: 1x19 stale 1x40}
       - {series: 'apiserver_log_signal_visible{cluster="c", apiserver="a", signal="tls_handshake"}', values: 0x19 stale 0x40}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: ApiserverLogSignalHidden
+        exp_alerts:
+          - exp_labels: {severity: info, cluster: c, apiserver: a, signal: tls_handshake}
+            exp_annotations:
+              summary: kube-apiserver does not log a signal, so its metrics stay empty.
+              description: >-
+                a hides tls_handshake lines. The flag -v=2 shows everything but TLS errors.
+                Those also need --vmodule=secure_serving=5, or -v=5 with JSON logging.
+                With any --vmodule, a stalled log reader hangs every request. The same holds for -v=5.
+              runbook: docs/runbooks.md#apiserverlogsignalhidden
     promql_expr_test:
-      - <<: *minutes
+      - {<<: *minutes, exp_samples: []}
+      - expr: sum by (alertname, cluster, signal) (count_over_time(ALERTS{alertstate="firing", severity="info"}[2h]))
+        eval_time: 60m
         exp_samples:
           - {labels: '{alertname="ApiserverLogSignalHidden", cluster="c", signal="tls_handshake"}', value: 46}
           - {labels: '{alertname="ApiserverLogSignalUnknown", cluster="c", signal="trace"}', value: 46}
+
+  - name: hidden traces need no risky flag
+    interval: 1m
+    input_series:
+      - {series: 'apiserver_log_exporter_files_open{apiserver="a"}', values: 1x20}
+      - {series: 'apiserver_log_signal_visible{apiserver="a", signal="trace"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: ApiserverLogSignalHidden
+        exp_alerts:
+          - exp_labels: {severity: info, apiserver: a, signal: trace}
+            exp_annotations:
+              summary: kube-apiserver does not log a signal, so its metrics stay empty.
+              description: a hides trace lines. The flag -v=2 shows everything but TLS errors.
+              runbook: docs/runbooks.md#apiserverlogsignalhidden
 
   - name: a healthy exporter with brief troubles is silent
     interval: 1m

@@ -161,6 +161,50 @@ tests:
         exp_samples:
           - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 35}
 
+  - name: etcd may come up after the apiserver, and go down before it
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_etcd_client_error_timestamp_seconds{apiserver="a", reason="connection_refused"}
+        values: _x5 281x14 1195x4 1482x60
+      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
+        values: _x5 280x19 1480x60
+      - series: apiserver_log_startup_milestone_seconds{apiserver="a", milestone="ready"}
+        values: _x6 25x18 stale 25x59
+      - series: apiserver_log_last_shutdown_timestamp_seconds{apiserver="a"}
+        values: _x20 1194x70
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname="ApiserverEtcdUnreachable", severity="warning"}[2h])
+        eval_time: 80m
+        exp_samples: []
+
+  - name: an etcd that fails just after the apiserver is ready warns, and a restart does not end that
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_etcd_client_error_timestamp_seconds{apiserver="a", reason="connection_closed"}
+        values: _x5 290x60
+      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
+        values: _x5 280x1 400x60
+      - series: apiserver_log_startup_milestone_seconds{apiserver="a", milestone="ready"}
+        values: _x5 5x60
+      - series: apiserver_log_last_shutdown_timestamp_seconds{apiserver="a"}
+        values: _x5 270x1 390x60
+    promql_expr_test:
+      - &one_etcd_warning
+        <<: *minutes
+        exp_samples:
+          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 15}
+
+  - name: neither a start nor a shutdown excuses etcd for more than 2 minutes
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_etcd_client_error_timestamp_seconds{apiserver="a", reason="dns"}
+        values: _x5 300x60
+      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
+        values: 100x65
+      - series: apiserver_log_last_shutdown_timestamp_seconds{apiserver="a"}
+        values: 170x65
+    promql_expr_test: [*one_etcd_warning]
+
   - name: an unreachable etcd pages when requests keep timing out
     interval: 1m
     input_series:

@@ -44,6 +44,23 @@ tests:
         exp_samples:
           - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 10}
 
+  - name: a fatal that a wrong clock dated 8 hours ahead resolves 20 minutes after the clock is set right
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="panic"}
+        values: _x5 29100x1 420x80
+    promql_expr_test:
+      - <<: *minutes
+        exp_samples:
+          - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 22}
+
+  - name: a fatal holds while an exporter without state reads an older one first
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="panic"}
+        values: _x5 300x4 -7200x1 300x40
+    promql_expr_test: [*minutes]
+
   - name: an interrupted fatal only warns, and does not resolve an earlier page
     interval: 1m
     input_series:

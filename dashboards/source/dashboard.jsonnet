@@ -8,7 +8,10 @@ local targetLegend = '{{cluster}} {{instance}} {{apiserver}}';
 local targetColumns = [['cluster', 'Cluster'], ['instance', 'Instance'], ['apiserver', 'Apiserver']];
 local maxByTarget(labels, expr) = 'max by (%s) (%s)' % [std.join(', ', target + labels), expr];
 
-local cure = ' Current apiservers hide this signal unless started with `--vmodule=secure_serving=5,trace=2,healthz=2,flags=1`.';
+local cures = {
+  trace: ' Current apiservers log traces only with `-v=2`.',
+  tls_handshake: ' Current apiservers hide TLS errors, even with `-v=2`. `--vmodule=secure_serving=5` shows them, at a risk. With any `--vmodule`, a stalled log reader hangs every request.',
+};
 local onlySlow = ' Only calls that the apiserver logs as slow, mostly those over 500 ms: this is not the latency of all requests.';
 local uncounted = ' "Some, uncounted" means that the log shows one in this range, but from before Prometheus could count it.';
 
@@ -26,7 +29,7 @@ local headline(title, description, expr) =
 
 local visibility(title, signal) = g.timeline(
   title,
-  'Whether each apiserver writes this signal to its log. Where it is hidden or unknown, the panels below miss that apiserver. Unknown means that the version line has been rotated away and the signal has not been seen.' + cure,
+  'Whether each apiserver writes this signal to its log. Where it is hidden or unknown, the panels below miss that apiserver. Unknown means that the version line has been rotated away and the signal has not been seen.' + cures[signal],
   g.range(q.visibility(signal), targetLegend),
   [{ value: 0, text: 'Logged', color: 'green' }] + notCounts[:2],
 );
@@ -35,7 +38,7 @@ local visibility(title, signal) = g.timeline(
 local signalBars(title, description, signal, counter, label) =
   local notice(value, text) = 'label_replace(NaN * group((%s) == %d), "%s", "%s", "", "")' %
                               [q.visibility(signal), value, label, text];
-  g.bars(title, description + cure, [g.range(std.join('\nor ', [
+  g.bars(title, description + cures[signal], [g.range(std.join('\nor ', [
     q.perStep(counter, [label]) + ' > 0',
     notice(q.hidden, 'HIDDEN on an apiserver'),
     notice(q.unknown, 'UNKNOWN on an apiserver'),
@@ -46,7 +49,7 @@ local top(counter, columns) = 'topk(20, %s > 0)' % q.inRange(counter, [column[0]
 // The top rows, and a row for each apiserver that may not log the signal.
 local signalTable(title, description, signal, counter, columns, heading) = g.table(
   title,
-  description + cure,
+  description + cures[signal],
   'short',
   '%s\nor min by (apiserver) (%s) < 0' % [top(counter, columns), q.visibilityInRange(signal)],
   columns + [['apiserver', 'Missing from this table']],
@@ -171,7 +174,7 @@ local why = [
     ),
     g.table(
       'Other errors',
-      'The 20 most frequent in this range: failing aggregated APIs, audit backends and conversion webhooks, terminated watches, and error records that no detector claims, by Go file.',
+      'The 20 most frequent in this range: failing aggregated APIs, audit backends and conversion webhooks, terminated watches, and error records that no detector claims, by Go file. A single watcher that is closed for being slow is logged only from `-v=1`.',
       'short',
       otherErrors,
       [['problem', 'Problem'], ['subject', 'Subject']],
@@ -182,12 +185,12 @@ local why = [
   [
     g.heatmap(
       'Slow etcd calls',
-      'etcd spans in each step, by duration.' + onlySlow + cure,
+      'etcd spans in each step, by duration.' + onlySlow + cures.trace,
       q.perStep('etcd_trace_duration_seconds_bucket', ['le']),
     ) + maybeHidden,
     g.heatmap(
       'Slow traces',
-      'Trace blocks in each step, by total time.' + onlySlow + cure,
+      'Trace blocks in each step, by total time.' + onlySlow + cures.trace,
       q.perStep('trace_duration_seconds_bucket', ['le']),
     ) + maybeHidden,
     signalTable(
@@ -211,12 +214,12 @@ local whoIsAffected = [
     ),
     headline(
       'Slow requests',
-      'Requests traced as slow in this range. It is 0 only if every selected apiserver logs traces.' + cure,
+      'Requests traced as slow in this range. It is 0 only if every selected apiserver logs traces.' + cures.trace,
       q.headline('slow_requests_total', signal='trace'),
     ),
     headline(
       'TLS handshake errors',
-      'Failed inbound handshakes in this range. It is 0 only if every selected apiserver logs them.' + cure + uncounted,
+      'Failed inbound handshakes in this range. It is 0 only if every selected apiserver logs them.' + cures.tls_handshake + uncounted,
       q.headline('tls_handshake_errors_total', 'tls_handshake_error', 'tls_handshake'),
     ),
     headline(

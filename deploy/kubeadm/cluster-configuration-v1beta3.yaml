@@ -3,4 +3,8 @@ apiVersion: kubeadm.k8s.io/v1beta3
 kind: ClusterConfiguration
 apiServer:
   extraArgs:
-    vmodule: secure_serving=5,trace=2,healthz=2,flags=1
+    # Shows everything but TLS errors.
+    v: "2"
+    # A second step, for TLS errors only. JSON logging refuses it.
+    # With any --vmodule, a stalled log reader hangs every request.
+    # vmodule: secure_serving=5

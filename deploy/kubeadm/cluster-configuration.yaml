@@ -3,5 +3,8 @@ apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
 apiServer:
   extraArgs:
-    - name: vmodule
-      value: secure_serving=5,trace=2,healthz=2,flags=1
+    # Shows everything but TLS errors.
+    - {name: v, value: "2"}
+    # A second step, for TLS errors only. JSON logging refuses it.
+    # With any --vmodule, a stalled log reader hangs every request.
+    # - {name: vmodule, value: secure_serving=5}

@@ -114,7 +114,7 @@ fn helm_installs_and_upgrades(cluster: &Cluster) {
             .args(value_flags(values)))
     };
     let notes = install(&optional_objects());
-    assert!(notes.contains("--vmodule=secure_serving=5"), "{notes}");
+    assert!(notes.contains("Give it -v=2"), "{notes}");
     let kinds = "daemonset,podmonitor,prometheusrule,networkpolicy,configmap";
     let installed = run(cluster
         .kubectl()

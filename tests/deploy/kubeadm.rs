@@ -10,10 +10,11 @@ use crate::node::static_exporter;
 use crate::stack::{API_ADDRESS, Cluster, isolated, run, tool, wait_for};
 use crate::support::{Metrics, items, text};
 
-/// Returns the `--vmodule` flag of the static pod that kubeadm writes.
-fn flag_from_kubeadm(cluster: &Cluster, version: &str, shipped: &str) -> String {
+/// Returns the logging flags of the static pod that kubeadm writes.
+fn flags_from_kubeadm(cluster: &Cluster, version: &str, shipped: &str) -> Vec<String> {
     let kubeadm = tool(&format!("kubernetes-{version}/bin/kubeadm"));
-    let mut configuration = read(&repository(shipped));
+    fs::write(cluster.path("shipped.yaml"), shipped).unwrap();
+    let mut configuration = read(&cluster.path("shipped.yaml"));
     // Spelt out, or kubeadm would ask the internet for a version and the routes for an address.
     configuration["kubernetesVersion"] = format!("v{version}.0").into();
     let init = json!({
@@ -34,17 +35,21 @@ fn flag_from_kubeadm(cluster: &Cluster, version: &str, shipped: &str) -> String 
     let container = &pod["spec"]["containers"][0];
     // The default --log.path depends on this name.
     assert_eq!(container["name"], "kube-apiserver");
-    let mut flags = items(&container["command"]).iter().map(text);
-    let flag = flags.find(|flag| flag.starts_with("--vmodule="));
-    flag.expect("a --vmodule flag").to_owned()
+    let flags = items(&container["command"]).iter().map(text);
+    let flags = flags.filter(|flag| flag.starts_with("--v"));
+    flags.map(str::to_owned).collect()
 }
 
 fn reveals_hidden_signals(version: &str, shipped: &str) {
     let cluster = Cluster::new(version);
-    let flag = flag_from_kubeadm(&cluster, version, shipped);
-    assert_eq!(flag, "--vmodule=secure_serving=5,trace=2,healthz=2,flags=1");
+    let shipped = fs::read_to_string(repository(shipped)).unwrap();
+    assert_eq!(flags_from_kubeadm(&cluster, version, &shipped), ["--v=2"]);
+    // The second step is the file's last comment.
+    let (before, second_step) = shipped.rsplit_once("# ").unwrap();
+    let flags = flags_from_kubeadm(&cluster, version, &format!("{before}{second_step}"));
+    assert_eq!(flags, ["--v=2", "--vmodule=secure_serving=5"]);
     let _etcd = cluster.start_etcd();
-    let _apiserver = cluster.start_apiserver(&[&flag]);
+    let _apiserver = cluster.start_apiserver(&[&flags[0], &flags[1]]);
 
     let client = std::net::TcpStream::connect(API_ADDRESS).unwrap();
     drop(client);

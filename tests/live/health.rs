@@ -110,14 +110,14 @@ fn troubled_logs(pods: &Path, expected: &mut Expected) -> Pod {
 
     stuck.log(NOW, &[VERSION]);
     expected.add("critical ApiserverNeverReady", &[&stuck.name]);
-    expected.add_for_both_signals("warning ApiserverLogSignalHidden", &stuck);
+    expected.add_for_both_signals("info ApiserverLogSignalHidden", &stuck);
 
     rotated.log(NOW, &[ROUTINE]);
-    expected.add_for_both_signals("warning ApiserverLogSignalUnknown", &rotated);
+    expected.add_for_both_signals("info ApiserverLogSignalUnknown", &rotated);
 
     foreign.log(NOW, &[AUDIT_EVENT]);
     expected.add("warning ApiserverLogExporterNoLog", &[&foreign.name]);
-    expected.add_for_both_signals("warning ApiserverLogSignalUnknown", &foreign);
+    expected.add_for_both_signals("info ApiserverLogSignalUnknown", &foreign);
 
     slow.log(SignedDuration::from_secs(90), &[FLAGS, VERSION]);
     slow.log(NOW, &READY);

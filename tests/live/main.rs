@@ -1,6 +1,8 @@
 //! From an injected fault to a page, through the real programs: etcd, kube-apiserver, the
 //! exporter, Prometheus and Alertmanager. Run it with `scripts/live-test`.
 
+mod advice;
+mod boot;
 mod catalog;
 mod dashboards;
 mod faults;

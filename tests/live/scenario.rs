@@ -9,6 +9,7 @@ use std::time::Instant;
 use jiff::SignedDuration;
 use rustix::process::Signal;
 
+use crate::advice::{FIRST_STEP, SECOND_STEP};
 use crate::dashboards;
 use crate::faults::{aggregation, etcd, tls, webhooks};
 use crate::kubelet::{Container, Pod};
@@ -16,7 +17,6 @@ use crate::monitoring::{self, expect, settle};
 use crate::receiver::Receiver;
 use crate::stack::{API_ADDRESS, Cluster, Process, same, wait_for};
 
-const VMODULE: &str = "--vmodule=secure_serving=5,trace=2,healthz=2,flags=1";
 const CONFIG: &str = "networks: {load-balancer: [127.1.0.0/16]}";
 
 pub struct Scenario {
@@ -207,7 +207,7 @@ impl Scenario {
 
     fn start_apiserver(&mut self, flags: &[&str]) -> Container {
         let mut command = self.cluster.apiserver_command();
-        command.arg(VMODULE).args(flags);
+        command.args([FIRST_STEP, SECOND_STEP]).args(flags);
         self.pod.start(command)
     }
 
