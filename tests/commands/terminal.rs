@@ -65,7 +65,7 @@ fn a_log_with_every_kind_of_fault_fits_a_small_terminal() {
             "TLS handshake errors",
             "Webhook failures",
             "Slow etcd calls",
-            RISK,
+            "kube-apiserver -v=2",
         ],
     );
 }

@@ -171,7 +171,8 @@ impl Sheet<'_> {
         for sentence in sentences.iter().flatten() {
             self.paragraph(Tone::Warning, sentence);
         }
-        for step in &self.summary.source.advice {
+        let most = if self.is_tight { 1 } else { usize::MAX };
+        for step in self.summary.source.advice.iter().take(most) {
             for line in wrap(&step.to_string(), self.screen.width - 2) {
                 self.line(format!("  {line}"));
             }
