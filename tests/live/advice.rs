@@ -5,18 +5,19 @@ use std::net::TcpStream;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::io::AsRawFd;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{fs, thread};
 
 use rustix::fs::OFlags;
 
-use crate::stack::{self, API_ADDRESS, Cluster, Process, wait_for};
+use crate::stack::{self, API_ADDRESS, Cluster, Process};
 
 pub const FIRST_STEP: &str = "-v=2";
 pub const SECOND_STEP: &str = "--vmodule=secure_serving=5";
 
-/// Long enough that a busy machine is not taken for a frozen apiserver.
-const PATIENCE: Duration = Duration::from_secs(15);
+/// On a busy machine a request can be slow enough to log a trace, which blocks, so it is tried again.
+const TRIES: usize = 5;
+const PATIENCE: Duration = Duration::from_secs(3);
 
 #[test]
 #[ignore = "needs root and the programs from scripts/install-tools"]
@@ -56,7 +57,7 @@ fn answers_while_stalled(cluster: &Cluster, flags: &[&str]) -> [bool; 3] {
         assert_eq!(full.unwrap().kind(), ErrorKind::WouldBlock);
         thread::sleep(Duration::from_millis(500));
     }
-    // A load balancer's health check, and a client with a stale token. One of them is logged.
+    // A load balancer's health check, and a client with a stale token, which is logged at any level.
     drop(TcpStream::connect(API_ADDRESS).unwrap());
     let stale = ["--insecure", "--oauth2-bearer", "stale", "--max-time", "2"];
     let refused = stack::curl(&[&stale[..], &[stack::API_URL]].concat());
@@ -70,18 +71,18 @@ fn answers_while_stalled(cluster: &Cluster, flags: &[&str]) -> [bool; 3] {
         ("POST", config_maps, Some(&config_map)),
     ];
     thread::scope(|scope| {
-        let asked = requests
-            .map(|(method, path, body)| scope.spawn(move || cluster.request(method, path, body)));
-        let deadline = Instant::now() + PATIENCE;
-        wait_for("the answers", || {
-            let is_over = asked.iter().all(|request| request.is_finished());
-            (is_over || Instant::now() > deadline)
-                .then_some(())
-                .ok_or(String::new())
-        });
-        let answered = asked.each_ref().map(|request| request.is_finished());
+        let (mut asked, mut answered) = (Vec::new(), [false; 3]);
+        while answered.contains(&false) && asked.len() < TRIES * requests.len() {
+            for (method, path, body) in requests {
+                asked.push(scope.spawn(move || cluster.request(method, path, body)));
+            }
+            thread::sleep(PATIENCE);
+            for (at, request) in asked.iter().enumerate() {
+                answered[at % requests.len()] |= request.is_finished();
+            }
+        }
         drop(stall);
-        for response in asked.map(|request| request.join().unwrap()) {
+        for response in asked.into_iter().map(|request| request.join().unwrap()) {
             assert!(matches!(response.status, 200 | 201), "{response:?}");
         }
         answered
