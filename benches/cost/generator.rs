@@ -133,6 +133,8 @@ impl Generator {
         self.now += SignedDuration::from_secs(1);
         let ready = "all system priority classes are created successfully or already exist.";
         self.log('I', "rest/storage_scheduling.go:111", ready);
+        let endpoint = "Resetting endpoints for master service \"kubernetes\" to [192.0.2.1]";
+        self.log('W', "reconcilers/lease.go:265", endpoint);
     }
 
     fn die(&mut self) {

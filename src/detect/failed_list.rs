@@ -15,12 +15,16 @@ pub(super) struct FailedList<'a> {
 }
 
 impl<'a> FailedList<'a> {
+    #[inline]
     pub(super) fn of(message: &Message<'a>) -> Option<Self> {
         let text = message.text;
         let is_cachers = text.begins_any(&["cacher (", "unexpected ListAndWatch error"]);
-        if !is_cachers && message.record.file != b"reflector.go" && !text.begins(CACHE) {
-            return None;
-        }
+        let may_be = is_cachers || message.record.file == b"reflector.go" || text.begins(CACHE);
+        may_be.then(|| Self::parse(text, is_cachers))?
+    }
+
+    #[inline(never)]
+    fn parse(text: &'a [u8], is_cachers: bool) -> Option<Self> {
         let (before, rest) = text.cut("ailed to list ")?;
         let (listed, error) = rest.cut(": ")?;
         Some(Self {

@@ -9,8 +9,8 @@ const SETTLING_TIME: Micros = 15 * SECOND;
 /// The same, where more is likely to come. An informer pauses for up to a minute after a list that
 /// failed, and the next can take as long to fail.
 const LONG_SETTLING_TIME: Micros = 130 * SECOND;
-/// A restart has nothing left to do. Its later endpoint and rolebindings lines are about peers
-/// and clients.
+/// A restart has nothing left to create. Lines that come later than this may be about peers and
+/// clients.
 const RESTART_WINDOW: Micros = 3 * SECOND;
 /// A failed check that names no start-up task belongs to the start only if it follows this closely.
 const UNBROKEN_FAILURE: Micros = 3 * SECOND / 2;
