@@ -18,9 +18,8 @@ impl<'a> FailedList<'a> {
     #[inline]
     pub(super) fn of(message: &Message<'a>) -> Option<Self> {
         let text = message.text;
-        let is_cachers = text.begins_any(&["cacher (", "unexpected ListAndWatch error"]);
-        let may_be = is_cachers || message.record.file == b"reflector.go" || text.begins(CACHE);
-        may_be.then(|| Self::parse(text, is_cachers))?
+        let is_cachers = is_from_cacher(message);
+        (is_cachers || is_from_reflector(message)).then(|| Self::parse(text, is_cachers))?
     }
 
     #[inline(never)]
@@ -39,6 +38,18 @@ impl<'a> FailedList<'a> {
     pub(super) fn is_built_in(&self) -> bool {
         self.listed.begins("*") && !self.listed.has_any(&["Unstructured", "PartialObject"])
     }
+}
+
+#[inline]
+pub(super) fn is_from_cacher(message: &Message) -> bool {
+    message
+        .text
+        .begins_any(&["cacher (", "unexpected ListAndWatch error"])
+}
+
+#[inline]
+pub(super) fn is_from_reflector(message: &Message) -> bool {
+    message.record.file == b"reflector.go" || message.text.begins(CACHE)
 }
 
 /// How a watch cache names its reflector.

@@ -2,7 +2,7 @@
 
 use super::echo::{Echoes, Incident};
 use super::event::{Emit, Event};
-use super::failed_list::FailedList;
+use super::failed_list::{FailedList, is_from_cacher, is_from_reflector};
 use super::message::Message;
 use super::request_error;
 use crate::bytes::Text;
@@ -18,9 +18,9 @@ pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) ->
         (0, DECRYPTION.as_bytes())
     } else if let Some(list) = FailedList::of(message) {
         (1 + usize::from(list.is_warning), list.error)
-    } else if text.begins("cacher (") {
+    } else if is_from_cacher(message) {
         (1, text)
-    } else if message.record.file == b"reflector.go" {
+    } else if is_from_reflector(message) {
         // A watch can end of the same causes.
         (2, text)
     } else if text.begins_any(&[
