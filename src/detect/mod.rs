@@ -166,7 +166,10 @@ fn detect_trouble(message: &Message, echoes: &mut Echoes, emit: &mut Emit) -> Op
         .or_else(|| routine::detect(text))
 }
 
-/// The error with which a request failed, from the line that reports an unexpected one.
+/// How the line begins that reports a request's unexpected error.
+const REQUEST_ERROR: &str = "apiserver received an error that is not an metav1.Status: ";
+
+/// The error with which a request failed.
 fn request_error(text: &[u8]) -> Option<&[u8]> {
-    text.skip("apiserver received an error that is not an metav1.Status: ")
+    text.skip(REQUEST_ERROR)
 }

@@ -43,11 +43,13 @@ pub(super) fn detect(message: &Message, echoes: &mut Echoes, emit: &mut Emit) ->
         (Incident::Panic, wording, Event::RecoveredPanic)
     } else if text.begins_any(TIMEOUT_NOISE) {
         return Some(());
-    } else if request_error(text)?.begins("context.deadlineExceededError{}") {
-        timeout(2)
     } else {
-        let error = request_error(text)?.skip("&errors.errorString{s:\"")?;
-        return error.begins(HANDLER_TIMEOUT).then_some(());
+        let error = request_error(text)?;
+        if let Some(error) = error.skip("&errors.errorString{s:\"") {
+            return error.begins(HANDLER_TIMEOUT).then_some(());
+        }
+        error.skip("context.deadlineExceededError{}")?;
+        timeout(2)
     };
     if echoes.is_new(incident, b"", wording, message.clock) {
         emit(event);

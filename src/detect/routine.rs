@@ -1,5 +1,6 @@
 //! Errors that a healthy apiserver logs: as it starts, and when a client hangs up.
 
+use super::REQUEST_ERROR;
 use crate::bytes::Text;
 
 /// Its own lease is not in etcd yet, or is still there from its last run.
@@ -19,7 +20,7 @@ const EARLY_WRITERS: &[&str] = &[
 
 /// The lines in which writing to a client fails.
 const WRITERS_TO_CLIENTS: &[&str] = &[
-    "apiserver received an error that is not an metav1.Status: ",
+    REQUEST_ERROR,
     "apiserver was unable to write a ",
     "apiserver was unable to close cleanly the response writer: ",
     "unable to encode watch object ",

@@ -171,6 +171,7 @@ impl Catalog {
         ready_bounds: &[f64],
         custom: Vec<Declaration>,
     ) -> Self {
+        let advice = Advice::general();
         let built_in = BUILT_IN.iter().map(|metric| {
             let (kind, bounds) = match metric.shape {
                 Shape::Counter => (Kind::Counter, &[][..]),
@@ -185,7 +186,7 @@ impl Catalog {
             };
             Declaration {
                 name: format!("{prefix}{}", metric.name),
-                help: metric.help.replace("{advice}", &Advice::general()),
+                help: metric.help.replace("{advice}", &advice),
                 scope: metric.scope,
                 kind,
                 labels: metric.labels.to_vec(),

@@ -146,7 +146,7 @@ impl LiveLog {
                 && lineage.files.iter().any(is_same)
                 && !lineage.home.leads_to(&found.home)
         };
-        self.relocate(found, |lineage| holds_it(lineage) && !lineage.has_files())
+        self.relocate(found, |lineage| !lineage.has_files() && holds_it(lineage))
             || self.lineages.iter().any(holds_it)
     }
 
