@@ -6,7 +6,7 @@
 
 use std::fmt;
 
-use crate::detect::{Signal, Visibility};
+use crate::detect::{GatedSignal, Visibility};
 
 /// A kube-apiserver flag, what it reveals, and how it can do harm.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,10 +68,10 @@ impl Advice {
     pub(crate) fn steps(&self) -> Vec<Step> {
         let lacks = |signal| self.visibility.of(signal) != Some(true);
         let mut steps = Vec::new();
-        if lacks(Signal::Trace) || lacks(Signal::TlsHandshake) && !self.is_verbose {
+        if lacks(GatedSignal::Trace) || lacks(GatedSignal::TlsHandshake) && !self.is_verbose {
             steps.push(FIRST_STEP);
         }
-        if lacks(Signal::TlsHandshake) {
+        if lacks(GatedSignal::TlsHandshake) {
             // JSON logging refuses to start with `--vmodule`.
             steps.extend((self.is_json != Some(true)).then_some(TLS_IN_TEXT));
             steps.extend((self.is_json != Some(false)).then_some(TLS_IN_JSON));
@@ -81,7 +81,7 @@ impl Advice {
 
     /// One line for the exporter's own log, if a signal is known to be hidden.
     pub(crate) fn warning(&self) -> Option<String> {
-        let hidden = Signal::names(|signal| self.visibility.of(signal) == Some(false))?;
+        let hidden = GatedSignal::names(|signal| self.visibility.of(signal) == Some(false))?;
         let steps: Vec<_> = self.steps().iter().map(Step::to_string).collect();
         Some(format!(
             "this apiserver does not log {hidden}, so their metrics stay empty. {}",

@@ -1,4 +1,6 @@
-//! Label names, and enums whose variants are label values.
+//! Label names and values: log text made safe, and enums whose variants are values.
+
+use crate::bytes::{Text, printable};
 
 /// The value of a label that the line does not give.
 pub(crate) const UNKNOWN: &str = "unknown";
@@ -9,6 +11,28 @@ pub(crate) fn is_identifier(name: &str) -> bool {
         && name
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Log text as a label value of at most `limit` bytes, and whether it was cut.
+pub(crate) fn label_text(raw: &[u8], limit: usize) -> (String, bool) {
+    if raw.is_empty() {
+        return (UNKNOWN.to_owned(), false);
+    }
+    let mut text = printable(&raw[..raw.len().min(limit + 4)].lossy());
+    let truncated = text.len() > limit;
+    text.truncate(text.floor_char_boundary(limit));
+    (text, truncated)
+}
+
+/// Log text as one printable line, marked where it was cut.
+pub(crate) fn one_line(raw: &[u8], limit: usize) -> String {
+    match raw.trim_ascii() {
+        [] => String::new(),
+        raw => match label_text(raw, limit) {
+            (text, true) => text + "…",
+            (text, false) => text,
+        },
+    }
 }
 
 /// Declares an enum with the text of each variant, so that a list of values exists once.
@@ -24,8 +48,8 @@ macro_rules! label_enum {
             const ALL: &'static [Self] = &[$(Self::$variant),+];
             const TEXTS: &'static [&'static str] = &[$($text),+];
 
-            fn as_str(self) -> &'static str {
-                Self::TEXTS[self as usize]
+            fn place(self) -> usize {
+                self as usize
             }
         }
     };
@@ -37,7 +61,12 @@ pub(crate) trait LabelValue: Copy + 'static {
     const ALL: &'static [Self];
     const TEXTS: &'static [&'static str];
 
-    fn as_str(self) -> &'static str;
+    /// Its index in [`Self::ALL`].
+    fn place(self) -> usize;
+
+    fn as_str(self) -> &'static str {
+        Self::TEXTS[self.place()]
+    }
 
     #[inline]
     fn as_bytes(self) -> &'static [u8] {
@@ -49,5 +78,15 @@ pub(crate) trait LabelValue: Copy + 'static {
             .iter()
             .copied()
             .find(|value| value.as_str() == text)
+    }
+}
+
+label_enum! {
+    /// Why a log cannot be read.
+    ProblemKind {
+        Missing = "missing",
+        Permission = "permission",
+        Unrecognized = "unrecognized",
+        Io = "io",
     }
 }

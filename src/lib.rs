@@ -3,15 +3,17 @@
 //! Data flows one way, and a module uses only those to its left:
 //!
 //! ```text
-//! input  ->  decode  ->  detect  ->  metrics  ->  web, report
-//! bytes      records     events      state        text
+//! input  ->  repair  ->  decode  ->  detect  ->  metrics  ->  web, report
+//! bytes      lines       records     events      state        text
 //! ```
 //!
-//! `pipeline` joins `decode` to `detect`. `follow` runs one pipeline for each live apiserver, and
-//! `state` saves its progress. `commands` wires all of them to the command line.
+//! `clock` dates each record, and `pipeline` joins the stages from `repair` to `detect`. `follow` runs
+//! one pipeline for each live apiserver, and `state` saves its progress. `commands` wires all of them
+//! to the command line.
 
 mod advice;
 mod bytes;
+mod clock;
 mod commands;
 mod config;
 mod decode;
@@ -25,6 +27,7 @@ mod invariants;
 mod labels;
 mod metrics;
 mod pipeline;
+mod repair;
 mod report;
 mod state;
 mod time;

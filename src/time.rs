@@ -1,4 +1,4 @@
-//! The unit of time that every stage shares.
+//! The units of time that every stage shares.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -12,6 +12,43 @@ pub(crate) const MINUTE: Micros = 60 * SECOND;
 pub(crate) const QUARTER_HOUR: Micros = 15 * MINUTE;
 pub(crate) const HOUR: Micros = 60 * MINUTE;
 pub(crate) const DAY: Micros = 24 * HOUR;
+
+/// A reading of a clock that has no year and no zone, as klog's and syslog's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct WallClock {
+    pub month: i8,
+    pub day: i8,
+    pub since_midnight: Micros,
+}
+
+/// The earliest and the latest of some times.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Period {
+    pub first: Micros,
+    pub last: Micros,
+}
+
+impl Period {
+    pub(crate) fn at(time: Micros) -> Self {
+        Self {
+            first: time,
+            last: time,
+        }
+    }
+
+    /// Widens `period` to hold `time`.
+    #[inline]
+    pub(crate) fn widen(period: &mut Option<Self>, time: Option<Micros>) {
+        if let Some(time) = time {
+            let period = period.get_or_insert(Self::at(time));
+            (period.first, period.last) = (period.first.min(time), period.last.max(time));
+        }
+    }
+
+    pub(crate) fn length(self) -> Micros {
+        self.last - self.first
+    }
+}
 
 pub(crate) fn seconds(micros: Micros) -> f64 {
     micros as f64 / SECOND as f64

@@ -116,3 +116,11 @@ pub(crate) fn printable(text: &str) -> String {
         })
         .collect()
 }
+
+/// Compiles one of this crate's own patterns, which match bytes rather than characters.
+pub(crate) fn pattern(source: &str) -> regex::bytes::Regex {
+    let compiled = regex::bytes::RegexBuilder::new(source)
+        .unicode(false)
+        .build();
+    compiled.expect("the built-in patterns are valid")
+}

@@ -4,13 +4,11 @@ use std::io::{self, BufWriter, Write};
 
 use jiff::SignedDuration;
 
-use super::Outcome;
-use super::batch::{Batch, Reader};
-use super::cli::BatchFlags;
+use super::batch::Batch;
+use super::flags::BatchFlags;
+use super::outcome::Outcome;
 use super::window::WindowFlags;
-use crate::detect::Event;
 use crate::labels::is_identifier;
-use crate::pipeline::Observer;
 use crate::report::{History, Sampler};
 use crate::time::{DAY, MINUTE, Micros, SECOND};
 
@@ -48,15 +46,6 @@ fn parse_label(text: &str) -> Result<(String, String), &'static str> {
         .map(|(name, value)| (name.to_owned(), crate::bytes::printable(value)))
         .ok_or("not NAME=VALUE, with a name of letters, digits and underscores")
 }
-
-impl Observer for Sampler<'_> {
-    #[inline]
-    fn observe(&mut self, at: Option<Micros>, event: Event<'_>) {
-        self.take(at, event);
-    }
-}
-
-impl Reader for Sampler<'_> {}
 
 pub(super) fn run(flags: &BackfillFlags) -> Outcome {
     let window = flags.window.window(&flags.batch.reading.zone())?;

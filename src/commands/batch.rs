@@ -6,31 +6,25 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-use super::cli::BatchFlags;
+use super::flags::BatchFlags;
+use crate::clock::Calendar;
 use crate::config::Config;
-use crate::decode::{Calendar, Foreign};
-use crate::input::{self, Problem, ProblemKind, SavedFile, SavedLog};
-use crate::metrics::Recorder;
-use crate::pipeline::{Arrival, Observer, Pass, Pipeline};
+use crate::decode::NotALog;
+use crate::detect::Observer;
+use crate::input::{self, Arrival, Piece, Problem, SavedFile, SavedLog};
+use crate::labels::ProblemKind;
+use crate::pipeline::{Pass, Pipeline};
+use crate::repair::paste;
 use crate::time::{self, DAY};
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
 const CHUNK_BYTES: usize = 128 * 1024;
-const PAGE_BYTES: usize = 4096;
 /// Enough of a log's start for several records.
 const OPENING_BYTES: usize = 16 * 1024;
 /// Enough of a file's start to show that it is an archive.
 const HEADER_BYTES: u64 = 512;
 /// A read that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
-
-/// An observer of a saved log.
-pub(super) trait Reader: Observer {
-    /// Every record so far was another container's.
-    fn end_container(&mut self) {}
-}
-
-impl Reader for Recorder<'_> {}
 
 /// What is left when a log has been read.
 pub(super) struct Finished {
@@ -70,7 +64,7 @@ impl Batch {
             let is_last_chance = results.is_empty() && at + 1 == self.logs.len();
             match read(log) {
                 Ok(result) => results.push(result),
-                Err(error) if is_foreign(&*error) && !log.was_named && !is_last_chance => {
+                Err(error) if is_not_a_log(&*error) && !log.was_named && !is_last_chance => {
                     self.warn(format_args!("skipped {error}"));
                 }
                 Err(error) => return Err(error),
@@ -84,45 +78,27 @@ impl Batch {
         self.progress.suspend(|| tracing::warn!("{message}"));
     }
 
-    /// Gives `reader` every event of `log`.
+    /// Gives `observer` every event of `log`.
     pub(super) fn read(
         &self,
         log: &SavedLog,
-        reader: &mut impl Reader,
+        observer: &mut impl Observer,
     ) -> Result<Finished, Problem> {
-        let mut pipeline = Pipeline::new(self.calendar.clone(), self.config.line_bytes);
-        let pass = Pass {
+        let (calendar, limit) = (self.calendar.clone(), self.config.line_bytes);
+        let mut pipeline = Pipeline::resume(Default::default(), calendar, limit);
+        let mut pass = Pass {
             now: time::now(),
-            arrival: Arrival::Replayed,
             rules: &self.config.rules,
+            observer,
         };
         let mut opening = Vec::new();
-        for (at, file) in log.files.iter().enumerate() {
-            if file.begins_container && at > 0 {
-                pipeline.flush(pass, reader);
-                reader.end_container();
-                pipeline.switch_container(pass, reader);
-            }
-            let outcome = self.read_file(file, |bytes| {
+        self.read_pieces(log, |piece| {
+            if let Piece::Bytes { bytes, .. } = piece {
                 opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
-                pipeline.feed(bytes, pass, reader);
-            });
-            match outcome {
-                Ok(()) => pipeline.switch_file(pass, reader),
-                // One bad rotation must not hide what the rest of a bundle says.
-                Err(problem) if !log.was_named && at + 1 < log.files.len() => {
-                    self.warn(format_args!("{problem}; the rest of that file is left out"));
-                    pipeline.skip_gap(pass, reader);
-                }
-                Err(problem) => return Err(problem),
             }
-        }
-        pipeline.finish(pass, reader);
-        if pipeline.last_event_time().is_none() {
-            let written = log.files.last().and_then(SavedFile::size_and_time);
-            pipeline.reach_end(written.map_or(pass.now, |(_, time)| time), reader);
-        }
-        let truncated_lines = pipeline.decoder_mut().take_truncated_lines();
+            pipeline.take(piece, &mut pass);
+        })?;
+        let truncated_lines = pipeline.decoder.take_truncated_lines();
         let finished = Finished {
             pipeline,
             truncated_lines,
@@ -130,6 +106,34 @@ impl Batch {
         self.progress
             .suspend(|| review(log, &opening, &finished, &self.config))?;
         Ok(finished)
+    }
+
+    fn read_pieces(&self, log: &SavedLog, mut take: impl FnMut(Piece)) -> Result<(), Problem> {
+        for (at, file) in log.files.iter().enumerate() {
+            if file.begins_container && at > 0 {
+                take(Piece::NextContainer);
+            }
+            let outcome = self.read_file(file, |bytes| {
+                take(Piece::Bytes {
+                    bytes,
+                    arrival: Arrival::Replayed,
+                    is_muted: false,
+                })
+            });
+            match outcome {
+                Ok(()) => take(Piece::NextFile),
+                // One bad rotation must not hide what the rest of a bundle says.
+                Err(problem) if !log.was_named && at + 1 < log.files.len() => {
+                    self.warn(format_args!("{problem}; the rest of that file is left out"));
+                    take(Piece::Gap);
+                }
+                Err(problem) => return Err(problem),
+            }
+        }
+        let last = log.files.last().and_then(SavedFile::size_and_time);
+        let written = last.map(|(_, written)| written);
+        take(Piece::End { written });
+        Ok(())
     }
 
     fn read_file(&self, file: &SavedFile, mut take: impl FnMut(&[u8])) -> Result<(), Problem> {
@@ -140,17 +144,13 @@ impl Batch {
         // A tar file holds its logs as they are, and all of them would be read as one.
         let mut header = Vec::new();
         let read = reader.by_ref().take(HEADER_BYTES).read_to_end(&mut header);
-        if let archive @ Foreign::Archive(_) = Foreign::of_line(&header) {
+        if let archive @ NotALog::Archive(_) = NotALog::of_line(&header) {
             let path = file.path.display();
             return Err(Problem::new(ProblemKind::Unrecognized, path, archive));
         }
         take(&header);
         read.map_err(problem)?;
-        // The kernel's copy is several times slower on AMD Zen 3 if it goes to just past the start
-        // of a page, which is where a large allocation begins.
-        let mut pages = vec![0_u8; CHUNK_BYTES + PAGE_BYTES];
-        let start = pages.as_ptr().align_offset(PAGE_BYTES).min(PAGE_BYTES);
-        let buffer = &mut pages[start..][..CHUNK_BYTES];
+        let buffer = &mut vec![0; CHUNK_BYTES];
         let mut is_patient = self.progress.is_hidden();
         loop {
             match reader.read(buffer) {
@@ -181,7 +181,7 @@ fn progress_bar(logs: &[SavedLog]) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear)
 }
 
-fn is_foreign(error: &(dyn Error + 'static)) -> bool {
+fn is_not_a_log(error: &(dyn Error + 'static)) -> bool {
     let problem = error.downcast_ref::<Problem>();
     problem.is_some_and(|problem| problem.kind == ProblemKind::Unrecognized)
 }
@@ -193,28 +193,28 @@ fn review(
     finished: &Finished,
     config: &Config,
 ) -> Result<(), Problem> {
-    let (name, decoder) = (&log.name, finished.pipeline.decoder());
-    if let (Some(foreign), Some(file)) = (decoder.foreign(), log.files.first()) {
+    let (name, format) = (&log.name, finished.pipeline.decoder.format());
+    if let (Some(kind), Some(file)) = (format.not_a_log(), log.files.first()) {
         return Err(Problem::new(
             ProblemKind::Unrecognized,
             file.path.display(),
-            foreign,
+            kind,
         ));
     }
-    if decoder.format().is_none() {
+    if !format.has_records {
         tracing::warn!("{name}: the log is empty");
     }
-    if decoder.runs_backwards() {
+    if format.runs_backwards() {
         tracing::warn!(
             "{name}: the newest entry comes first, so runs and traces are misread; export the oldest first"
         );
     }
-    if decoder.ran_together(opening) {
+    if !format.has_several_records() && paste::has_run_together_line(opening) {
         tracing::warn!(
             "{name}: the log has lost its line breaks, so only its first record was read; copy it again as a file"
         );
     }
-    if let Some((instant, difference)) = finished.pipeline.dating().contradiction {
+    if let Some((instant, difference)) = finished.pipeline.clock.dating.contradiction {
         let cure = match jiff::Timestamp::from_microsecond(instant) {
             Ok(instant) if difference > 2 * DAY => format!("--year {}", instant.strftime("%Y")),
             _ => "--log.timezone with the node's zone, which is often UTC".to_owned(),

@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use super::Outcome;
-use super::cli::ServeFlags;
-use crate::config::Config;
+use super::flags::ServeFlags;
+use super::outcome::Outcome;
 use crate::follow::{ApiserverStatus, Cause, Follower, Service};
 use crate::report::{Note, Overview, Screen};
 
@@ -38,8 +37,8 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
                 },
             ),
     ];
-    let mut sources = flags.sources();
-    let stdin = sources
+    let mut inputs = flags.inputs();
+    let stdin = inputs
         .patterns
         .extract_if(.., |pattern| pattern.stdin_label().is_some());
     if stdin.count() > 0 {
@@ -48,8 +47,9 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
         ));
     }
 
-    let zone = sources.zone.clone();
-    let mut follower = Follower::new(sources, config.unwrap_or_else(|_| Config::default()), None);
+    let zone = flags.reading.zone();
+    let config = config.unwrap_or_default();
+    let mut follower = Follower::new(inputs, zone.clone(), config, None);
     while follower.round(Cause::Wake).is_behind {}
     let service = Service::start(follower, None)?;
     let apiservers = settled_status(&service);
@@ -67,9 +67,10 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
 fn settled_status(service: &Service) -> Vec<ApiserverStatus> {
     let began = Instant::now();
     let may_yet_show_more = |apiserver: &ApiserverStatus| {
-        let has_bytes = apiserver.files.iter().any(|file| file.size > 0);
+        let sources = &apiserver.sources;
+        let has_bytes = sources.files.iter().any(|(_, size)| *size > 0);
         let is_unexplained =
-            apiserver.stream.is_some() || has_bytes && apiserver.problems.is_empty();
+            !sources.streams.is_empty() || has_bytes && sources.problems.is_empty();
         apiserver.has_stream_backlog
             || apiserver.format.is_none() && is_unexplained && began.elapsed() < PATIENCE
     };

@@ -1,21 +1,11 @@
-//! The commands and their flags.
+//! The commands.
 
-use std::path::PathBuf;
-
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use jiff::tz::TimeZone;
+use clap::{Parser, Subcommand};
 
 use super::backfill::BackfillFlags;
 use super::examples;
+use super::flags::{BatchFlags, ServeFlags};
 use super::report::ReportFlags;
-use crate::config::{Config, ConfigError};
-use crate::decode::Calendar;
-use crate::follow::Sources;
-use crate::input::Pattern;
-use crate::web::WebFlags;
-
-/// kubelet's logs of every container named `kube-apiserver`.
-const DEFAULT_PATH: &str = "/var/log/pods/*/kube-apiserver/*.log";
 
 /// A Prometheus exporter for kube-apiserver's log.
 ///
@@ -50,111 +40,29 @@ pub(super) enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-// The flags of the exporter itself.
-#[derive(Args)]
-pub(super) struct ServeFlags {
-    /// Log to follow, with its rotations; repeatable; - is standard input
-    /// [default: /var/log/pods/*/kube-apiserver/*.log]
-    #[arg(long = "log.path", value_name = "[NAME=]GLOB")]
-    paths: Vec<Pattern>,
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
 
-    /// systemd unit to follow through journalctl, such as k3s; repeatable
-    #[arg(long = "journal.unit", value_name = "UNIT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    journal_units: Vec<String>,
+    use super::Cli;
 
-    /// Where counting begins when there is no saved state; with end, older lines set only gauges
-    #[arg(
-        long = "log.start-at",
-        value_name = "WHERE",
-        default_value = "beginning"
-    )]
-    start_at: StartAt,
-
-    #[command(flatten)]
-    pub reading: ReadingFlags,
-
-    /// Directory that keeps positions and metrics across restarts
-    #[arg(long = "state.dir", value_name = "DIR")]
-    pub state_dir: Option<PathBuf>,
-
-    #[command(flatten)]
-    pub web: WebFlags,
-
-    /// Show the log's own words for each death on the status page
-    #[arg(long = "web.show-messages")]
-    pub show_messages: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum StartAt {
-    Beginning,
-    End,
-}
-
-impl ServeFlags {
-    pub(super) fn sources(&self) -> Sources {
-        let mut patterns = self.paths.clone();
-        if patterns.is_empty() && self.journal_units.is_empty() {
-            patterns.extend(DEFAULT_PATH.parse::<Pattern>());
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let root = Cli::command();
+        for command in root.get_subcommands().chain([&root]) {
+            let help = command.get_after_help().unwrap().to_string();
+            let examples = help.lines().filter_map(|line| {
+                let (_, arguments) = line.split_once(" apiserver-log-exporter ")?;
+                arguments.split(" > ").next()
+            });
+            let examples: Vec<_> = examples.collect();
+            assert!(!examples.is_empty(), "{}", command.get_name());
+            for example in examples {
+                let words = example.split(' ').map(|word| word.trim_matches('\''));
+                if let Err(error) = Cli::try_parse_from(["exporter"].into_iter().chain(words)) {
+                    panic!("{example}: {error}");
+                }
+            }
         }
-        let mut journal_units = self.journal_units.clone();
-        journal_units.sort();
-        journal_units.dedup();
-        Sources {
-            patterns,
-            journal_units,
-            starts_at_end: self.start_at == StartAt::End,
-            zone: self.reading.zone(),
-        }
-    }
-}
-
-// How every command reads a log.
-#[derive(Args)]
-pub(super) struct ReadingFlags {
-    /// Zone of klog's clock, such as UTC or Europe/Berlin [default: the local zone]
-    #[arg(long = "log.timezone", value_name = "ZONE", value_parser = parse_zone)]
-    timezone: Option<TimeZone>,
-
-    /// YAML file with subnet sizes, named networks, limits, buckets and custom rules
-    #[arg(long = "config.file", value_name = "FILE")]
-    pub config_file: Option<PathBuf>,
-}
-
-impl ReadingFlags {
-    pub(super) fn config(&self) -> Result<Config, ConfigError> {
-        Config::load(self.config_file.as_deref())
-    }
-
-    pub(super) fn zone(&self) -> TimeZone {
-        self.timezone
-            .clone()
-            .unwrap_or_else(|| TimeZone::try_system().unwrap_or(TimeZone::UTC))
-    }
-}
-
-fn parse_zone(name: &str) -> Result<TimeZone, String> {
-    let parsed = jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name);
-    parsed.map_err(|_| "not a zone such as UTC, Europe/Berlin or +05:30".to_owned())
-}
-
-// The flags of the commands that read saved logs.
-#[derive(Args)]
-pub(super) struct BatchFlags {
-    /// Logs in any format, plain or gzipped, or directories to search for them; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    pub files: Vec<PathBuf>,
-
-    /// Year in which a log begins, if it names none [default: the latest possible]
-    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(i16).range(1970..=9000))]
-    pub year: Option<i16>,
-
-    #[command(flatten)]
-    pub reading: ReadingFlags,
-}
-
-impl BatchFlags {
-    pub(super) fn calendar(&self) -> Calendar {
-        Calendar::new(self.reading.zone(), self.year)
     }
 }

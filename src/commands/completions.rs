@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Outcome;
 use super::cli::Cli;
+use super::outcome::Outcome;
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 

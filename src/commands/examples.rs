@@ -49,30 +49,3 @@ Examples:
   apiserver-log-exporter completions bash > /etc/bash_completion.d/apiserver-log-exporter
   apiserver-log-exporter completions zsh > ~/.zfunc/_apiserver-log-exporter
   apiserver-log-exporter completions fish > ~/.config/fish/completions/apiserver-log-exporter.fish";
-
-#[cfg(test)]
-mod tests {
-    use clap::{CommandFactory, Parser};
-
-    use crate::commands::cli::Cli;
-
-    #[test]
-    fn every_command_has_examples_that_parse() {
-        let root = Cli::command();
-        for command in root.get_subcommands().chain([&root]) {
-            let help = command.get_after_help().unwrap().to_string();
-            let examples = help.lines().filter_map(|line| {
-                let (_, arguments) = line.split_once(" apiserver-log-exporter ")?;
-                arguments.split(" > ").next()
-            });
-            let examples: Vec<_> = examples.collect();
-            assert!(!examples.is_empty(), "{}", command.get_name());
-            for example in examples {
-                let words = example.split(' ').map(|word| word.trim_matches('\''));
-                if let Err(error) = Cli::try_parse_from(["exporter"].into_iter().chain(words)) {
-                    panic!("{example}: {error}");
-                }
-            }
-        }
-    }
-}

@@ -6,21 +6,19 @@ mod check;
 mod cli;
 mod completions;
 mod examples;
+mod flags;
+mod outcome;
 mod replay;
 mod report;
 mod serve;
 mod window;
 
-use std::error::Error;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use cli::{Cli, Command};
-
-/// A command's error is one line that names its cause.
-type Outcome = Result<(), Box<dyn Error>>;
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
@@ -49,20 +47,7 @@ pub fn run() -> ExitCode {
         Some(Command::Completions { shell }) => completions::run(shell),
         None => serve::run(&cli.serve),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_closed_pipe(error.as_ref()) => ExitCode::SUCCESS,
-        Err(error) => {
-            _ = writeln!(io::stderr(), "error: {error}");
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn is_closed_pipe(error: &(dyn Error + 'static)) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+    outcome::exit_code(outcome)
 }
 
 /// Prints help as it is, and a mistake as one line.

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::Outcome;
 use super::batch::Batch;
-use super::cli::BatchFlags;
-use crate::metrics::{Exposition, Metric, Recorder, Scope, Shown};
+use super::flags::BatchFlags;
+use super::outcome::Outcome;
+use crate::metrics::{Exposition, Metric, Recorder, Scope, StoreView};
 
 pub(super) fn run(flags: &BatchFlags) -> Outcome {
     let batch = Batch::new(flags)?;
@@ -14,14 +14,14 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
         let mut recorder = Recorder {
             store: &mut store,
             subnets: &batch.config.subnets,
-            counting: true,
+            is_counting: true,
         };
         let finished = batch.read(log, &mut recorder)?;
         store.add(Metric::TruncatedLines, &[], finished.truncated_lines);
         if let Some(advice) = finished.pipeline.advice().warning() {
             batch.warn(format_args!("{}: {advice}", log.name));
         }
-        Ok(Shown {
+        Ok(StoreView {
             apiserver: Some(log.name.clone()),
             scopes: Scope::Log..=Scope::Limits,
             store,

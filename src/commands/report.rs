@@ -2,14 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::Outcome;
-use super::batch::{Batch, Reader};
-use super::cli::BatchFlags;
+use super::batch::Batch;
+use super::flags::BatchFlags;
+use super::outcome::Outcome;
 use super::window::WindowFlags;
-use crate::detect::Event;
-use crate::pipeline::Observer;
-use crate::report::{self, Screen, Source, Summarizer};
-use crate::time::Micros;
+use crate::report::{self, LogFacts, Screen, Summarizer};
 
 #[derive(clap::Args)]
 pub(super) struct ReportFlags {
@@ -34,19 +31,6 @@ enum Format {
     Json,
 }
 
-impl Observer for Summarizer<'_> {
-    #[inline]
-    fn observe(&mut self, at: Option<Micros>, event: Event<'_>) {
-        self.take(at, event);
-    }
-}
-
-impl Reader for Summarizer<'_> {
-    fn end_container(&mut self) {
-        self.end_run();
-    }
-}
-
 pub(super) fn run(flags: &ReportFlags) -> Outcome {
     let zone = flags.batch.reading.zone();
     let window = flags.window.window(&zone)?;
@@ -54,14 +38,18 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
     let summaries = batch.each(|log| {
         let mut summarizer = Summarizer::new(&batch.config, window);
         let finished = batch.read(log, &mut summarizer)?;
-        Ok(summarizer.finish(Source {
-            apiserver: log.name.clone(),
-            files: log.files.iter().map(|file| file.path.clone()).collect(),
-            format: finished.pipeline.decoder().format(),
-            advice: finished.pipeline.advice().steps(),
-            is_year_assumed: flags.batch.year.is_none() && finished.pipeline.dating().used_calendar,
-            truncated_lines: finished.truncated_lines,
-        }))
+        Ok(summarizer.finish(
+            finished.pipeline.runs().clone(),
+            LogFacts {
+                apiserver: log.name.clone(),
+                files: log.files.iter().map(|file| file.path.clone()).collect(),
+                format: finished.pipeline.decoder.format().in_words(),
+                advice: finished.pipeline.advice().steps(),
+                is_year_assumed: flags.batch.year.is_none()
+                    && finished.pipeline.clock.dating.used_calendar,
+                truncated_lines: finished.truncated_lines,
+            },
+        ))
     })?;
     let top = flags.top.map(|top| top as usize);
     let text = match flags.format {

@@ -8,8 +8,8 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{JoinError, spawn_blocking};
 
-use super::Outcome;
-use super::cli::ServeFlags;
+use super::flags::ServeFlags;
+use super::outcome::Outcome;
 use crate::follow::{Follower, Service};
 use crate::report::{Note, Overview};
 use crate::state::StateDirectory;
@@ -81,11 +81,13 @@ async fn serve(flags: &ServeFlags) -> Outcome {
             "without --state.dir, a restart counts the lines that are already on disk again"
         );
     }
-    let load = |mut directory: Option<StateDirectory>| {
-        (directory.as_mut().and_then(StateDirectory::load), directory)
-    };
-    let (saved, directory) = on_state_disk(move || load(directory)).await?;
-    let service = Service::start(Follower::new(flags.sources(), config, saved), directory)?;
+    let (saved, directory, config) = on_state_disk(move || {
+        let saved = (directory.as_ref()).and_then(|directory| directory.load(&config));
+        (saved, directory, config)
+    })
+    .await?;
+    let follower = Follower::new(flags.inputs(), flags.reading.zone(), config, saved);
+    let service = Service::start(follower, directory)?;
 
     let site = Exporter {
         service: Arc::clone(&service),

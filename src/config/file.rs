@@ -7,10 +7,10 @@ use ipnet::IpNet;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
+use super::buckets::Buckets;
 use super::rule::CustomRule;
 
 const YEAR_IN_SECONDS: usize = 365 * 24 * 3600;
-const MOST_BUCKETS: usize = 100;
 
 /// A section may be left out, or left empty.
 #[derive(Default, Deserialize)]
@@ -65,26 +65,6 @@ impl Default for Limits {
 }
 
 #[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Buckets {
-    pub trace: Bounds,
-    pub time_to_ready: Bounds,
-}
-
-impl Default for Buckets {
-    fn default() -> Self {
-        Self {
-            trace: Bounds(vec![
-                0.25, 0.5, 0.75, 1.0, 2.0, 3.0, 5.0, 10.0, 15.0, 30.0, 60.0,
-            ]),
-            time_to_ready: Bounds(vec![
-                2.0, 3.0, 5.0, 7.5, 10.0, 15.0, 20.0, 30.0, 60.0, 120.0, 300.0,
-            ]),
-        }
-    }
-}
-
-#[derive(Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Within<const LEAST: usize, const MOST: usize>(pub usize);
 
@@ -99,26 +79,6 @@ impl<const LEAST: usize, const MOST: usize> TryFrom<String> for Within<LEAST, MO
         within
             .map(Self)
             .ok_or_else(|| format!("{text} is not a whole number between {LEAST} and {MOST}"))
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "Vec<f64>")]
-pub(super) struct Bounds(pub Vec<f64>);
-
-impl TryFrom<Vec<f64>> for Bounds {
-    type Error = String;
-
-    fn try_from(bounds: Vec<f64>) -> Result<Self, String> {
-        if !(1..=MOST_BUCKETS).contains(&bounds.len()) {
-            Err(format!("give between 1 and {MOST_BUCKETS} buckets"))
-        } else if !bounds.iter().all(|bound| (0.0..1e100).contains(bound))
-            || !bounds.is_sorted_by(|a, b| a < b)
-        {
-            Err("buckets must be finite, not negative, and rising".to_owned())
-        } else {
-            Ok(Self(bounds))
-        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The configuration file: read, checked, and turned into what the stages need.
 
+mod buckets;
 mod file;
 mod rule;
 
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use crate::bytes::printable;
 use crate::detect::Rules;
-use crate::metrics::{Catalog, SeriesLimits, Store, Subnets};
+use crate::metrics::{Catalog, Extent, SeriesLimits, Store, Subnets};
 use crate::time::{Micros, SECOND};
 use file::File;
 
@@ -64,6 +65,14 @@ impl Config {
     pub(crate) fn new_store(&self) -> Store {
         Store::new(Arc::clone(&self.catalog), self.series_limits)
     }
+
+    /// A new store that keeps the values of every metric that this configuration still has.
+    pub(crate) fn store_with_values_of(&self, old: &mut Store, now: Micros) -> Store {
+        let mut store = self.new_store();
+        store.set_now(now);
+        (old.export(Extent::Whole)).for_each(|metric| store.import(metric));
+        store
+    }
 }
 
 fn read_text(path: &Path) -> Result<String, String> {
@@ -74,9 +83,7 @@ fn read_text(path: &Path) -> Result<String, String> {
     if read.map_err(|error| format!("cannot read it: {error}"))? as u64 > LARGEST_FILE {
         return Err("it is larger than 1 MiB".to_owned());
     }
-    let text = String::from_utf8(crate::decode::to_utf8(&bytes))
-        .map_err(|_| "it is not UTF-8 or UTF-16 text")?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    crate::repair::to_utf8(&bytes).ok_or_else(|| "it is not UTF-8 or UTF-16 text".to_owned())
 }
 
 impl TryFrom<File> for Config {

@@ -4,7 +4,7 @@ use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
-use super::file::{Bounds, Buckets};
+use super::buckets::{Bounds, Buckets};
 use crate::decode::Level;
 use crate::detect::{MOST_LABELS, Rule};
 use crate::labels::{LabelValue, is_identifier};

@@ -7,10 +7,9 @@
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 
-use super::klog::trace_tag_length;
-use super::pattern;
-use super::record::{Head, Record, Sink, Wrapping};
-use crate::bytes::{Text, recycle};
+use super::record::klog::trace_tag_length;
+use super::record::{Head, Origin, Record, Sink};
+use crate::bytes::{Text, pattern, recycle};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Block {
@@ -23,7 +22,7 @@ enum Block {
     UntaggedTrace,
     Value,
     GrpcAddress,
-    /// If it is not recovered, Go's own `panic: ` is the next record, and is added to this one too.
+    /// If it is not recovered, Go's own `panic: ` is the next record.
     ObservedPanic {
         has_value: bool,
     },
@@ -31,18 +30,23 @@ enum Block {
 
 impl Block {
     #[inline(always)]
-    fn opened_by(message: &[u8]) -> Option<Self> {
-        if let Some(tag_length) = trace_tag_length(message) {
+    fn opened_by(record: &Record) -> Option<Self> {
+        let message = record.message;
+        let unquoted = message.skip("\"").unwrap_or(message);
+        if unquoted.begins("Observed a panic") {
+            Some(Self::ObservedPanic {
+                has_value: message.until(b'\n').ends_with(b"=<"),
+            })
+        } else if record.head.kind.is_json() {
+            // A JSON record is whole, so a newline in it can never begin another.
+            None
+        } else if let Some(tag_length) = trace_tag_length(message) {
             Some(Self::Trace {
                 tag_length,
                 may_end: false,
             })
         } else if message.begins("Trace \"") {
             Some(Self::UntaggedTrace)
-        } else if is_observed_panic(message) {
-            Some(Self::ObservedPanic {
-                has_value: message.until(b'\n').ends_with(b"=<"),
-            })
         } else if message.ends_with(b"=<") {
             Some(Self::Value)
         } else if message.ends_with(b"failed to connect to {") {
@@ -53,14 +57,6 @@ impl Block {
     }
 }
 
-#[inline(always)]
-pub(super) fn is_observed_panic(message: &[u8]) -> bool {
-    message
-        .skip("\"")
-        .unwrap_or(message)
-        .begins("Observed a panic")
-}
-
 /// A line that came while a trace was open, and that is not known to be part of it.
 ///
 /// A client can put a newline in a trace's fields, and after it any text at all. It cannot
@@ -68,20 +64,21 @@ pub(super) fn is_observed_panic(message: &[u8]) -> bool {
 /// inside it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct HeldLine {
-    pub wrapping: Wrapping,
+    pub origin: Origin,
     pub text: Vec<u8>,
+    /// The trace has resumed since, and shown that the line is another writer's.
+    pub is_outside: bool,
 }
 
 /// A record whose last line has not arrived.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct OpenRecord {
-    pub head: Head,
-    pub file: Vec<u8>,
-    pub message: Vec<u8>,
-    pub held: Vec<HeldLine>,
-    /// How many of those are known to be outside the trace.
-    pub decided: u64,
+    pub origin: Origin,
+    /// Its lines so far as they were logged, header and all.
+    pub text: Vec<u8>,
+    /// The limit has dropped some of its lines.
     pub was_cut: bool,
+    pub held: Vec<HeldLine>,
 }
 
 /// What became of a line that was offered to the open record.
@@ -96,12 +93,14 @@ pub(super) enum Offered {
 #[derive(Default)]
 pub(super) struct Assembler {
     open: Option<(Head, Block)>,
+    first_line: Vec<u8>,
     file: Vec<u8>,
     message: Vec<u8>,
+    /// Where in `message` the later lines begin.
+    later_lines: usize,
+    /// Those that are outside come first.
     held: Vec<HeldLine>,
     held_bytes: usize,
-    /// Held lines before this one are known to be outside the trace.
-    first_undecided: usize,
     was_cut: bool,
 }
 
@@ -109,22 +108,24 @@ impl Assembler {
     /// How many envelopes the open record's lines have.
     #[inline]
     pub(super) fn open_depth(&self) -> Option<u8> {
-        self.open.as_ref().map(|(head, _)| head.wrapping.depth)
+        self.open.as_ref().map(|(head, _)| head.origin.depth)
     }
 
     pub(super) fn is_holding(&self) -> bool {
         !self.held.is_empty()
     }
 
-    /// Hands on a record, or keeps it if more lines must follow. Nothing may be open.
+    /// Hands on the record of `line`, or keeps it if more lines must follow. Nothing may be open.
     #[inline(always)]
-    pub(super) fn begin(&mut self, record: &Record, sink: &mut Sink) {
-        match Block::opened_by(record.message) {
+    pub(super) fn begin(&mut self, line: &[u8], record: &Record, sink: &mut Sink) {
+        match Block::opened_by(record) {
             None => sink(record),
             Some(block) => {
                 self.open = Some((record.head, block));
                 self.file.extend_from_slice(record.file);
                 self.message.extend_from_slice(record.message);
+                self.first_line.extend_from_slice(line);
+                self.later_lines = self.message.len();
             }
         }
     }
@@ -132,7 +133,7 @@ impl Assembler {
     pub(super) fn offer(
         &mut self,
         line: &[u8],
-        wrapping: Wrapping,
+        origin: Origin,
         may_hold: bool,
         limit: usize,
     ) -> Offered {
@@ -147,9 +148,14 @@ impl Assembler {
                 return self.add_trace_line(unindented, tag_length, limit);
             }
             Block::Trace { may_end: false, .. } if may_hold => {
-                return self.hold(line, wrapping, limit);
+                let line = HeldLine {
+                    origin,
+                    text: line.to_vec(),
+                    is_outside: false,
+                };
+                return self.hold(line, limit);
             }
-            _ if wrapping.is_stdout != head.wrapping.is_stdout => return Offered::Refused,
+            _ if origin.is_stdout != head.origin.is_stdout => return Offered::Refused,
             Block::UntaggedTrace if unindented.begins_any(&["[", "\""]) && line.has("s] [") => {
                 line.ends_with(b"] END")
             }
@@ -157,7 +163,11 @@ impl Assembler {
             Block::Value if line.begins_any(&["\t", " "]) => false,
             Block::ObservedPanic { has_value: true } if line.begins_any(&["\t", " "]) => false,
             Block::ObservedPanic { .. } if line.begins("panic: ") => {
-                self.append(b"panic: ", limit);
+                let head = Head {
+                    precedes_crash: true,
+                    ..head
+                };
+                self.open = Some((head, block));
                 return Offered::Refused;
             }
             Block::GrpcAddress if line.begins("}") => true,
@@ -173,16 +183,16 @@ impl Assembler {
     }
 
     /// Adds a line that is no record to an open value, whose indentation may have been lost.
-    pub(super) fn add_stray(&mut self, line: &[u8], wrapping: Wrapping, limit: usize) {
+    pub(super) fn add_stray(&mut self, line: &[u8], origin: Origin, limit: usize) {
         if let Some((head, Block::Value | Block::GrpcAddress)) = self.open
-            && head.wrapping.is_stdout == wrapping.is_stdout
+            && head.origin.is_stdout == origin.is_stdout
         {
             self.append(line, limit);
         }
     }
 
     fn add_trace_line(&mut self, line: &[u8], tag_length: usize, limit: usize) -> Offered {
-        if self.held.len() > self.first_undecided {
+        if self.held.last().is_some_and(|line| !line.is_outside) {
             self.decide_held(limit);
         }
         self.append(line, limit);
@@ -207,25 +217,23 @@ impl Assembler {
     fn decide_held(&mut self, limit: usize) {
         static TRACE_LINE_END: Lazy<Regex> =
             Lazy::new(|| pattern(r"(?:\(total time: \S+\):|\d+ms \([0-9:.]+\)\]*)$"));
-        let undecided = &self.held[self.first_undecided..];
-        if let Some(last) = undecided
+        let first = self.held.partition_point(|line| line.is_outside);
+        let is_end = |line: &HeldLine| TRACE_LINE_END.is_match(&line.text);
+        let inside = self.held[first..]
             .iter()
-            .rposition(|line| TRACE_LINE_END.is_match(&line.text))
-        {
-            let inside = self.first_undecided..=self.first_undecided + last;
-            for line in self.held.drain(inside).collect::<Vec<_>>() {
-                self.append(&line.text, limit);
-            }
+            .rposition(is_end)
+            .map_or(0, |last| last + 1);
+        for line in self.held.drain(first..first + inside).collect::<Vec<_>>() {
+            self.append(&line.text, limit);
         }
-        self.first_undecided = self.held.len();
+        self.held[first..]
+            .iter_mut()
+            .for_each(|line| line.is_outside = true);
     }
 
-    fn hold(&mut self, line: &[u8], wrapping: Wrapping, limit: usize) -> Offered {
-        self.held.push(HeldLine {
-            wrapping,
-            text: line.to_vec(),
-        });
-        self.held_bytes += line.len() + size_of::<HeldLine>();
+    fn hold(&mut self, line: HeldLine, limit: usize) -> Offered {
+        self.held_bytes += line.text.len() + size_of::<HeldLine>();
+        self.held.push(line);
         if self.held_bytes > limit {
             Offered::TakenLast
         } else {
@@ -253,7 +261,8 @@ impl Assembler {
         }
         self.file.clear();
         recycle(&mut self.message);
-        (self.held_bytes, self.first_undecided) = (0, 0);
+        recycle(&mut self.first_line);
+        self.held_bytes = 0;
         (
             std::mem::take(&mut self.was_cut),
             std::mem::take(&mut self.held),
@@ -262,43 +271,27 @@ impl Assembler {
 
     pub(super) fn open_record(&self) -> Option<OpenRecord> {
         let (head, _) = self.open?;
-        let (file, message, held) = (self.file.clone(), self.message.clone(), self.held.clone());
         Some(OpenRecord {
-            head,
-            file,
-            message,
-            held,
-            decided: self.first_undecided as u64,
+            origin: head.origin,
+            text: [&self.first_line, &self.message[self.later_lines..]].concat(),
             was_cut: self.was_cut,
+            held: self.held.clone(),
         })
     }
 
-    pub(super) fn reopen(record: OpenRecord) -> Self {
-        let mut assembler = Self::default();
-        let mut lines = record.message.split(|&byte| byte == b'\n');
-        let message = lines.next().unwrap_or_default();
-        assembler.begin(
-            &Record {
-                head: record.head,
-                file: &record.file,
-                message,
-            },
-            &mut |_| {},
-        );
-        if assembler.open.is_none() {
-            return assembler;
+    /// Goes on with `saved`, whose first line has just been given to [`Self::begin`].
+    pub(super) fn reopen(&mut self, saved: OpenRecord) {
+        if self.open.is_none() {
+            return;
         }
-        let wrapping = record.head.wrapping;
-        for line in lines {
-            if assembler.offer(line, wrapping, false, usize::MAX) == Offered::Refused {
-                assembler.append(line, usize::MAX);
+        for line in saved.text.split(|&byte| byte == b'\n').skip(1) {
+            if self.offer(line, saved.origin, false, usize::MAX) == Offered::Refused {
+                self.append(line, usize::MAX);
             }
         }
-        for line in record.held {
-            assembler.hold(&line.text, line.wrapping, usize::MAX);
+        for line in saved.held {
+            self.hold(line, usize::MAX);
         }
-        assembler.first_undecided = assembler.held.len().min(record.decided as usize);
-        assembler.was_cut = record.was_cut;
-        assembler
+        self.was_cut = saved.was_cut;
     }
 }

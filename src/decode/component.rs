@@ -63,6 +63,26 @@ const DAEMONS: &[&str] = &[
     "sudo",
 ];
 
+/// Decides whose lines are read. It holds for a whole log, since a rotation changes no names.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ComponentFilter {
+    /// Once an envelope has named the apiserver, a name that says nothing is someone else's.
+    pub has_named_apiserver: bool,
+}
+
+impl ComponentFilter {
+    pub(super) fn admits(&mut self, component: Component) -> bool {
+        match component {
+            Component::Apiserver | Component::Bundle => {
+                self.has_named_apiserver = true;
+                true
+            }
+            Component::Unnamed => !self.has_named_apiserver,
+            Component::Other => false,
+        }
+    }
+}
+
 impl Component {
     pub(super) fn of(name: &[u8]) -> Self {
         static FINDER: Lazy<Option<AhoCorasick>> = Lazy::new(|| {

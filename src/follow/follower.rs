@@ -1,32 +1,24 @@
-//! All live apiservers: finding them, giving each its turn, and letting them go.
+//! All live apiservers: searching for them, and giving each its turn.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
 
-use super::apiserver::{Apiserver, Stream};
+use super::apiserver::Apiserver;
+use super::roster::Apiservers;
 use super::status::ApiserverStatus;
 use crate::config::Config;
-use crate::decode::Calendar;
-use crate::input::{self, Found, Identity, Look, Pattern, Problem, ProblemKind, Streamed};
-use crate::metrics::{Exported, Metric, Scope, Shown, Store};
-use crate::state::{ApiserverSnapshot, Encoded, Snapshot};
+use crate::input::{Doorbell, Finder, Inputs, Look, Turn};
+use crate::metrics::{Extent, Metric, Scope, Store, StoreView};
+use crate::state::{Encoder, Restored, Save};
 use crate::time::{self, Micros};
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
 const BUFFER_BYTES: usize = 128 * 1024;
-
-/// What to follow.
-#[derive(Clone)]
-pub(crate) struct Sources {
-    pub patterns: Vec<Pattern>,
-    pub journal_units: Vec<String>,
-    /// Without saved state, lines that are already there set gauges but no counters.
-    pub starts_at_end: bool,
-    pub zone: TimeZone,
-}
+/// What one apiserver may read before the others have their turn.
+const TURN_BYTES: usize = 512 * 1024;
 
 /// Why a round is made, which decides how much it may cost.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,97 +32,67 @@ pub(crate) enum Cause {
 }
 
 pub(crate) struct Follower {
-    sources: Sources,
-    config: Config,
-    apiservers: BTreeMap<String, Apiserver>,
+    pub(super) finders: Vec<Box<dyn Finder>>,
+    pub(super) doorbell: Doorbell,
+    apiservers: Apiservers,
     /// The metrics of the exporter as a whole.
     pub(super) own: Store,
     buffer: Vec<u8>,
-    /// When the patterns were last expanded, and how long that took.
+    /// When the finders last searched, and how long that took.
     last_search: Option<(Instant, Duration)>,
-    ignored: usize,
-    /// Rises whenever a snapshot would differ.
+    /// Rises whenever a save would have something to write.
     pub(super) revision: u64,
     /// Rises whenever files come, go or move.
     pub(super) layout_revision: u64,
 }
 
 impl Follower {
-    pub(crate) fn new(mut sources: Sources, config: Config, saved: Option<Snapshot>) -> Self {
-        sources.starts_at_end &= saved.is_none();
-        let saved = saved.unwrap_or_default();
-        let own = own_store(&config, saved.metrics);
-        let mut follower = Self {
-            sources,
-            config,
-            apiservers: BTreeMap::new(),
-            own,
+    pub(crate) fn new(
+        mut inputs: Inputs,
+        zone: TimeZone,
+        config: Config,
+        saved: Option<Restored>,
+    ) -> Self {
+        inputs.starts_at_end &= saved.is_none();
+        let saved = saved.unwrap_or_else(|| Restored::empty(&config));
+        let mut apiservers = Apiservers::new(config, zone);
+        for (name, saved) in saved.apiservers {
+            apiservers.entry(&name, Some(saved));
+        }
+        let doorbell = Doorbell::default();
+        Self {
+            finders: inputs.finders(&doorbell),
+            doorbell,
+            apiservers,
+            own: with_own_gauges(saved.own),
             buffer: vec![0; BUFFER_BYTES],
             last_search: None,
-            ignored: 0,
             revision: 0,
             layout_revision: 0,
-        };
-        saved
-            .apiservers
-            .into_iter()
-            .for_each(|snapshot| _ = follower.add(snapshot));
-        follower
-    }
-
-    pub(super) fn sources(&self) -> &Sources {
-        &self.sources
-    }
-
-    /// Adds an apiserver, unless there is one of that name.
-    fn add(&mut self, snapshot: ApiserverSnapshot) -> &mut Apiserver {
-        let (sources, config) = (&self.sources, &self.config);
-        self.apiservers
-            .entry(snapshot.name.clone())
-            .or_insert_with(|| {
-                Apiserver::resume(
-                    snapshot,
-                    &sources.patterns,
-                    config,
-                    Calendar::new(sources.zone.clone(), None),
-                    time::now(),
-                )
-            })
-    }
-
-    fn named(&mut self, name: &str) -> &mut Apiserver {
-        self.add(ApiserverSnapshot {
-            name: name.to_owned(),
-            ..ApiserverSnapshot::default()
-        })
+        }
     }
 
     /// Gives every apiserver one turn.
     pub(crate) fn round(&mut self, cause: Cause) -> Look {
-        let unmatched = self.is_search_due(cause).then(|| self.search());
+        let searches = self.is_search_due(cause);
+        if searches {
+            self.search();
+        }
         let (now, mut look) = (time::now(), Look::default());
-        for apiserver in self.apiservers.values_mut() {
+        let mut turn = Turn {
+            now,
+            buffer: &mut self.buffer,
+            budget: TURN_BYTES,
+        };
+        for apiserver in self.apiservers.by_name.values_mut() {
             if cause != Cause::Poll || !apiserver.may_be_skipped(now) {
-                look |= apiserver.take_turn(&mut self.buffer, &self.config, now);
+                look |= apiserver.take_turn(&mut turn, &self.apiservers.config);
             }
         }
-        if let Some(unmatched) = unmatched {
-            self.expire(now);
-            self.note_unmatched(unmatched);
-            let news = self
-                .apiservers
-                .values_mut()
-                .map(Apiserver::report_problems)
-                .filter(|is_news| *is_news);
-            self.revision += news.count() as u64;
-        }
-        self.revision += u64::from(look.has_read || look.has_changes);
+        let has_other_changes = searches && self.take_stock(now);
+        self.revision += u64::from(look.has_read || look.has_changes || has_other_changes);
         self.layout_revision += u64::from(look.has_changes);
         look
-    }
-
-    pub(super) fn has_stream_backlog(&self) -> bool {
-        self.apiservers.values().any(Apiserver::has_stream_backlog)
     }
 
     /// On a node with hundreds of pods a search costs milliseconds, so there it is made less often.
@@ -146,147 +108,81 @@ impl Follower {
         })
     }
 
-    /// Adopts the logs that are new, and returns the patterns that found none.
-    fn search(&mut self) -> Vec<(Pattern, Problem)> {
-        let began = Instant::now();
-        let (mut found, unmatched) = input::discover(&self.sources.patterns);
-        let unmatched = unmatched
-            .into_iter()
-            .map(|(pattern, problem)| (pattern.clone(), problem))
-            .collect();
-        let is_first = self.last_search.replace((began, began.elapsed())).is_none();
-
-        let followed: HashSet<_> = self
-            .apiservers
-            .values()
-            .flat_map(|apiserver| apiserver.log.homes())
-            .collect();
-        found.retain(|log| !followed.contains(&log.home));
-        let mut new: BTreeMap<String, Vec<Found>> = BTreeMap::new();
-        for log in found {
-            let mut known = self.apiservers.values_mut();
-            let is_known = |identity| known.any(|apiserver| apiserver.log.claim(&log, identity));
-            if !Identity::at(&log.newest).is_some_and(is_known) {
-                new.entry(log.label.clone()).or_default().push(log);
-            }
-        }
-        let (mutes, mut ignored) = (self.sources.starts_at_end, BTreeSet::new());
-        for (name, logs) in new {
-            if self.apiservers.contains_key(&name) || self.make_room() {
-                tracing::info!("following {name}");
-                self.named(&name).log.adopt(logs, is_first, mutes);
-            } else {
-                ignored.insert(name);
-            }
-        }
-        if let Some(first) = ignored.first().filter(|_| self.ignored == 0) {
+    fn search(&mut self) {
+        let (began, apiservers) = (Instant::now(), &mut self.apiservers);
+        let had_room = std::mem::take(&mut apiservers.ignored).is_empty();
+        (self.finders.iter_mut()).for_each(|finder| finder.search(apiservers));
+        self.last_search = Some((began, began.elapsed()));
+        if let Some(first) = apiservers.ignored.first().filter(|_| had_room) {
             tracing::warn!(
                 "{first} and any further apiserver are not followed; raise limits.apiservers ({})",
-                self.config.apiservers
+                apiservers.config.apiservers
             );
         }
-        self.ignored = ignored.len();
-        unmatched
     }
 
-    /// At the limit, a live apiserver takes the place of the one that has been gone longest.
-    fn make_room(&mut self) -> bool {
-        let gone = self
-            .apiservers
-            .iter()
-            .filter_map(|(name, apiserver)| Some((apiserver.gone_since?, name)));
-        if self.apiservers.len() >= self.config.apiservers
-            && let Some(name) = gone.min().map(|(_, name)| name.clone())
-        {
-            self.apiservers.remove(&name);
+    /// Notes what has expired and what is wrong. Returns true if that changed a metric.
+    fn take_stock(&mut self, now: Micros) -> bool {
+        let apiservers = &mut self.apiservers;
+        let mut has_changes = apiservers.expire(now);
+        let finders = self.finders.iter_mut();
+        let missing = finders
+            .flat_map(|finder| finder.missing(apiservers))
+            .collect();
+        apiservers.show_missing(missing);
+        for apiserver in apiservers.by_name.values_mut() {
+            has_changes |= apiserver.report_problems();
         }
-        self.apiservers.len() < self.config.apiservers
+        has_changes
     }
 
-    fn expire(&mut self, now: Micros) {
-        let (count, expiry) = (self.apiservers.len(), self.config.apiserver_expiry);
-        self.apiservers.retain(|_, apiserver| {
-            apiserver
-                .gone_since
-                .is_none_or(|since| now - since < expiry)
-                || !apiserver.has_read_anything()
-        });
-        self.revision += (count - self.apiservers.len()) as u64;
+    fn each(&self) -> impl Iterator<Item = &Apiserver> {
+        self.apiservers.by_name.values()
     }
 
-    /// Shows each pattern that finds nothing, or is denied a log, as an apiserver of its own, for as long as that lasts.
-    fn note_unmatched(&mut self, unmatched: Vec<(Pattern, Problem)>) {
-        self.apiservers
-            .values_mut()
-            .for_each(|apiserver| apiserver.unmatched = None);
-        for (pattern, problem) in unmatched {
-            let is_followed = |apiserver: &Apiserver| apiserver.log.is_following(&pattern);
-            if problem.kind == ProblemKind::Permission || !self.apiservers.values().any(is_followed)
-            {
-                self.named(&pattern.own_label()).unmatched = Some(problem);
-            }
-        }
-        self.apiservers.retain(|_, apiserver| {
-            apiserver.gone_since.is_none()
-                || apiserver.unmatched.is_some()
-                || apiserver.has_read_anything()
-        });
-    }
-
-    /// Prepares for a stream, and returns its saved journal cursor.
-    pub(super) fn open_stream(
-        &mut self,
-        name: &str,
-        description: String,
-        is_open: bool,
-    ) -> Option<String> {
-        let apiserver = self.named(name);
-        let is_open = is_open || apiserver.journal_cursor.is_some();
-        apiserver.stream = Some(Stream {
-            description,
-            is_open,
-            ..Stream::default()
-        });
-        apiserver.journal_cursor.clone()
-    }
-
-    pub(super) fn take_streamed(&mut self, name: &str, streamed: Streamed) {
-        self.revision += u64::from(!matches!(streamed, Streamed::Stalled(_)));
-        if let Some(apiserver) = self.apiservers.get_mut(name) {
-            apiserver.take_streamed(streamed, &self.config);
-        }
+    pub(super) fn has_stream_backlog(&self) -> bool {
+        self.each().any(Apiserver::has_stream_backlog)
     }
 
     /// Keeps the values of every metric that the new configuration still has.
     pub(super) fn reconfigure(&mut self, config: Config) {
-        self.own = own_store(&config, self.own.export());
-        self.apiservers
-            .values_mut()
-            .for_each(|apiserver| apiserver.tally.reconfigure(&config, time::now()));
-        self.config = config;
+        let now = time::now();
+        self.own = with_own_gauges(config.store_with_values_of(&mut self.own, now));
+        for apiserver in self.apiservers.by_name.values_mut() {
+            apiserver.processor.reconfigure(&config, now);
+        }
+        self.apiservers.config = config;
         self.revision += 1;
     }
 
     pub(super) fn paths_to_watch(&self) -> Vec<PathBuf> {
-        self.apiservers
-            .values()
-            .flat_map(|apiserver| apiserver.log.paths_to_watch())
-            .collect()
+        let sources = self.each().flat_map(|apiserver| &apiserver.sources.open);
+        sources.flat_map(|source| source.paths_to_watch()).collect()
     }
 
-    pub(super) fn snapshot(&self) -> Encoded {
-        let apiservers = self.apiservers.values().map(Apiserver::snapshot);
-        Encoded::new(apiservers, self.own.export())
+    pub(super) fn encode(&mut self, encoder: &mut Encoder, extent: Extent) -> io::Result<Save> {
+        let apiservers = self.apiservers.by_name.iter_mut().map(|(name, apiserver)| {
+            (
+                &name[..],
+                apiserver.progress(),
+                &mut apiserver.processor.store,
+            )
+        });
+        encoder.encode(extent, apiservers, &mut self.own)
     }
 
-    pub(crate) fn status(&self) -> Vec<ApiserverStatus> {
-        self.apiservers.values().map(Apiserver::status).collect()
+    pub(super) fn status(&self) -> Vec<ApiserverStatus> {
+        self.each().map(Apiserver::status).collect()
     }
 
-    pub(super) fn own_metrics(&self) -> Shown {
+    pub(super) fn own_metrics(&self) -> StoreView {
         let mut store = self.own.clone();
-        store.set(Metric::ApiserversIgnored, &[], self.ignored as f64);
-        Shown {
+        store.set(
+            Metric::ApiserversIgnored,
+            &[],
+            self.apiservers.ignored.len() as f64,
+        );
+        StoreView {
             apiserver: None,
             scopes: Scope::Exporter..=Scope::Exporter,
             store,
@@ -294,14 +190,9 @@ impl Follower {
     }
 }
 
-fn own_store(config: &Config, kept: Vec<Exported>) -> Store {
-    let mut store = config.new_store();
-    store.import(kept);
-    store.set(
-        Metric::BuildInfo,
-        &[env!("CARGO_PKG_VERSION").as_bytes()],
-        1.0,
-    );
+fn with_own_gauges(mut store: Store) -> Store {
+    let version = env!("CARGO_PKG_VERSION").as_bytes();
+    store.set(Metric::BuildInfo, &[version], 1.0);
     store.set(Metric::ConfigReloadSuccessful, &[], 1.0);
     store
 }

@@ -1,17 +1,22 @@
 //! Follows live logs: one pipeline for each apiserver, and the threads that drive them.
 //!
 //! A [`Follower`] is plain state that moves one round at a time. A [`Service`] puts it behind a
-//! lock, with a thread that reads, one that saves, and one for each pipe.
+//! lock, with a thread that reads and one that saves.
 
 mod apiserver;
 mod follower;
 mod health;
+mod processor;
 mod reader;
+mod roster;
 mod saver;
+mod schedule;
 mod service;
+mod shared;
 mod status;
-mod tally;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use follower::{Cause, Follower, Sources};
+pub(crate) use follower::{Cause, Follower};
 pub(crate) use service::Service;
 pub(crate) use status::ApiserverStatus;

@@ -5,28 +5,39 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use super::stream::{Streamed, pump};
-use super::{Arrival, Piece, Problem, ProblemKind};
-use crate::bytes::{Text, recycle};
+use super::piece::Piece;
+use super::problem::Problem;
+use super::stream::{Outlet, StreamFinder, pump};
+use super::wake::Doorbell;
+use crate::bytes::{Text, printable, recycle};
+use crate::labels::ProblemKind;
 use crate::time::Micros;
 
 const RESTART_DELAY: Duration = Duration::from_secs(2);
 /// Far above journald's own limit on a line. A longer entry is handed on in parts.
 const LONGEST_ENTRY: usize = 4 << 20;
 
+pub(super) fn finder(unit: String, starts_at_end: bool, doorbell: &Doorbell) -> StreamFinder {
+    let (name, muted_before) = (printable(&unit), starts_at_end.then(crate::time::now));
+    StreamFinder {
+        description: format!("journal unit {name}"),
+        name,
+        kind: "journal",
+        doorbell: doorbell.clone(),
+        produce: Some(Box::new(move |cursor, outlet| {
+            follow(&unit, cursor, muted_before, outlet)
+        })),
+    }
+}
+
 /// Reads `unit` from after `cursor`, for ever. Entries older than `muted_before` are muted.
-pub(crate) fn follow_journal(
-    unit: &str,
-    cursor: Option<String>,
-    muted_before: Option<Micros>,
-    report: impl FnMut(Streamed),
-) {
+fn follow(unit: &str, cursor: Option<String>, muted_before: Option<Micros>, outlet: &Outlet) -> ! {
     let mut entries = Entries {
         cursor,
         resumption: Resumption::Done,
         muted_before,
         unfinished: Vec::new(),
-        report,
+        outlet,
     };
     loop {
         let problem = match catch_up_and_follow(unit, &mut entries) {
@@ -38,7 +49,7 @@ pub(crate) fn follow_journal(
             Ok(complaint) => {
                 if complaint.contains("Failed to seek to cursor") && entries.cursor.take().is_some()
                 {
-                    (entries.report)(Streamed::Piece(Piece::Gap, None));
+                    outlet.mark(Piece::Gap);
                     entries.muted_before = Some(crate::time::now());
                 }
                 Problem::new(
@@ -60,7 +71,7 @@ pub(crate) fn follow_journal(
                 )
             }
         };
-        (entries.report)(Streamed::Stalled(problem));
+        outlet.stalled(problem);
         thread::sleep(RESTART_DELAY);
     }
 }
@@ -69,10 +80,7 @@ pub(crate) fn follow_journal(
 ///
 /// `--follow` shows only the latest boot, so what earlier ones logged is read without it.
 /// `--merge` would show those too, but with the journals of other machines.
-fn catch_up_and_follow(
-    unit: &str,
-    entries: &mut Entries<impl FnMut(Streamed)>,
-) -> io::Result<String> {
+fn catch_up_and_follow(unit: &str, entries: &mut Entries) -> io::Result<String> {
     entries.resumption = match entries.cursor {
         Some(_) => Resumption::CursorMustCome,
         None => Resumption::Done,
@@ -95,7 +103,7 @@ fn catch_up_and_follow(
 fn run_journalctl(
     unit: &str,
     flags: &[&str],
-    entries: &mut Entries<impl FnMut(Streamed)>,
+    entries: &mut Entries,
 ) -> io::Result<(ExitStatus, String)> {
     let mut command = Command::new("journalctl");
     command
@@ -149,15 +157,15 @@ enum Resumption {
 }
 
 /// Hands on whole entries only, so that a cursor always stands for all that was handed on.
-struct Entries<R> {
+struct Entries<'a> {
     cursor: Option<String>,
     resumption: Resumption,
     muted_before: Option<Micros>,
     unfinished: Vec<u8>,
-    report: R,
+    outlet: &'a Outlet,
 }
 
-impl<R: FnMut(Streamed)> Entries<R> {
+impl Entries<'_> {
     fn feed(&mut self, bytes: &[u8]) {
         let mut pending = std::mem::take(&mut self.unfinished);
         let (whole, rest) =
@@ -187,7 +195,7 @@ impl<R: FnMut(Streamed)> Entries<R> {
                 let resumption = std::mem::replace(&mut self.resumption, Resumption::Done);
                 if Some(cursor) != self.cursor.as_ref().map(String::as_bytes) {
                     if resumption == Resumption::CursorMustCome {
-                        (self.report)(Streamed::Piece(Piece::Gap, None));
+                        self.outlet.mark(Piece::Gap);
                     }
                     continue;
                 }
@@ -213,12 +221,7 @@ impl<R: FnMut(Streamed)> Entries<R> {
         {
             self.cursor = Some(cursor.lossy().into_owned());
         }
-        let piece = Piece::Bytes {
-            bytes,
-            arrival: Arrival::Appeared,
-            is_muted: self.muted_before.is_some(),
-        };
-        (self.report)(Streamed::Piece(piece, self.cursor.as_deref()));
+        (self.outlet).bytes(bytes, self.muted_before.is_some(), self.cursor.clone());
     }
 }
 

@@ -1,60 +1,57 @@
-//! Finds files, follows them and remembers positions. Nothing here knows what klog is.
+//! Finds logs, reads them and remembers how far. Nothing here knows what klog is.
+//!
+//! Whatever is followed stands behind [`source`]'s traits. A kind of source is one file or folder
+//! here, and one entry in [`Inputs::finders`]. [`batch`] reads saved logs once.
 
-mod bundle;
+mod batch;
+mod gzip;
 mod journal;
-mod layout;
 mod live;
-mod pattern;
+mod paths;
+mod piece;
 mod problem;
-mod saved;
+mod source;
+mod stdin;
 mod stream;
 mod wake;
-mod wildcard;
 
-pub(crate) use journal::follow_journal;
-pub(crate) use layout::Home;
-pub(crate) use live::{
-    Bookmark, FileStatus, Identity, LineageBookmark, LiveLog, Look, Position, Stamp,
-};
-pub(crate) use pattern::{Found, Pattern, discover};
-pub(crate) use problem::{Problem, ProblemKind};
-pub(crate) use saved::{SavedFile, SavedLog, group};
-pub(crate) use stream::{Streamed, follow_stdin};
-pub(crate) use wake::Waker;
+pub(crate) use batch::{SavedFile, SavedLog, group};
+pub(crate) use live::{Bookmark, LineageBookmark, Position};
+pub(crate) use paths::{Home, Identity, Pattern, Stamp};
+pub(crate) use piece::{Arrival, Piece};
+pub(crate) use problem::Problem;
+#[cfg(test)]
+pub(crate) use source::Source;
+pub(crate) use source::{Cursor, Finder, Look, Roster, SourceStatus, Sources, Turn};
+pub(crate) use wake::{Doorbell, Waker};
 
-/// The path that stands for standard input.
-pub(crate) const STDIN_PATH: &str = "-";
-/// The `apiserver` label of standard input.
-pub(crate) const STDIN_NAME: &str = "stdin";
-
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
-
-/// How bytes reached us, which decides how far their own clock is believed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Arrival {
-    /// From a saved log.
-    Replayed,
-    /// On disk when we started.
-    Backlog,
-    /// From a pipe or a newly found file: fresh, unless someone copied an old log there.
-    Appeared,
-    /// Written to a file that we were following.
-    Appended,
+/// What the flags ask to follow.
+#[derive(Clone)]
+pub(crate) struct Inputs {
+    pub patterns: Vec<Pattern>,
+    pub journal_units: Vec<String>,
+    /// Lines that are already there set gauges but no counters.
+    pub starts_at_end: bool,
 }
 
-/// What a followed log gives, in order.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Piece<'a> {
-    Bytes {
-        bytes: &'a [u8],
-        arrival: Arrival,
-        /// They are older than the exporter, and it was told to start at the end.
-        is_muted: bool,
-    },
-    /// The next bytes are from another file of the same writer.
-    NextFile,
-    /// The next bytes are the first of another container.
-    NextContainer,
-    /// Bytes were lost here, or may have been.
-    Gap,
+impl Inputs {
+    /// Sources with a thread of their own ring `doorbell` when they have something.
+    pub(crate) fn finders(self, doorbell: &Doorbell) -> Vec<Box<dyn Finder>> {
+        let mut finders: Vec<Box<dyn Finder>> = Vec::new();
+        if let Some(name) = self.patterns.iter().find_map(Pattern::stdin_label) {
+            finders.push(Box::new(stdin::finder(name, doorbell)));
+        }
+        for unit in self.journal_units {
+            finders.push(Box::new(journal::finder(
+                unit,
+                self.starts_at_end,
+                doorbell,
+            )));
+        }
+        finders.push(Box::new(live::FileFinder::new(
+            self.patterns,
+            self.starts_at_end,
+        )));
+        finders
+    }
 }

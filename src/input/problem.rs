@@ -9,16 +9,7 @@ use std::path::Path;
 use rustix::process::{getegid, geteuid};
 
 use crate::bytes::printable;
-use crate::labels::label_enum;
-
-label_enum! {
-    ProblemKind {
-        Missing = "missing",
-        Permission = "permission",
-        Unrecognized = "unrecognized",
-        Io = "io",
-    }
-}
+use crate::labels::ProblemKind;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]

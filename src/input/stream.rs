@@ -1,22 +1,198 @@
-//! Logs that come through a pipe. Each is read by a thread of its own, which may block.
+//! A source that can only be read by waiting, such as a pipe. A thread of its own does the waiting.
 
 use std::io::{self, ErrorKind, Read};
+use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError, TrySendError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::{Arrival, Piece, Problem, ProblemKind, saved};
+use super::piece::{Arrival, Piece};
+use super::problem::Problem;
+use super::source::{Cursor, Finder, Look, Roster, Source, SourceStatus, Turn};
+use super::wake::Doorbell;
+use crate::labels::ProblemKind;
 
 const CHUNK_BYTES: usize = 64 * 1024;
+const QUEUED_CHUNKS: usize = 4;
 /// A short read means that the pipe is empty, and a pause lets the next lines gather.
 const GATHER: Duration = Duration::from_millis(10);
+/// A pipe has no end to reach. This much silence shows that its backlog is through.
+const SETTLE_TIME: Duration = Duration::from_millis(500);
 
-/// What a stream's thread reports.
-pub(crate) enum Streamed<'a> {
-    /// With the journal's cursor, which stands for everything up to the end of the piece.
-    Piece(Piece<'a>, Option<&'a str>),
+/// A stream's thread. It is given the saved cursor, and the stream ends when it returns.
+pub(super) type Produce = Box<dyn FnOnce(Option<String>, &Outlet) -> io::Result<()> + Send>;
+
+/// Starts one stream, at the first search.
+pub(super) struct StreamFinder {
+    /// The `apiserver` label.
+    pub name: String,
+    /// The name of its cursor in the saved state.
+    pub kind: &'static str,
+    pub description: String,
+    pub doorbell: Doorbell,
+    pub produce: Option<Produce>,
+}
+
+enum Message {
+    /// With the cursor that stands for everything up to their end.
+    Bytes {
+        bytes: Vec<u8>,
+        is_muted: bool,
+        cursor: Option<String>,
+    },
+    Mark(Piece<'static>),
     /// It gives nothing now, but may later.
     Stalled(Problem),
-    Ended(Option<Problem>),
+}
+
+/// Where a stream's thread puts what it reads. Each method waits while the reader is behind.
+pub(super) struct Outlet {
+    queue: SyncSender<Message>,
+    doorbell: Doorbell,
+}
+
+impl Outlet {
+    pub(super) fn bytes(&self, bytes: &[u8], is_muted: bool, cursor: Option<String>) {
+        self.send(Message::Bytes {
+            bytes: bytes.to_vec(),
+            is_muted,
+            cursor,
+        });
+    }
+
+    pub(super) fn mark(&self, piece: Piece<'static>) {
+        self.send(Message::Mark(piece));
+    }
+
+    pub(super) fn stalled(&self, problem: Problem) {
+        self.send(Message::Stalled(problem));
+    }
+
+    fn send(&self, message: Message) {
+        if let Err(TrySendError::Full(message)) = self.queue.try_send(message) {
+            // The writer of a pipe may be the apiserver itself, which must not be kept waiting.
+            self.doorbell.ring_urgently();
+            _ = self.queue.send(message);
+        }
+        self.doorbell.ring();
+    }
+}
+
+struct Stream {
+    kind: &'static str,
+    description: String,
+    /// `None` once it has ended.
+    queue: Option<Receiver<Message>>,
+    cursor: Option<String>,
+    /// It has given something, before a restart or since, and has not stalled.
+    is_open: bool,
+    problem: Option<Problem>,
+    last_read: Instant,
+}
+
+impl Finder for StreamFinder {
+    fn search(&mut self, roster: &mut dyn Roster) {
+        let Some(produce) = self.produce.take() else {
+            return;
+        };
+        let sources = roster.named(&self.name);
+        let cursor = sources.claim(|cursor| match cursor {
+            Cursor::Stream { kind, position } if kind == self.kind => Some(position.clone()),
+            _ => None,
+        });
+        let (sender, receiver) = mpsc::sync_channel(QUEUED_CHUNKS);
+        let outlet = Outlet {
+            queue: sender,
+            doorbell: self.doorbell.clone(),
+        };
+        let (description, start) = (self.description.clone(), cursor.clone());
+        let thread = thread::Builder::new().name(self.kind.to_owned());
+        let spawned = thread.spawn(move || {
+            if let Err(error) = produce(start, &outlet) {
+                outlet.stalled(Problem::new(ProblemKind::Io, description, error));
+            }
+            let doorbell = outlet.doorbell.clone();
+            drop(outlet);
+            doorbell.ring();
+        });
+        let failure = |error| Problem::new(ProblemKind::Io, &self.description, error);
+        sources.open.push(Box::new(Stream {
+            kind: self.kind,
+            description: self.description.clone(),
+            queue: Some(receiver),
+            is_open: cursor.is_some(),
+            cursor,
+            problem: spawned.err().map(failure),
+            last_read: Instant::now(),
+        }));
+    }
+}
+
+impl Source for Stream {
+    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+        let (mut look, mut given) = (Look::default(), 0);
+        while let Some(queue) = self.queue.as_ref().filter(|_| given < turn.budget) {
+            match queue.try_recv() {
+                Ok(Message::Bytes {
+                    bytes,
+                    is_muted,
+                    cursor,
+                }) => {
+                    sink(Piece::Bytes {
+                        bytes: &bytes,
+                        arrival: Arrival::Appeared,
+                        is_muted,
+                    });
+                    given += bytes.len();
+                    self.cursor = cursor.or(self.cursor.take());
+                    self.last_read = Instant::now();
+                }
+                Ok(Message::Mark(piece)) => sink(piece),
+                Ok(Message::Stalled(problem)) => {
+                    (self.is_open, self.problem) = (false, Some(problem));
+                    continue;
+                }
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => {
+                    tracing::warn!(
+                        "{} has ended; its metrics stay as they are",
+                        self.description
+                    );
+                    sink(Piece::End { written: None });
+                    (self.queue, self.is_open, look.has_read) = (None, false, true);
+                    break;
+                }
+            }
+            (self.is_open, self.problem, look.has_read) = (true, None, true);
+        }
+        look.is_behind = given >= turn.budget;
+        look
+    }
+
+    fn cursor(&self) -> Option<Cursor> {
+        self.cursor.clone().map(|position| Cursor::Stream {
+            kind: self.kind.to_owned(),
+            position,
+        })
+    }
+
+    fn describe(&self, status: &mut SourceStatus) {
+        status.streams.push(self.description.clone());
+        status.open += usize::from(self.is_open);
+        let is_silent = !self.is_open && self.queue.is_some() && !self.is_flowing();
+        let cause = "it has no entries that this user may read";
+        let silence =
+            is_silent.then(|| Problem::new(ProblemKind::Missing, &self.description, cause));
+        status.problems.extend(self.problem.clone().or(silence));
+    }
+
+    /// A flag names it, so its metrics stay even when it has ended.
+    fn is_gone(&self) -> bool {
+        false
+    }
+
+    fn is_flowing(&self) -> bool {
+        self.queue.is_some() && self.problem.is_none() && self.last_read.elapsed() < SETTLE_TIME
+    }
 }
 
 /// Hands on each read, until the end or an error.
@@ -36,24 +212,4 @@ pub(super) fn pump(mut reader: impl Read, mut take: impl FnMut(&[u8])) -> io::Re
             Err(error) => return Err(error),
         }
     }
-}
-
-pub(crate) fn follow_stdin(mut report: impl FnMut(Streamed)) {
-    // What an earlier exporter read came from another pipe.
-    report(Streamed::Piece(Piece::NextFile, None));
-    let outcome = saved::unzipped(io::stdin()).and_then(|reader| {
-        pump(reader, |bytes| {
-            report(Streamed::Piece(
-                Piece::Bytes {
-                    bytes,
-                    arrival: Arrival::Appeared,
-                    is_muted: false,
-                },
-                None,
-            ))
-        })
-    });
-    report(Streamed::Ended(outcome.err().map(|error| {
-        Problem::new(ProblemKind::Io, "standard input", error)
-    })));
 }

@@ -6,9 +6,10 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
-use crate::decode::{Carry, Decoder, Record};
+use crate::decode::{Decoder, Record};
+use crate::detect::is_known_message;
 use crate::state;
-use reading::Reading;
+use reading::{CONFIG, Reading};
 
 /// Small, so that short inputs reach it.
 const LINE_LIMIT: usize = 700;
@@ -22,7 +23,10 @@ pub fn decoding_ignores_chunk_size(log: &[u8]) {
 }
 
 fn records(log: &[u8], chunk_size: usize, line_limit: usize) -> Vec<String> {
-    let (mut decoder, mut records) = (Decoder::resume(Carry::default(), line_limit), Vec::new());
+    let (mut decoder, mut records) = (
+        Decoder::resume(Default::default(), line_limit, is_known_message),
+        Vec::new(),
+    );
     let mut sink = |record: &Record| {
         let (file, message) = (record.file.escape_ascii(), record.message.escape_ascii());
         records.push(format!("{:?} {file} {message}", record.head));
@@ -42,17 +46,22 @@ pub fn metrics_survive_a_restart(log: &[u8]) {
 
 /// A state file is either refused, or reading can go on from it and save it again.
 ///
-/// `state` is the text under the checksum, which a fuzzer would never get right.
+/// `state` is also tried as the text under either version's checksum, which a fuzzer would never get right.
 pub fn state_is_refused_or_usable(state: &[u8]) {
-    _ = state::decode(state);
-    let Some(snapshot) = str::from_utf8(state)
-        .ok()
-        .and_then(|text| state::decode_state(text).ok())
-    else {
-        return;
-    };
-    for apiserver in snapshot.apiservers {
-        let mut reading = Reading::resume(apiserver.tally);
+    let text = str::from_utf8(state).unwrap_or_default();
+    let readings = [
+        state::read_journal(state, &CONFIG)
+            .ok()
+            .map(|(restored, _)| restored),
+        state::read_journal_lines(state, &CONFIG).ok(),
+        state::read_version_1(text, &CONFIG).ok(),
+    ];
+    for (_, saved) in readings
+        .into_iter()
+        .flatten()
+        .flat_map(|restored| restored.apiservers)
+    {
+        let mut reading = Reading::resume(saved);
         reading.feed(include_bytes!("sequel.log"));
         reading.restart().finish();
     }

@@ -6,17 +6,18 @@ use jiff::tz::TimeZone;
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+use crate::clock::Calendar;
 use crate::config::Config;
-use crate::decode::Calendar;
-use crate::metrics::{Exposition, Recorder, Scope, Shown, Store};
-use crate::pipeline::{Arrival, Pass, Pipeline};
-use crate::state::{self, ApiserverSnapshot, Snapshot, TallySnapshot};
+use crate::input::{Arrival, Piece};
+use crate::metrics::{Exposition, Extent, Recorder, Scope, Store, StoreView};
+use crate::pipeline::{Pass, Pipeline};
+use crate::state::{self, Encoder, Progress};
 use crate::time::{Micros, SECOND};
 
 /// The last day of 2025.
 const NOW: Micros = 1_767_182_400 * SECOND;
 
-static CONFIG: Lazy<Config> = Lazy::new(|| {
+pub(super) static CONFIG: Lazy<Config> = Lazy::new(|| {
     let text = r"
         networks: {documentation: [192.0.2.0/25, '2001:db8::/32']}
         limits: {label_bytes: 40, series_per_metric: 5}
@@ -27,70 +28,93 @@ static CONFIG: Lazy<Config> = Lazy::new(|| {
     Config::parse(text).expect("the configuration is valid")
 });
 
+const NAME: &str = "test";
+
 pub(super) struct Reading {
     pipeline: Pipeline,
     store: Store,
+    encoder: Encoder,
+    journal: Vec<u8>,
 }
 
 impl Reading {
-    /// The exposition for a log that comes in chunks, perhaps with a restart after each.
+    /// The exposition for a log that comes in chunks. If it `restarts`, it does so after each, from
+    /// a journal that has the chunk's second half as a change.
     pub(super) fn of(log: &[u8], chunk_size: usize, restarts: bool) -> String {
-        let mut reading = Self::resume(TallySnapshot::default());
+        let mut reading = Self::resume((Progress::default(), CONFIG.new_store()));
         for chunk in log.chunks(chunk_size) {
-            reading.feed(chunk);
             if restarts {
+                let (first, second) = chunk.split_at(chunk.len() / 2);
+                reading.feed(first);
+                reading.save();
+                reading.feed(second);
                 reading = reading.restart();
+            } else {
+                reading.feed(chunk);
             }
         }
         reading.finish()
     }
 
-    pub(super) fn resume(saved: TallySnapshot) -> Self {
+    pub(super) fn resume((progress, store): (Progress, Store)) -> Self {
         let calendar = Calendar::new(TimeZone::UTC, None);
-        let mut store = CONFIG.new_store();
-        store.import(saved.metrics);
         Self {
-            pipeline: Pipeline::resume(saved.progress, calendar, CONFIG.line_bytes),
+            pipeline: Pipeline::resume(progress.pipeline, calendar, CONFIG.line_bytes),
             store,
+            encoder: Encoder::default(),
+            journal: Vec::new(),
         }
     }
 
-    fn step(&mut self, step: impl FnOnce(&mut Pipeline, Pass, &mut Recorder)) {
-        let pass = Pass {
+    fn take(&mut self, piece: Piece) {
+        let mut pass = Pass {
             now: NOW,
-            arrival: Arrival::Replayed,
             rules: &CONFIG.rules,
+            observer: &mut Recorder {
+                store: &mut self.store,
+                subnets: &CONFIG.subnets,
+                is_counting: true,
+            },
         };
-        let mut recorder = Recorder {
-            store: &mut self.store,
-            subnets: &CONFIG.subnets,
-            counting: true,
-        };
-        step(&mut self.pipeline, pass, &mut recorder);
+        self.pipeline.take(piece, &mut pass);
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8]) {
-        self.step(|pipeline, pass, recorder| pipeline.feed(bytes, pass, recorder));
+        self.take(Piece::Bytes {
+            bytes,
+            arrival: Arrival::Replayed,
+            is_muted: false,
+        });
     }
 
-    /// Goes on from nothing but a state file.
-    pub(super) fn restart(self) -> Self {
-        let mut apiserver = ApiserverSnapshot::default();
-        apiserver.tally.progress = self.pipeline.progress();
-        apiserver.tally.metrics = self.store.export();
-        let snapshot = Snapshot {
-            apiservers: vec![apiserver],
-            metrics: Vec::new(),
+    fn save(&mut self) {
+        let progress = Progress {
+            pipeline: self.pipeline.state(),
+            ..Progress::default()
         };
-        let file = state::encode(snapshot).expect("the state can be saved");
-        let mut snapshot = state::decode(file.as_bytes()).expect("a saved state can be read");
-        Self::resume(snapshot.apiservers.remove(0).tally)
+        let apiservers = [(NAME, progress, &mut self.store)].into_iter();
+        let save = (self.encoder).encode(Extent::Changes, apiservers, &mut CONFIG.new_store());
+        self.journal
+            .extend(save.expect("the state can be saved").bytes);
+    }
+
+    /// Goes on from nothing but the journal.
+    pub(super) fn restart(mut self) -> Self {
+        self.save();
+        let read = state::read_journal(&self.journal, &CONFIG);
+        let (mut restored, _) = read.expect("a saved state can be read");
+        Self::resume(
+            restored
+                .apiservers
+                .remove(NAME)
+                .expect("the apiserver was saved"),
+        )
     }
 
     pub(super) fn finish(mut self) -> String {
-        self.step(|pipeline, pass, recorder| pipeline.finish(pass, recorder));
-        let text = Exposition::new(vec![Shown {
-            apiserver: Some("test".to_owned()),
+        self.take(Piece::End { written: None });
+        let text = Exposition::new(vec![StoreView {
+            apiserver: Some(NAME.to_owned()),
             scopes: Scope::Log..=Scope::Limits,
             store: self.store,
         }])

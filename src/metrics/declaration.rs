@@ -1,16 +1,13 @@
-//! The description of a metric, and the set of metrics in force.
+//! The description of a metric.
 
 use std::borrow::Cow;
 
-use super::catalog::{BUILT_IN, Metric};
-use crate::advice::Advice;
 use crate::labels::LabelValue;
 
 pub(crate) const PREFIX: &str = "apiserver_log_";
-const EXPORTER_PREFIX: &str = "apiserver_log_exporter_";
 
 /// What a metric describes, which decides where it is shown.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
     /// What an apiserver logged.
     Log,
@@ -20,28 +17,6 @@ pub(crate) enum Scope {
     Reader,
     /// The exporter as a whole. These have no `apiserver` label.
     Exporter,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Buckets {
-    Trace,
-    TimeToReady,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Shape {
-    Counter,
-    Gauge,
-    Histogram(Buckets),
-}
-
-pub(super) struct BuiltIn {
-    pub scope: Scope,
-    pub shape: Shape,
-    pub name: &'static str,
-    pub labels: &'static [Label],
-    /// `{advice}` stands for the flags that reveal hidden signals.
-    pub help: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -158,55 +133,5 @@ impl Declaration {
             )
         };
         extends(self, other) || extends(other, self)
-    }
-}
-
-/// The built-in metrics, then those of the custom rules in their order.
-#[derive(Debug)]
-pub(crate) struct Catalog(Vec<Declaration>);
-
-impl Catalog {
-    pub(crate) fn new(
-        trace_bounds: &[f64],
-        ready_bounds: &[f64],
-        custom: Vec<Declaration>,
-    ) -> Self {
-        let advice = Advice::general();
-        let built_in = BUILT_IN.iter().map(|metric| {
-            let (kind, bounds) = match metric.shape {
-                Shape::Counter => (Kind::Counter, &[][..]),
-                Shape::Gauge => (Kind::Gauge, &[][..]),
-                Shape::Histogram(Buckets::Trace) => (Kind::Histogram, trace_bounds),
-                Shape::Histogram(Buckets::TimeToReady) => (Kind::Histogram, ready_bounds),
-            };
-            let prefix = if metric.scope == Scope::Log {
-                PREFIX
-            } else {
-                EXPORTER_PREFIX
-            };
-            Declaration {
-                name: format!("{prefix}{}", metric.name),
-                help: metric.help.replace("{advice}", &advice),
-                scope: metric.scope,
-                kind,
-                labels: metric.labels.to_vec(),
-                bounds: bounds.to_vec(),
-            }
-        });
-        Self(built_in.chain(custom).collect())
-    }
-
-    pub(crate) fn declarations(&self) -> &[Declaration] {
-        &self.0
-    }
-
-    pub(super) fn index_of_rule(rule: usize) -> usize {
-        BUILT_IN.len() + rule
-    }
-}
-
-impl From<Metric> for usize {
-    fn from(metric: Metric) -> Self {
-        metric as usize
     }
 }

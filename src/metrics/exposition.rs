@@ -11,13 +11,13 @@ use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
 use super::declaration::{Declaration, Kind, Scope};
-use super::family::Series;
 use super::process::ProcessCollector;
+use super::series::Series;
 use super::store::Store;
 
 /// A store as it is to be shown. All stores in one exposition share a catalog.
 #[derive(Debug)]
-pub(crate) struct Shown {
+pub(crate) struct StoreView {
     /// `None` for the exporter's own store.
     pub apiserver: Option<String>,
     pub scopes: RangeInclusive<Scope>,
@@ -34,15 +34,18 @@ pub(crate) struct Exposition {
 }
 
 impl Exposition {
-    pub(crate) fn new(stores: Vec<Shown>) -> Self {
-        let lines = stores.iter().map(|shown| shown.store.lines()).sum();
+    pub(crate) fn new(stores: Vec<StoreView>) -> Self {
+        let lines = stores.iter().map(|view| view.store.lines()).sum();
         let mut registry = Registry::default();
         registry.register_collector(Box::new(StoreCollector(stores)));
         Self { registry, lines }
     }
 
     /// Adds a store that is fetched only when all before it has been written.
-    pub(crate) fn followed_by(mut self, fetch: impl Fn() -> Shown + Send + Sync + 'static) -> Self {
+    pub(crate) fn followed_by(
+        mut self,
+        fetch: impl Fn() -> StoreView + Send + Sync + 'static,
+    ) -> Self {
         let collector = LateCollector(Box::new(fetch));
         self.registry.register_collector(Box::new(collector));
         self
@@ -71,7 +74,7 @@ impl Exposition {
     }
 }
 
-struct LateCollector(Box<dyn Fn() -> Shown + Send + Sync>);
+struct LateCollector(Box<dyn Fn() -> StoreView + Send + Sync>);
 
 impl fmt::Debug for LateCollector {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -86,26 +89,27 @@ impl Collector for LateCollector {
 }
 
 #[derive(Debug)]
-struct StoreCollector(Vec<Shown>);
+struct StoreCollector(Vec<StoreView>);
 
 impl Collector for StoreCollector {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let declarations = self
             .0
             .first()
-            .map_or(&[][..], |shown| shown.store.catalog().declarations());
-        for (index, declaration) in declarations.iter().enumerate() {
-            let shown = self
+            .map_or(&[][..], |view| view.store.catalog().declarations());
+        let mut declarations: Vec<_> = declarations.iter().enumerate().collect();
+        declarations.sort_by_key(|(_, declaration)| declaration.scope);
+        for (index, declaration) in declarations {
+            let views = self
                 .0
                 .iter()
-                .filter(|shown| shown.scopes.contains(&declaration.scope));
-            let mut rows = shown
-                .flat_map(|shown| {
-                    shown
-                        .store
+                .filter(|view| view.scopes.contains(&declaration.scope));
+            let mut rows = views
+                .flat_map(|view| {
+                    view.store
                         .all(index)
                         .into_iter()
-                        .map(move |row| (shown, row))
+                        .map(move |row| (view, row))
                 })
                 .peekable();
             if rows.peek().is_none() {
@@ -122,8 +126,8 @@ impl Collector for StoreCollector {
                 None,
                 kind,
             )?;
-            for (shown, (values, series)) in rows {
-                let apiserver = shown.apiserver.as_deref().map(|name| ("apiserver", name));
+            for (view, (values, series)) in rows {
+                let apiserver = view.apiserver.as_deref().map(|name| ("apiserver", name));
                 let names = declaration.labels.iter().map(|label| label.name.as_ref());
                 let labels: Vec<_> = apiserver.into_iter().chain(names.zip(values)).collect();
                 if labels.is_empty() {

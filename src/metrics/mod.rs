@@ -1,5 +1,6 @@
 //! Events in, bounded plain state out. Nothing here knows what a log looks like.
 
+mod built_in;
 mod catalog;
 mod declaration;
 mod exposition;
@@ -9,14 +10,19 @@ mod process;
 mod recorder;
 #[cfg(test)]
 mod reference;
+mod series;
 mod store;
 mod subnets;
 mod table;
+mod transfer;
 
-pub(crate) use catalog::Metric;
-pub(crate) use declaration::{Catalog, Declaration, Kind, PREFIX, Scope};
-pub(crate) use exposition::{Exposition, Shown};
-pub(crate) use family::{Series, SeriesLimits, label_text};
+pub(crate) use built_in::Metric;
+pub(crate) use catalog::{Catalog, labels_of};
+pub(crate) use declaration::{Declaration, Kind, PREFIX, Scope};
+pub(crate) use exposition::{Exposition, StoreView};
+pub(crate) use family::SeriesLimits;
 pub(crate) use recorder::Recorder;
-pub(crate) use store::{Exported, Store};
+pub(crate) use series::Series;
+pub(crate) use store::Store;
 pub(crate) use subnets::Subnets;
+pub(crate) use transfer::{Exported, Extent};

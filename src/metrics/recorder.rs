@@ -2,11 +2,12 @@
 
 use std::net::IpAddr;
 
-use super::catalog::Metric;
-use super::declaration::Catalog;
+use super::built_in::Metric;
 use super::store::Store;
 use super::subnets::Subnets;
-use crate::detect::{Event, Milestone, TlsReason};
+use crate::detect::{
+    Event, GatedSignal, Measure, Milestone, Observer, Phase, Run, RunChange, Signal, Value,
+};
 use crate::labels::LabelValue;
 use crate::time::{Micros, seconds};
 
@@ -14,205 +15,167 @@ pub(crate) struct Recorder<'a> {
     pub store: &'a mut Store,
     pub subnets: &'a Subnets,
     /// False for lines that may set gauges but no counters.
-    pub counting: bool,
+    pub is_counting: bool,
+}
+
+impl Observer for Recorder<'_> {
+    #[inline]
+    fn observe(&mut self, at: Option<Micros>, event: Event) {
+        match event {
+            Event::Record(level) if self.is_counting => {
+                self.store.count_listed(Metric::Records, level.place())
+            }
+            Event::Record(_) => {}
+            Event::Signal {
+                finding, duration, ..
+            } => finding.with_labels(|signal, values| self.record(signal, values, duration, at)),
+            Event::Run(change, run) => self.record_run(change, run),
+            Event::Custom {
+                rule,
+                labels,
+                value,
+            } => {
+                let metric = self.store.catalog().place_of_rule(rule);
+                match value {
+                    None => self.count(metric, labels),
+                    Some(value) => self.measure(metric, labels, (value * 1e15).round() / 1e9),
+                }
+            }
+        }
+    }
 }
 
 impl Recorder<'_> {
-    #[inline]
-    pub(crate) fn record(&mut self, at: Option<Micros>, event: Event) {
-        match event {
-            Event::Record(level) if self.counting => {
-                self.store.count_listed(Metric::Records, level as usize)
-            }
-            Event::Record(_) => {}
-            _ => self.record_finding(at, event),
+    #[inline(never)]
+    fn record(
+        &mut self,
+        signal: Signal,
+        values: &[Value],
+        duration: Option<Micros>,
+        at: Option<Micros>,
+    ) {
+        let (metric, gauge) = self.store.catalog().places_of(signal);
+        let measure = signal.entry().measure;
+        if let (Measure::Count, &[Value::Peer(peer), Value::Listed(word, place)]) =
+            (measure, values)
+        {
+            return self.count_by_number((metric, gauge), peer, (word, place), at);
+        }
+        let subnets = self.subnets;
+        subnets.with_texts(values, true, |labels| match measure {
+            Measure::Count => self.count(metric, labels),
+            Measure::Duration => self.measure(metric, labels, duration.unwrap_or(0) as f64),
+        });
+        if let Some(gauge) = gauge {
+            subnets.with_texts(values, false, |labels| self.stamp(gauge, labels, at));
         }
     }
 
-    fn record_finding(&mut self, at: Option<Micros>, event: Event) {
-        match event {
-            Event::Record(_) | Event::NewRun => {}
-            Event::TlsError { peer, reason } => self.record_tls_error(at, peer, reason),
-            Event::Trace {
-                name,
-                resource,
-                duration,
-            } => self.observe(Metric::Traces, &[name, resource], duration as f64),
-            Event::EtcdSpan {
-                operation,
-                resource,
-                duration,
-            } => {
-                self.observe(
-                    Metric::EtcdSpans,
-                    &[operation.as_bytes(), resource],
-                    duration as f64,
-                );
-            }
-            Event::SlowRequest {
-                verb,
-                resource,
-                user_agent,
-                cause,
-                ..
-            } => {
-                self.count(
-                    Metric::SlowRequests,
-                    &[verb, resource, user_agent, cause.as_bytes()],
-                );
-            }
-            Event::WebhookFailure {
-                webhook,
-                mode,
-                reason,
-            } => {
-                self.count_and_stamp(
-                    Metric::WebhookFailures,
-                    Metric::LastWebhookFailure,
-                    &[webhook, mode.as_bytes(), reason.as_bytes()],
-                    at,
-                );
-            }
-            Event::Start => {
+    /// A storm is mostly TLS errors, so series with their labels are found without making any text.
+    #[inline]
+    fn count_by_number(
+        &mut self,
+        (counter, gauge): (usize, Option<usize>),
+        peer: Option<IpAddr>,
+        (word, place): (&str, usize),
+        at: Option<Micros>,
+    ) {
+        let subnets = self.subnets;
+        let network_number = subnets.network_number(peer);
+        let alias = |subnet_number| (subnet_number, network_number, place as u32);
+        let network = || subnets.network(peer).as_bytes();
+        if self.is_counting {
+            let (alias, buffer) = (subnets.ipv4_subnet_number(peer).map(alias), &mut [0; _]);
+            let series = self.store.aliased(counter, alias, move || {
+                [subnets.subnet(peer, buffer), network(), word.as_bytes()]
+            });
+            series.add(1);
+        }
+        if let Some((gauge, at)) = gauge.zip(at) {
+            let labels = || [network(), word.as_bytes()];
+            let last = self.store.aliased(gauge, Some(alias(0)), labels);
+            last.raise(seconds(at));
+        }
+    }
+
+    #[cold]
+    fn record_run(&mut self, change: RunChange, run: &Run) {
+        match change {
+            RunChange::Started => {
                 self.store.clear(Metric::Milestones);
                 self.store.clear(Metric::Version);
-                self.count_and_stamp(Metric::Starts, Metric::LastStart, &[], at);
+                self.count(Metric::Starts, &[]);
+                self.stamp(Metric::LastStart, &[], run.start);
             }
-            Event::Version(version) => self.store.set(Metric::Version, &[version], 1.0),
-            Event::Milestone { milestone, elapsed } => {
-                self.store.set(
+            RunChange::Version => {
+                let version = run.version.as_deref().unwrap_or_default();
+                self.store.set(Metric::Version, &[version.as_bytes()], 1.0);
+            }
+            RunChange::Reached(milestone) => {
+                let elapsed = run.time_to(milestone).unwrap_or(0);
+                (self.store).set(
                     Metric::Milestones,
                     &[milestone.as_bytes()],
                     seconds(elapsed),
                 );
                 if milestone == Milestone::Ready {
-                    self.observe(Metric::TimeToReady, &[], elapsed as f64);
+                    self.measure(Metric::TimeToReady, &[], elapsed as f64);
                 }
             }
-            Event::Visibility {
-                signal,
-                visible: None,
-            } => self.store.remove(Metric::SignalVisible, &[signal.as_str()]),
-            Event::Visibility {
-                signal,
-                visible: Some(visible),
-            } => {
-                self.store
-                    .set(Metric::SignalVisible, &[signal.as_bytes()], visible.into());
+            RunChange::Visibility => {
+                self.store.clear(Metric::SignalVisible);
+                for &signal in GatedSignal::ALL {
+                    if let Some(is_visible) = run.visibility.of(signal) {
+                        (self.store).set(
+                            Metric::SignalVisible,
+                            &[signal.as_bytes()],
+                            is_visible.into(),
+                        );
+                    }
+                }
             }
-            Event::Shutdown => {
-                self.count_and_stamp(Metric::Shutdowns, Metric::LastShutdown, &[], at)
+            RunChange::Ended | RunChange::Dated => {
+                let (counter, gauge, reason, at) = match &run.phase {
+                    Phase::Stopped => (Metric::Shutdowns, Metric::LastShutdown, None, run.end),
+                    Phase::Died(death) => {
+                        let reason = Some(death.reason.as_bytes());
+                        (Metric::Fatals, Metric::LastFatal, reason, run.end)
+                    }
+                    Phase::UncleanExit { noticed } => (
+                        Metric::UncleanExits,
+                        Metric::LastUncleanExit,
+                        None,
+                        *noticed,
+                    ),
+                    Phase::NoStartSeen | Phase::Starting | Phase::Ready => return,
+                };
+                if change == RunChange::Ended {
+                    self.count(counter, reason.as_slice());
+                }
+                self.stamp(gauge, reason.as_slice(), at);
             }
-            Event::UncleanExit => {
-                self.count_and_stamp(Metric::UncleanExits, Metric::LastUncleanExit, &[], at)
-            }
-            Event::Fatal { reason, .. } => {
-                self.count_and_stamp(Metric::Fatals, Metric::LastFatal, &[reason.as_bytes()], at)
-            }
-            Event::FatalDated(reason) => self.stamp(Metric::LastFatal, &[reason.as_bytes()], at),
-            Event::AuthenticationFailure(reason) => {
-                self.count_and_stamp(
-                    Metric::AuthenticationFailures,
-                    Metric::LastAuthenticationFailure,
-                    &[reason.as_bytes()],
-                    at,
-                );
-            }
-            Event::EtcdClientError(reason) => {
-                self.count_and_stamp(
-                    Metric::EtcdClientErrors,
-                    Metric::LastEtcdClientError,
-                    &[reason.as_bytes()],
-                    at,
-                );
-            }
-            Event::AggregatedApiError { apiservice } => {
-                self.count(Metric::AggregatedApiErrors, &[apiservice])
-            }
-            Event::RequestTimeout => self.count(Metric::RequestTimeouts, &[]),
-            Event::RecoveredPanic => self.count(Metric::RecoveredPanics, &[]),
-            Event::DecryptionFailure => self.count(Metric::DecryptionFailures, &[]),
-            Event::ConversionWebhookFailure { kind } => {
-                self.count(Metric::ConversionFailures, &[kind])
-            }
-            Event::WatchTermination { resource } => {
-                self.count(Metric::WatchTerminations, &[resource])
-            }
-            Event::AuditError { plugin } => self.count(Metric::AuditErrors, &[plugin]),
-            Event::UnrecognizedError { file, .. } => {
-                self.count(Metric::UnrecognizedErrors, &[file])
-            }
-            Event::Custom {
-                rule,
-                labels,
-                value: None,
-            } => self.count(Catalog::index_of_rule(rule), labels),
-            Event::Custom {
-                rule,
-                labels,
-                value: Some(value),
-            } => {
-                self.observe(
-                    Catalog::index_of_rule(rule),
-                    labels,
-                    (value * 1e15).round() / 1e9,
-                );
-            }
-        }
-    }
-
-    /// A storm is mostly these, so their series are found by number.
-    #[inline(always)]
-    fn record_tls_error(&mut self, at: Option<Micros>, peer: Option<IpAddr>, reason: TlsReason) {
-        let subnets = self.subnets;
-        let network_number = subnets.network_number(peer);
-        let alias = |subnet_number| (subnet_number, network_number, reason as u32);
-        let network = || subnets.network(peer).as_bytes();
-        if self.counting {
-            let (alias, buffer) = (subnets.ipv4_subnet_number(peer).map(alias), &mut [0; _]);
-            let errors = self.store.aliased(Metric::TlsErrors, alias, move || {
-                [subnets.subnet(peer, buffer), network(), reason.as_bytes()]
-            });
-            errors.add(1);
-        }
-        if let Some(at) = at {
-            let labels = || [network(), reason.as_bytes()];
-            let last = self
-                .store
-                .aliased(Metric::LastTlsError, Some(alias(0)), labels);
-            last.raise(seconds(at));
+            RunChange::Settled => {}
         }
     }
 
     #[inline]
     fn count(&mut self, metric: impl Into<usize>, labels: &[&[u8]]) {
-        if self.counting {
+        if self.is_counting {
             self.store.add(metric, labels, 1);
         }
     }
 
     #[inline]
-    fn observe(&mut self, metric: impl Into<usize>, labels: &[&[u8]], millionths: f64) {
-        if self.counting {
+    fn measure(&mut self, metric: impl Into<usize>, labels: &[&[u8]], millionths: f64) {
+        if self.is_counting {
             self.store.observe(metric, labels, millionths);
         }
     }
 
     #[inline]
-    fn stamp(&mut self, gauge: Metric, labels: &[&[u8]], at: Option<Micros>) {
+    fn stamp(&mut self, gauge: impl Into<usize>, labels: &[&[u8]], at: Option<Micros>) {
         if let Some(at) = at {
             self.store.raise(gauge, labels, seconds(at));
         }
-    }
-
-    fn count_and_stamp(
-        &mut self,
-        counter: Metric,
-        gauge: Metric,
-        labels: &[&[u8]],
-        at: Option<Micros>,
-    ) {
-        self.count(counter, labels);
-        self.stamp(gauge, labels, at);
     }
 }

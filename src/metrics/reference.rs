@@ -2,12 +2,11 @@
 
 use std::fmt::Write;
 
+use super::catalog::Catalog;
 use super::declaration::{Declaration, Label, Scope, Values};
-use crate::config::Config;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/metrics.md");
-const MARKER: &str =
-    "<!-- Generated from src/metrics/catalog.rs by `UPDATE_GOLDEN=1 cargo test`. -->\n";
+const MARKER: &str = "<!-- Generated from src/metrics/built_in.rs and src/detect/signals/mod.rs by `UPDATE_GOLDEN=1 cargo test`. -->\n";
 
 fn describe(label: &Label) -> String {
     match label.values {
@@ -29,7 +28,7 @@ fn row(metric: &Declaration) -> String {
 
 #[test]
 fn the_reference_page_lists_every_metric() {
-    let config = Config::default();
+    let catalog = Catalog::new(&[], &[], Vec::new());
     let mut tables = String::new();
     for (title, scopes) in [
         ("What the apiserver logged", Scope::Log..=Scope::Log),
@@ -44,8 +43,7 @@ fn the_reference_page_lists_every_metric() {
             "\n## {title}\n\n| Metric | Type | Labels | Meaning |\n|---|---|---|---|"
         )
         .unwrap();
-        for metric in config
-            .catalog
+        for metric in catalog
             .declarations()
             .iter()
             .filter(|metric| scopes.contains(&metric.scope))

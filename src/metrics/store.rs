@@ -2,20 +2,14 @@
 
 use std::sync::Arc;
 
-use super::catalog::Metric;
-use super::declaration::{Catalog, Declaration, Kind, Scope};
-use super::family::{Family, Series, SeriesLimits};
+use super::built_in::Metric;
+use super::catalog::Catalog;
+use super::declaration::{Declaration, Kind};
+use super::family::{Family, SeriesLimits};
+use super::series::Series;
 use super::table::Alias;
+use super::transfer::{self, Exported, Extent};
 use crate::time::{Micros, seconds};
-
-/// One metric's values, described well enough to move to another catalog.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Exported {
-    pub name: String,
-    pub labels: Vec<String>,
-    pub bounds: Vec<f64>,
-    pub series: Vec<(Vec<String>, Series)>,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
@@ -24,6 +18,7 @@ pub(crate) struct Store {
     families: Vec<Family>,
     /// Marks the series that are touched, so that idle ones can be told.
     now: Micros,
+    has_been_exported: bool,
 }
 
 impl Store {
@@ -34,6 +29,7 @@ impl Store {
             limits,
             families,
             now: 0,
+            has_been_exported: false,
         }
     }
 
@@ -61,11 +57,10 @@ impl Store {
     #[inline(always)]
     pub(super) fn aliased<'a, const N: usize>(
         &mut self,
-        metric: Metric,
+        metric: usize,
         alias: Option<Alias>,
         labels: impl FnOnce() -> [&'a [u8]; N],
     ) -> &mut Series {
-        let metric = metric as usize;
         let Some(index) = alias.and_then(|alias| self.families[metric].series.find_alias(alias))
         else {
             let labels = labels();
@@ -83,13 +78,13 @@ impl Store {
     fn admit(&mut self, metric: usize, labels: &[&[u8]]) -> usize {
         let catalog = Arc::clone(&self.catalog);
         let declaration = &catalog.declarations()[metric];
-        let (index, bent) = self.families[metric].admit(labels, declaration, self.limits, self.now);
+        let (index, hits) = self.families[metric].admit(labels, declaration, self.limits, self.now);
         // A last-event gauge follows its counter, which has reported the same event.
         if declaration.kind != Kind::Gauge {
-            if bent.truncated {
+            if hits.truncated {
                 self.add(Metric::TruncatedLabels, &[], 1);
             }
-            if bent.overflowed {
+            if hits.overflowed {
                 self.add(Metric::OverflowedEvents, &[declaration.name.as_bytes()], 1);
             }
         }
@@ -118,32 +113,29 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn raise(&mut self, metric: Metric, labels: &[&[u8]], value: f64) {
+    pub(super) fn raise(&mut self, metric: impl Into<usize>, labels: &[&[u8]], value: f64) {
         self.series(metric.into(), labels).0.raise(value);
     }
 
-    /// Brings the times of events back from after `now`, in their order. Says whether there were any.
+    /// Brings the times of events back from after `now`, in their order. Returns true if there were any.
     pub(crate) fn rewind(&mut self, now: Micros) -> bool {
         let declarations = self.catalog.declarations().iter();
-        let mut ahead: Vec<&mut f64> = declarations
+        let mut ahead: Vec<&mut Series> = declarations
             .zip(&mut self.families)
             .filter(|(declaration, _)| declaration.is_time_of_event())
-            .flat_map(|(_, family)| family.series.values_mut())
-            .map(|series| &mut series.value)
-            .filter(|time| **time > seconds(now))
+            .flat_map(|(_, family)| family.series.iter_mut())
+            .map(|(_, series)| series)
+            .filter(|series| series.value > seconds(now))
             .collect();
         // Alerts ask whether the death or the start came last.
-        let mut times: Vec<f64> = ahead.iter().map(|time| **time).collect();
+        let mut times: Vec<f64> = ahead.iter().map(|series| series.value).collect();
         times.sort_by(f64::total_cmp);
-        for time in &mut ahead {
-            let later = times.len() - times.partition_point(|other| other <= time);
-            **time = seconds(now - later as Micros);
+        for series in &mut ahead {
+            let later = times.len() - times.partition_point(|other| *other <= series.value);
+            series.value = seconds(now - later as Micros);
+            series.note_change();
         }
         !ahead.is_empty()
-    }
-
-    pub(super) fn remove(&mut self, metric: Metric, labels: &[&str]) {
-        self.families[metric as usize].remove(labels);
     }
 
     pub(super) fn clear(&mut self, metric: Metric) {
@@ -177,74 +169,23 @@ impl Store {
             .sum()
     }
 
-    /// Everything that a restart or a reload must keep.
-    pub(crate) fn export(&self) -> Vec<Exported> {
-        let export = |(declaration, family): (&Declaration, &Family)| {
-            let is_gauge = declaration.kind == Kind::Gauge;
-            let kept = family.series.sorted().filter(|(_, series)| {
-                if is_gauge {
-                    declaration.scope == Scope::Log
-                } else {
-                    series.count > 0
-                }
-            });
-            let owned = |(labels, series): (Vec<&str>, &Series)| {
-                (
-                    labels.into_iter().map(str::to_owned).collect(),
-                    series.clone(),
-                )
-            };
-            let series: Vec<_> = kept.map(owned).collect();
-            (!series.is_empty()).then(|| Exported {
-                name: declaration.name.clone(),
-                labels: declaration
-                    .labels
-                    .iter()
-                    .map(|label| label.name.to_string())
-                    .collect(),
-                bounds: declaration.bounds.clone(),
-                series,
-            })
-        };
-        self.catalog
-            .declarations()
-            .iter()
-            .zip(&self.families)
-            .filter_map(export)
-            .collect()
+    /// Whether an earlier export holds what an export of [`Extent::Changes`] leaves out.
+    pub(crate) fn has_been_exported(&self) -> bool {
+        self.has_been_exported
     }
 
-    /// Takes over the values of each metric that still has the same name and labels.
-    pub(crate) fn import(&mut self, metrics: Vec<Exported>) {
-        for metric in metrics {
-            let mut known = self.catalog.declarations().iter().zip(&mut self.families);
-            let Some((declaration, family)) =
-                known.find(|(declaration, _)| declaration.name == metric.name)
-            else {
-                continue;
-            };
-            let place = |name: &str| metric.labels.iter().position(|saved| saved == name);
-            let places: Option<Vec<usize>> = declaration
-                .labels
-                .iter()
-                .map(|label| place(&label.name))
-                .collect();
-            let Some(places) = places.filter(|places| places.len() == metric.labels.len()) else {
-                continue;
-            };
-            for (labels, mut series) in metric.series {
-                let value = |place: &usize| {
-                    labels
-                        .get(*place)
-                        .filter(|value| !value.is_empty())
-                        .cloned()
-                };
-                if let Some(labels) = places.iter().map(value).collect::<Option<Vec<_>>>() {
-                    series.rebucket(&metric.bounds, &declaration.bounds);
-                    series.touched = self.now;
-                    family.restore(&labels, series);
-                }
-            }
+    /// What a restart or a reload must keep, one metric at a time.
+    pub(crate) fn export(&mut self, extent: Extent) -> impl Iterator<Item = Exported> {
+        self.has_been_exported = true;
+        let metrics = self.catalog.declarations().iter().zip(&mut self.families);
+        metrics.filter_map(move |(declared, family)| transfer::export(declared, family, extent))
+    }
+
+    /// Takes over a metric's values, if there still is one with the same name and labels.
+    pub(crate) fn import(&mut self, metric: Exported) {
+        let mut known = self.catalog.declarations().iter().zip(&mut self.families);
+        if let Some((declared, family)) = known.find(|(known, _)| known.name == metric.name) {
+            transfer::import(metric, declared, family, self.now);
         }
     }
 }

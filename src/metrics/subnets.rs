@@ -5,6 +5,8 @@ use std::net::IpAddr;
 
 use ipnet::{IpNet, Ipv4Net};
 
+use crate::detect::{MOST_LABELS, Value};
+
 #[derive(Clone, Debug)]
 pub(crate) struct Subnets {
     ipv4_prefix: u8,
@@ -27,9 +29,39 @@ impl Subnets {
         }
     }
 
+    /// Calls `take` with a finding's values as label values. A peer gives its network, after its
+    /// subnet if that is wanted.
+    #[inline]
+    pub(crate) fn with_texts(
+        &self,
+        values: &[Value],
+        has_subnet: bool,
+        take: impl FnOnce(&[&[u8]]),
+    ) {
+        let peer = values.iter().find_map(|value| match value {
+            Value::Peer(peer) if has_subnet => Some(*peer),
+            _ => None,
+        });
+        let buffer = &mut [0; _];
+        let subnet = peer.map(|peer| self.subnet(peer, buffer));
+        let (mut texts, mut count) = ([&b""[..]; MOST_LABELS], 0);
+        let mut push = |text| (texts[count], count) = (text, count + 1);
+        for value in values {
+            match *value {
+                Value::Name(name) => push(name),
+                Value::Listed(word, _) => push(word.as_bytes()),
+                Value::Peer(peer) => {
+                    subnet.into_iter().for_each(&mut push);
+                    push(self.network(peer).as_bytes());
+                }
+            }
+        }
+        take(&texts[..count]);
+    }
+
     /// The configured name of the narrowest network that holds `peer`, or nothing.
     #[inline]
-    pub(crate) fn network(&self, peer: Option<IpAddr>) -> &str {
+    pub(super) fn network(&self, peer: Option<IpAddr>) -> &str {
         let found = self.networks.get(self.network_number(peer) as usize);
         found.map_or("", |(_, name)| name)
     }
@@ -56,7 +88,7 @@ impl Subnets {
 
     /// Writes the subnet of `peer` into `buffer` in CIDR form, or nothing.
     #[inline]
-    pub(crate) fn subnet<'b>(
+    pub(super) fn subnet<'b>(
         &self,
         peer: Option<IpAddr>,
         buffer: &'b mut SubnetBuffer,
@@ -86,7 +118,7 @@ impl Subnets {
 }
 
 /// Room for the longest IPv6 subnet.
-pub(crate) type SubnetBuffer = [u8; 48];
+pub(super) type SubnetBuffer = [u8; 48];
 
 /// `fmt` would cost more than all the rest of a TLS line.
 #[inline]

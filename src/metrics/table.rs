@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::family::Series;
 use super::key::{Key, Labels};
+use super::series::{Saved, Series};
 
 /// Numbers that stand for a series' labels, and are quicker to come by and to look up than their text.
 pub(super) type Alias = (u32, u32, u32);
@@ -17,6 +17,8 @@ pub(super) struct Table {
     index: Arc<Index>,
     /// In the order of the keys.
     series: Vec<Series>,
+    /// The series that the saved state has, and that have gone since.
+    removed: Vec<Key>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,13 +32,12 @@ impl Table {
         self.series.len()
     }
 
+    /// A series that is about to change.
     #[inline]
     pub(super) fn at(&mut self, place: usize) -> &mut Series {
-        &mut self.series[place]
-    }
-
-    pub(super) fn values_mut(&mut self) -> &mut [Series] {
-        &mut self.series
+        let series = &mut self.series[place];
+        series.note_change();
+        series
     }
 
     /// The place of a series that exists and whose labels need no mending.
@@ -50,7 +51,7 @@ impl Table {
         self.index.aliases.get(&alias).map(|&place| place as usize)
     }
 
-    /// Does nothing if [`Self::find`] fails, so that limits see each event that they bend.
+    /// Does nothing if [`Self::find`] fails, so that limits see each event that they affect.
     pub(super) fn add_alias(&mut self, alias: Alias, labels: &[&[u8]]) {
         if let Some(place) = self.find(labels).and_then(|place| place.try_into().ok()) {
             Arc::make_mut(&mut self.index).aliases.insert(alias, place);
@@ -82,11 +83,22 @@ impl Table {
         let (mut place, mut kept) = (0, 0);
         index.keys.retain(|key| {
             let is_kept = keep(key, &self.series[place]);
+            if !is_kept && self.series[place].saved != Saved::Never {
+                self.removed.push(key.clone());
+            }
             self.series.swap(kept, place);
             (place, kept) = (place + 1, kept + usize::from(is_kept));
             is_kept
         });
         self.series.truncate(kept);
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Key, &mut Series)> {
+        self.index.keys.iter().zip(&mut self.series)
+    }
+
+    pub(super) fn take_removed(&mut self) -> Vec<Key> {
+        std::mem::take(&mut self.removed)
     }
 
     /// Each series with its label values, in their order.

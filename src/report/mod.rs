@@ -8,7 +8,7 @@ mod window;
 mod words;
 
 pub(crate) use backfill::{History, Sampler};
-pub(crate) use incident::{Source, Summarizer, json, text};
+pub(crate) use incident::{LogFacts, Summarizer, json, text};
 pub(crate) use screen::Screen;
 pub(crate) use status::{Note, Overview};
 pub(crate) use window::Window;

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal};
 
 use console::{Alignment, Style, Term, measure_text_width as width_of};
 use jiff::tz::TimeZone;
+use textwrap::WordSplitter;
 
 use super::words::timestamp;
 use crate::time::Micros;
@@ -80,18 +81,12 @@ pub(super) fn fit(text: &str, width: usize) -> String {
 
 /// Breaks `text` into lines of at most `width` columns, at spaces where it can.
 pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut rest = text.trim();
-    while width_of(rest) > width {
-        let fitting = console::truncate_str(rest, width, "").len();
-        let space = rest[..rest.ceil_char_boundary(fitting + 1)].rfind(' ');
-        let end = space.filter(|at| *at > fitting / 3).unwrap_or(fitting);
-        let (line, after) = rest.split_at(rest.ceil_char_boundary(end.max(1)));
-        lines.push(line.trim_end().to_owned());
-        rest = after.trim_start();
-    }
-    lines.extend((!rest.is_empty()).then(|| rest.to_owned()));
+    let options = textwrap::Options::new(width).word_splitter(WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(text.trim(), options).into_iter();
     lines
+        .filter(|line| !line.is_empty())
+        .map(Cow::into_owned)
+        .collect()
 }
 
 /// As [`wrap`], in at most `most` lines. The middle goes, because a Go error ends with its cause.

@@ -1,6 +1,6 @@
-//! Stretches of time.
+//! `--since` and `--until`.
 
-use crate::time::Micros;
+use crate::time::{Micros, Period};
 
 /// The part of a log that the user asked for. It includes `since`, but not `until`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,34 +22,5 @@ impl Window {
             self.since.is_none_or(|since| last >= since)
                 && self.until.is_none_or(|until| first < until)
         })
-    }
-}
-
-/// The earliest and the latest of some times.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Period {
-    pub first: Micros,
-    pub last: Micros,
-}
-
-impl Period {
-    pub(super) fn at(time: Micros) -> Self {
-        Self {
-            first: time,
-            last: time,
-        }
-    }
-
-    /// Widens `period` to hold `time`.
-    #[inline]
-    pub(super) fn widen(period: &mut Option<Self>, time: Option<Micros>) {
-        if let Some(time) = time {
-            let period = period.get_or_insert(Self::at(time));
-            (period.first, period.last) = (period.first.min(time), period.last.max(time));
-        }
-    }
-
-    pub(super) fn length(self) -> Micros {
-        self.last - self.first
     }
 }

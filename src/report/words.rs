@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::window::Period;
+use crate::time::Period;
 use crate::time::{DAY, HOUR, MINUTE, Micros, SECOND, seconds};
 
 pub(super) fn number(count: u64) -> String {

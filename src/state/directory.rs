@@ -1,18 +1,21 @@
-//! `--state.dir`: one process's own directory, and atomic writes to it.
+//! `--state.dir`: one process's own directory, and the writes to it.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, BufWriter, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::Snapshot;
-use super::file::{self, Encoded, Unusable};
+use super::files::{self, JOURNAL, STATE, SYNCED_VERSION_1, Unusable, VERSION_MARK, Why};
+use super::journal::Save;
+use super::restored::Restored;
+use crate::config::Config;
+use crate::metrics::Extent;
 
-pub(super) const STATE: &str = "state.json";
-/// A second name for the last file that had an fsync. After a power loss `STATE` may be empty.
-const SYNCED: &str = "state.synced.json";
 const TEMPORARY: &str = "state.tmp";
+/// The journal is written anew when its changes take twice the room of the whole state, and at least
+/// this much. So rewriting adds at most half to what the changes cost.
+const LEAST_ROOM_FOR_CHANGES: u64 = 1 << 20;
 /// A process that was just killed holds its lock until the kernel has cleared it away.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -30,6 +33,14 @@ pub(crate) struct StateDirectory {
     path: PathBuf,
     /// The open directory, which carries the lock. `None` while it cannot be made.
     locked: Option<File>,
+    /// `None` until this process has written the journal, and after a write has failed.
+    journal: Option<JournalLength>,
+}
+
+#[derive(Clone, Copy)]
+struct JournalLength {
+    first_save: u64,
+    all: u64,
 }
 
 impl StateDirectory {
@@ -41,6 +52,7 @@ impl StateDirectory {
         let mut directory = Self {
             path: path.to_owned(),
             locked: None,
+            journal: None,
         };
         let began = Instant::now();
         while directory
@@ -82,100 +94,137 @@ impl StateDirectory {
     }
 
     /// The saved state, if there is any that can be used. What cannot is kept under another name.
-    pub(crate) fn load(&mut self) -> Option<Snapshot> {
-        match self.load_file(STATE) {
-            Ok(Some(snapshot)) => return Some(snapshot),
+    pub(crate) fn load(&self, config: &Config) -> Option<Restored> {
+        let [state, journal, synced] =
+            [STATE, JOURNAL, SYNCED_VERSION_1].map(|name| self.path.join(name));
+        let unusable = match files::read_state(&state, config) {
+            Ok(Some(restored)) => return Some(restored),
             // Removing the state file is how an operator starts afresh.
             Ok(None) => {
-                _ = fs::remove_file(self.path.join(SYNCED));
+                _ = [journal, synced].map(fs::remove_file);
                 return None;
             }
-            Err(Unusable::Newer(_)) => _ = fs::remove_file(self.path.join(SYNCED)),
-            Err(Unusable::Damaged(_)) => {
-                if let Ok(Some(snapshot)) = self.load_file(SYNCED) {
-                    tracing::warn!("going on from the last state that had an fsync");
-                    _ = fs::hard_link(self.path.join(SYNCED), self.path.join(STATE));
-                    return Some(snapshot);
-                }
+            Err(unusable) => unusable,
+        };
+        set_aside(&unusable);
+        if let Why::Newer(version) = unusable.why {
+            if journal.exists() {
+                set_aside(&Unusable {
+                    path: journal,
+                    why: Why::Newer(version),
+                });
             }
+        } else if let Ok(Some(restored)) = files::read_state(&synced, config).inspect_err(set_aside)
+        {
+            tracing::warn!("going on from the last state that had an fsync");
+            _ = fs::hard_link(synced, state);
+            return Some(restored);
+        } else if let Ok(Some(restored)) =
+            files::read_journal(&journal, config).inspect_err(set_aside)
+        {
+            tracing::warn!("going on from {}", journal.display());
+            _ = self.replace(STATE, VERSION_MARK.as_bytes());
+            return Some(restored);
         }
+        _ = fs::remove_file(synced);
         tracing::warn!("starting without saved state");
         None
     }
 
-    fn load_file(&self, name: &str) -> Result<Option<Snapshot>, Unusable> {
-        let path = self.path.join(name);
-        let decoded = match fs::read(&path) {
-            Ok(bytes) => file::decode(&bytes),
-            Err(error)
-                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                return Ok(None);
-            }
-            Err(error) => Err(Unusable::Damaged(error.to_string())),
-        };
-        decoded.map(Some).inspect_err(|why| {
-            let word = if matches!(why, Unusable::Newer(_)) {
-                "newer"
-            } else {
-                "damaged"
-            };
-            let aside = self
-                .path
-                .join(format!("{name}.{word}-{}", crate::time::now()));
-            match fs::rename(&path, &aside) {
-                Ok(()) => tracing::warn!(
-                    "cannot use {}: {why}; kept it as {}",
-                    path.display(),
-                    aside.display()
-                ),
-                Err(error) => tracing::warn!(
-                    "cannot use {}: {why}; nor can it be moved aside: {error}",
-                    path.display()
-                ),
-            }
+    /// How much the next save must hold.
+    pub(crate) fn next_extent(&self) -> Extent {
+        let can_append = self
+            .journal
+            .is_some_and(|JournalLength { first_save, all }| {
+                all - first_save < LEAST_ROOM_FOR_CHANGES.max(2 * first_save)
+                    && fs::metadata(self.path.join(JOURNAL)).is_ok_and(|file| file.len() == all)
+                    && self.path.join(STATE).exists()
+            });
+        if can_append {
+            Extent::Changes
+        } else {
+            Extent::Whole
+        }
+    }
+
+    /// A whole save always has an fsync, since it takes the place of all earlier ones.
+    pub(crate) fn write(&mut self, save: io::Result<Save>, syncs: bool) -> Result<(), StateError> {
+        let journal = self.journal.take();
+        let written = save.and_then(|save| match (save.extent, journal) {
+            (Extent::Changes, Some(length)) => self.append(&save.bytes, length, syncs),
+            (Extent::Changes, None) => Err(io::Error::other("there is no journal to add to")),
+            (Extent::Whole, _) => self.write_whole(&save.bytes),
+        });
+        self.journal = Some(written.map_err(|cause| StateError::Unwritable {
+            path: self.path.clone(),
+            cause,
+        })?);
+        Ok(())
+    }
+
+    fn append(
+        &self,
+        bytes: &[u8],
+        length: JournalLength,
+        syncs: bool,
+    ) -> io::Result<JournalLength> {
+        let journal = OpenOptions::new()
+            .write(true)
+            .open(self.path.join(JOURNAL))?;
+        journal.write_all_at(bytes, length.all)?;
+        if syncs {
+            journal.sync_data()?;
+        }
+        Ok(JournalLength {
+            all: length.all + bytes.len() as u64,
+            ..length
         })
     }
 
-    pub(crate) fn save(&mut self, state: Encoded, syncs: bool) -> Result<(), StateError> {
-        self.replace(state, syncs).map_err(|cause| {
-            // On a full disk, the half that was written is space that etcd needs.
-            if self.locked.is_some() {
-                _ = fs::remove_file(self.path.join(TEMPORARY));
-            }
-            StateError::Unwritable {
-                path: self.path.clone(),
-                cause,
-            }
+    /// A state of version 1 stays in force until the mark replaces it, when the journal is on disk.
+    fn write_whole(&mut self, bytes: &[u8]) -> io::Result<JournalLength> {
+        self.lock()?;
+        self.replace(JOURNAL, bytes)?;
+        if !fs::read(self.path.join(STATE)).is_ok_and(|state| state == VERSION_MARK.as_bytes()) {
+            self.replace(STATE, VERSION_MARK.as_bytes())?;
+        }
+        _ = fs::remove_file(self.path.join(SYNCED_VERSION_1));
+        let length = bytes.len() as u64;
+        Ok(JournalLength {
+            first_save: length,
+            all: length,
         })
     }
 
-    fn replace(&mut self, encoded: Encoded, syncs: bool) -> io::Result<()> {
-        let (temporary, state, synced) = (
-            self.path.join(TEMPORARY),
-            self.path.join(STATE),
-            self.path.join(SYNCED),
-        );
-        let directory = self.lock()?;
+    /// Replaces a file atomically, and for good.
+    fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let directory = self.locked.as_ref().ok_or(ErrorKind::NotFound)?;
+        let temporary = self.path.join(TEMPORARY);
         // A crash can leave it behind as a link to a file that must not be overwritten.
         _ = fs::remove_file(&temporary);
-        let written = OpenOptions::new()
+        let mut options = OpenOptions::new();
+        let mut file = options
             .write(true)
             .create_new(true)
             .mode(0o600)
             .open(&temporary)?;
-        encoded.write_to(BufWriter::new(&written))?;
-        if syncs {
-            written.sync_all()?;
-        }
-        fs::rename(&temporary, &state)?;
-        if syncs {
-            // A file system without hard links goes without the second name.
-            if fs::hard_link(&state, &temporary).is_ok() {
-                fs::rename(&temporary, synced)?;
-            }
-            directory.sync_all()?;
-        }
-        Ok(())
+        (file.write_all(bytes))
+            .and_then(|()| file.sync_all())
+            .and_then(|()| fs::rename(&temporary, self.path.join(name)))
+            // On a full disk, the half that was written is space that etcd needs.
+            .inspect_err(|_| _ = fs::remove_file(&temporary))?;
+        directory.sync_all()
+    }
+}
+
+fn set_aside(unusable: &Unusable) {
+    let word = match unusable.why {
+        Why::Newer(_) => "newer",
+        Why::Damaged(_) | Why::Unreadable(_) => "damaged",
+    };
+    let aside = (unusable.path).with_added_extension(format!("{word}-{}", crate::time::now()));
+    match fs::rename(&unusable.path, &aside) {
+        Ok(()) => tracing::warn!("{unusable}; kept it as {}", aside.display()),
+        Err(error) => tracing::warn!("{unusable}; nor can it be moved aside: {error}"),
     }
 }

@@ -1,15 +1,15 @@
 //! Judges a state directory without changing it.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{Access, AtFlags, CWD, accessat};
 use rustix::io::Errno;
 
-use super::directory::STATE;
-use super::file;
+use super::files::{self, STATE, Unusable, Why};
+use crate::config::Config;
 use crate::input::Problem;
 
 /// What an exporter would find at `path`, or why it could not keep its state there.
@@ -29,19 +29,16 @@ pub(crate) fn inspect(path: &Path) -> Result<String, String> {
     if nearest != absolute {
         return Ok("will be created".to_owned());
     }
-    let state = path.join(STATE);
-    let content = match fs::read(&state) {
-        Ok(bytes) => match file::decode(&bytes) {
-            Ok(_) => "holds a saved state",
-            Err(why) => {
-                let state = state.display();
-                return Err(format!(
-                    "cannot use {state}: {why}; a start would set it aside"
-                ));
-            }
-        },
-        Err(error) if error.kind() == ErrorKind::NotFound => "holds no state yet",
-        Err(error) => return Err(Problem::of_io(&state, &error).to_string()),
+    let content = match files::read_state(&path.join(STATE), &Config::default()) {
+        Ok(Some(_)) => "holds a saved state",
+        Ok(None) => "holds no state yet",
+        Err(Unusable {
+            path,
+            why: Why::Unreadable(error),
+        }) => {
+            return Err(Problem::of_io(&path, &error).to_string());
+        }
+        Err(unusable) => return Err(format!("{unusable}; a start would set it aside")),
     };
     // An exporter that starts at this moment waits for the lock.
     let lock = File::open(path).map(|directory| directory.try_lock_shared());

@@ -1,14 +1,15 @@
 //! The lines with which a process dies, and why it did.
 
+use super::run::FatalReason;
 use crate::bytes::Text;
-use crate::decode::{Form, Level};
-use crate::detect::event::{EtcdReason, FatalReason};
-use crate::detect::message::{Message, decode_value};
+use crate::decode::{Level, RecordKind};
+use crate::detect::signals::EtcdReason;
+use crate::detect::text::message::{Message, decode_value};
 use crate::labels::label_enum;
 
 label_enum! {
     /// The way in which a death was logged.
-    Death {
+    LastWords {
         FatalRecord = "fatal_record",
         CommandFailed = "command_failed",
         BareError = "bare_error",
@@ -76,35 +77,36 @@ pub(super) fn supervisor_words(text: &[u8]) -> &[u8] {
     reason.skip("\"").unwrap_or(reason)
 }
 
-impl Death {
+impl LastWords {
     #[inline]
     pub(super) fn of(message: &Message) -> Option<Self> {
         let (head, text) = (&message.record.head, message.text);
-        match (head.form, head.level) {
+        match (head.kind, head.level) {
             (_, Level::Fatal) => Some(Self::FatalRecord),
-            (Form::Klog | Form::Json | Form::Clipped, Level::Error | Level::Unknown)
-                if text.begins("command failed\" err=") =>
-            {
-                Some(Self::CommandFailed)
-            }
-            (Form::Klog | Form::Json, Level::Error) => text
+            (
+                RecordKind::Klog | RecordKind::Json | RecordKind::Clipped,
+                Level::Error | Level::Unknown,
+            ) if text.begins("command failed\" err=") => Some(Self::CommandFailed),
+            (RecordKind::Klog | RecordKind::Json, Level::Error) => text
                 .begins_any(NEIGHBOURS_EXITS)
                 .then_some(Self::FatalRecord),
-            (Form::Json, Level::Info) | (Form::Clipped, _) => {
+            (RecordKind::Json, Level::Info) | (RecordKind::Clipped, _) => {
                 let failed_hook = text
                     .skip("PostStartHook \"")
                     .is_some_and(|rest| rest[rest.until(b'"').len()..].begins("\" failed"));
                 (failed_hook || text.begins_any(FATAL_MESSAGES) || text.begins_any(BAD_SETTING))
                     .then_some(Self::FatalRecord)
             }
-            (Form::Bare, _) if text.begins_any(&["Error: ", "error: ", "unknown flag: "]) => {
+            (RecordKind::Bare, _) if text.begins_any(&["Error: ", "error: ", "unknown flag: "]) => {
                 // The aggregator's proxy answers `Error: 'dial tcp ...'`, and errors quote it.
                 (!text.begins("Error: '")).then_some(Self::BareError)
             }
-            (Form::Bare, _) if text.begins_any(&["panic: ", "fatal error: "]) => Some(Self::Panic),
-            (Form::Bare, _) if text.begins("SIG") => Some(Self::Signal),
-            (Form::SupervisorFatal, _) => Some(Self::Supervisor),
-            (Form::Supervisor, _) if supervisor_words(text).begins("apiserver exited") => {
+            (RecordKind::Bare, _) if text.begins_any(&["panic: ", "fatal error: "]) => {
+                Some(Self::Panic)
+            }
+            (RecordKind::Bare, _) if text.begins("SIG") => Some(Self::Signal),
+            (RecordKind::SupervisorFatal, _) => Some(Self::Supervisor),
+            (RecordKind::Supervisor, _) if supervisor_words(text).begins("apiserver exited") => {
                 Some(Self::Supervisor)
             }
             _ => None,

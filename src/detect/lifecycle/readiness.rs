@@ -1,6 +1,5 @@
 //! Infers when an apiserver became ready, which it never logs.
 
-use super::run::minor_version;
 use crate::bytes::Text;
 use crate::time::{Micros, SECOND};
 
@@ -194,4 +193,9 @@ fn failed_checks(text: &[u8]) -> Option<&[u8]> {
     }
     let check = text.skip("healthz check ")?.until(b' ');
     check.begins("poststarthook/").then_some(check)
+}
+
+/// The minor number of the first `1.34` or the like in `text`.
+pub(super) fn minor_version(text: &[u8]) -> Option<u32> {
+    text.after("1.")?.digits().0.number()?.try_into().ok()
 }

@@ -1,10 +1,14 @@
 //! Works out which signals an apiserver logs.
 
 use crate::bytes::Text;
-use crate::detect::event::{Emit, Event, Signal};
-use crate::labels::LabelValue;
+use crate::labels::{LabelValue, label_enum};
 
-impl Signal {
+label_enum! {
+    /// A kind of line that an apiserver logs only at a certain verbosity.
+    GatedSignal { TlsHandshake = "tls_handshake", Trace = "trace" }
+}
+
+impl GatedSignal {
     /// The first minor version that hides it.
     pub(super) fn hidden_from(self) -> u32 {
         match self {
@@ -37,46 +41,40 @@ impl Signal {
 }
 
 /// For each signal: logged, hidden, or not known.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Visibility(pub [Option<bool>; Signal::ALL.len()]);
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Visibility([Option<bool>; GatedSignal::ALL.len()]);
 
 impl Visibility {
-    pub(crate) fn of(&self, signal: Signal) -> Option<bool> {
-        self.0[signal as usize]
+    pub(crate) fn from_fn(is_visible: impl Fn(GatedSignal) -> Option<bool>) -> Self {
+        Self(std::array::from_fn(|at| is_visible(GatedSignal::ALL[at])))
     }
 
-    #[inline]
-    pub(super) fn set(&mut self, signal: Signal, visible: Option<bool>, emit: &mut Emit) {
-        if std::mem::replace(&mut self.0[signal as usize], visible) != visible {
-            emit(Event::Visibility { signal, visible });
-        }
+    pub(crate) fn of(self, signal: GatedSignal) -> Option<bool> {
+        self.0[signal.place()]
     }
 
-    pub(super) fn forget(&mut self, emit: &mut Emit) {
-        Signal::ALL
-            .iter()
-            .for_each(|signal| self.set(*signal, None, emit));
+    /// With `signal` known to be logged.
+    pub(super) fn showing(mut self, signal: GatedSignal) -> Self {
+        self.0[signal.place()] = Some(true);
+        self
     }
 
-    pub(super) fn observe_version(&mut self, minor: u32, emit: &mut Emit) {
-        for &signal in Signal::ALL {
-            let visible = self.of(signal) == Some(true) || minor < signal.hidden_from();
-            self.set(signal, Some(visible), emit);
-        }
+    pub(super) fn with_version(self, minor: u32) -> Self {
+        Self::from_fn(|signal| Some(self.of(signal) == Some(true) || minor < signal.hidden_from()))
     }
 
-    /// Reads a line of the flag dump, such as `--v="2"`.
-    pub(super) fn observe_flag(&mut self, flag: &[u8], emit: &mut Emit) {
-        for &signal in Signal::ALL {
+    /// With a line of the flag dump, such as `--v="2"`.
+    pub(super) fn with_flag(self, flag: &[u8]) -> Self {
+        Self::from_fn(|signal| {
             let (file, needed) = signal.condition();
             let verbosity = match flag.skip("--vmodule=\"") {
                 Some(settings) => verbosity_of_file(settings.until(b'"'), file),
                 None => verbosity(flag),
             };
-            if verbosity.is_some_and(|verbosity| verbosity >= needed) {
-                self.set(signal, Some(true), emit);
-            }
-        }
+            (verbosity >= Some(needed))
+                .then_some(true)
+                .or(self.of(signal))
+        })
     }
 }
 

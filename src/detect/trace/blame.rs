@@ -1,9 +1,19 @@
 //! Decides what made a request slow.
 
 use crate::bytes::{Text, checksum};
-use crate::detect::event::SlowCause;
-use crate::labels::LabelValue;
+use crate::labels::{LabelValue, label_enum};
 use crate::time::{DAY, MILLISECOND, Micros};
+
+label_enum! {
+    /// What took most of a slow request's time.
+    SlowCause {
+        Etcd = "etcd",
+        Webhook = "webhook",
+        WatchCache = "watch_cache",
+        Serialization = "serialization",
+        Unknown = "unknown",
+    }
+}
 
 /// What a span, or a trace of its own, spends its time on.
 #[inline]

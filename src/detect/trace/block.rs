@@ -2,7 +2,7 @@
 
 use crate::bytes::{Text, first_of, last_of};
 use crate::decode::time_of_day;
-use crate::detect::duration;
+use crate::detect::text::duration;
 use crate::time::{MILLISECOND, Micros};
 
 /// `Trace[7]: "Name" fields (when) (total time: 1.2s):`, and the lines after it.

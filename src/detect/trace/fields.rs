@@ -3,7 +3,7 @@
 //! Values are not escaped and clients choose some, so a client can mislabel its own request.
 
 use crate::bytes::{Text, first_of};
-use crate::detect::resource;
+use crate::detect::text::resource;
 
 #[derive(Default)]
 pub(super) struct Fields<'a> {

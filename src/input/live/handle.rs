@@ -7,9 +7,9 @@ use std::os::unix::fs::FileExt;
 use flate2::read::MultiGzDecoder;
 use rustix::fs::{Mode, OFlags};
 
-use super::listing::{Identity, Listed, Stamp};
 use crate::bytes::checksum;
-use crate::input::GZIP_MAGIC;
+use crate::input::gzip::GZIP_MAGIC;
+use crate::input::paths::listing::{Identity, Listed, Stamp};
 
 /// How many of a file's first bytes are remembered, and how many before its offset.
 pub(super) const FINGERPRINT_BYTES: usize = 256;
@@ -42,7 +42,7 @@ impl Handle {
         Ok(handle)
     }
 
-    /// Says whether the file was written since the last call.
+    /// Returns true if the file was written since the last call.
     pub(super) fn refresh(&mut self) -> bool {
         let stamp = self
             .file

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::listing::{Listing, Stamp};
-use super::scan::{self, Occasion};
-use super::tracked::{Position, Tracked};
-use crate::input::layout::Home;
+use super::bookmark::LineageBookmark;
+use super::scan::{self, ScanContext};
+use super::tracked::Tracked;
+use crate::input::paths::Home;
+use crate::input::paths::listing::{Listing, Stamp};
 use crate::input::{Arrival, Problem};
 use crate::time::{MILLISECOND, MINUTE, Micros, SECOND};
 
@@ -18,15 +19,6 @@ const MOST_LINGERING: usize = 4;
 /// How long a copy may take to catch up with the file that it is replacing.
 const LONGEST_REFILL: Micros = 10 * SECOND;
 const SCAN_ATTEMPTS: usize = 5;
-
-/// What a restart must know of a lineage.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct LineageBookmark {
-    pub home: Home,
-    /// The `--log.path` that found it.
-    pub pattern: String,
-    pub files: Vec<Position>,
-}
 
 pub(super) struct Lineage {
     pub home: Home,
@@ -84,7 +76,7 @@ impl Lineage {
             && (self.problem.is_some() || self.files.iter().any(|file| !file.position.is_gone))
     }
 
-    /// Lists the files again if anything suggests it. Says whether any came, went or moved.
+    /// Lists the files again if anything suggests it. Returns true if any came, went or moved.
     pub(super) fn scan_if_due(&mut self, now: Micros, is_latest: bool) -> bool {
         let is_due = || {
             self.is_stale
@@ -115,7 +107,7 @@ impl Lineage {
         } else {
             Arrival::Appeared
         };
-        let occasion = Occasion {
+        let context = ScanContext {
             arrival,
             mutes: self.is_backlog && self.mutes_backlog,
             is_append_only: self.home.base.is_none(),
@@ -123,7 +115,7 @@ impl Lineage {
         };
         (self.scanned, self.next_scan, self.is_stale) = (now, now + RETRY_INTERVAL, true);
         for _ in 0..SCAN_ATTEMPTS {
-            match self.try_scan(occasion) {
+            match self.try_scan(context) {
                 Ok(None) => {}
                 Ok(Some(outcome)) => {
                     if !outcome.is_incomplete && outcome.problem.is_none() {
@@ -144,15 +136,15 @@ impl Lineage {
     }
 
     /// `None` if a rotation was under way. A directory is not listed in one instant.
-    fn try_scan(&mut self, occasion: Occasion) -> Result<Option<scan::Outcome>, Problem> {
+    fn try_scan(&mut self, context: ScanContext) -> Result<Option<scan::Outcome>, Problem> {
         let listing = Listing::of(&self.home)?;
-        let Some(probes) = scan::probe(&listing, &self.files, occasion) else {
+        let Some(probes) = scan::probe(&listing, &self.files, context) else {
             return Ok(None);
         };
         if !listing.agrees_with(&Listing::of(&self.home)?) {
             return Ok(None);
         }
-        let is_refilling = scan::is_refilling(&probes, &self.files, occasion);
+        let is_refilling = scan::is_refilling(&probes, &self.files, context);
         self.refilling_since = is_refilling.then(|| self.refilling_since.unwrap_or(self.scanned));
         let may_wait = |since| (since..since + LONGEST_REFILL).contains(&self.scanned);
         let mut outcome = if self.refilling_since.is_some_and(may_wait) {
@@ -161,7 +153,7 @@ impl Lineage {
                 ..scan::Outcome::default()
             }
         } else {
-            scan::reconcile(&mut self.files, probes, occasion)
+            scan::reconcile(&mut self.files, probes, context)
         };
         outcome.problem = outcome.problem.or(listing.bad_link);
         self.directories = listing.directories;

@@ -10,9 +10,12 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
+use super::bookmark::Bookmark;
 use super::handle::FINGERPRINT_BYTES;
-use super::{Bookmark, LiveLog};
-use crate::input::{Pattern, Piece, discover};
+use super::log::LiveLog;
+use crate::input::Piece;
+use crate::input::paths::{Pattern, discover};
+use crate::input::source::{Source, SourceStatus, Turn};
 use crate::time::{self, MINUTE, Micros, SECOND};
 
 /// Stands in the model's text where a container ends.
@@ -202,16 +205,28 @@ impl Reader {
         let (mut found, _) = discover(&self.patterns);
         found.retain(|found| self.log.homes().all(|home| *home != found.home));
         self.log.adopt(found, false, false);
-        let look = self
-            .log
-            .look(now, &mut [0; 700], budget, &mut |piece| match piece {
+        let buffer = &mut [0; 700];
+        let look = self.log.read(
+            &mut Turn {
+                now,
+                buffer,
+                budget,
+            },
+            &mut |piece| match piece {
                 Piece::Bytes { bytes, .. } => self.read.extend(bytes),
                 Piece::NextContainer => self.read.push(NEXT_CONTAINER),
                 Piece::Gap => self.gaps += 1,
-                Piece::NextFile => {}
-            });
-        assert_eq!(self.log.problems().next(), None);
+                Piece::NextFile | Piece::End { .. } => {}
+            },
+        );
+        assert_eq!(self.status().problems.first(), None);
         look.is_behind
+    }
+
+    fn status(&self) -> SourceStatus {
+        let mut status = SourceStatus::default();
+        self.log.describe(&mut status);
+        status
     }
 
     fn catch_up(&mut self) {
@@ -337,7 +352,7 @@ fn play(is_kubelet: bool, steps: &[Step]) -> (String, String, usize) {
     disk.reopen();
     disk.write(1);
     reader.catch_up();
-    assert_eq!(reader.log.unread_bytes(), 0);
+    assert_eq!(reader.status().unread_bytes, 0);
     (
         String::from_utf8(disk.written).unwrap(),
         String::from_utf8(reader.read).unwrap(),

@@ -7,9 +7,10 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use super::bookmark::Position;
 use super::handle::{FINGERPRINT_BYTES, Handle};
-use super::listing::{Listed, Listing};
-use super::tracked::{Position, Tracked};
+use super::tracked::Tracked;
+use crate::input::paths::listing::{Listed, Listing};
 use crate::input::{Arrival, Problem};
 
 /// A listed file, and what is known of it.
@@ -28,7 +29,7 @@ pub(super) struct Probe<'a> {
 pub(super) fn probe<'a>(
     listing: &'a Listing,
     files: &[Tracked],
-    occasion: Occasion,
+    context: ScanContext,
 ) -> Option<Vec<Probe<'a>>> {
     let probe_one = |(at, listed): (usize, &'a Listed)| {
         let has_identity = |file: &Tracked| file.position.identity == listed.identity;
@@ -44,10 +45,10 @@ pub(super) fn probe<'a>(
         if known.is_some_and(|known| !needs_a_look(&files[known], listed, is_newest)) {
             return Some(probe);
         }
-        match open(listed, known.map(|known| &files[known]), occasion) {
+        match open(listed, known.map(|known| &files[known]), context) {
             Ok((handle, head, is_same)) => {
                 if let Some(known) = known.filter(|_| !is_same) {
-                    probe.counted = counted_before_a_cut(&files[known], &head, occasion);
+                    probe.counted = counted_before_a_cut(&files[known], &head, context);
                 }
                 (probe.opened, probe.known) = (Some((handle, head)), known.filter(|_| is_same))
             }
@@ -70,7 +71,7 @@ fn needs_a_look(file: &Tracked, listed: &Listed, is_newest: bool) -> bool {
 fn open(
     listed: &Listed,
     known: Option<&Tracked>,
-    occasion: Occasion,
+    context: ScanContext,
 ) -> io::Result<(Handle, Vec<u8>, bool)> {
     let handle = Handle::open(listed)?;
     let head = handle.head()?;
@@ -80,7 +81,7 @@ fn open(
         Some(file @ Tracked { position, .. }) if head.starts_with(&position.head) => {
             // A power loss can take a file's end, which we had read from the page cache.
             let was_not_rewritten =
-                occasion.is_append_only || handle.stamp.modified <= position.stamp.modified;
+                context.is_append_only || handle.stamp.modified <= position.stamp.modified;
             handle.is_zipped
                 || file.handle.is_none() && was_not_rewritten
                 || handle.seam(position.offset)? == Some(position.seam)
@@ -93,15 +94,15 @@ fn open(
 /// A power loss can take a file's end, and the next process appends to what is left. Nothing shows
 /// where its lines begin, so the file is read anew, and up to the old offset sets only gauges.
 /// That counts no line twice and misses no page.
-fn counted_before_a_cut(file: &Tracked, head: &[u8], occasion: Occasion) -> u64 {
+fn counted_before_a_cut(file: &Tracked, head: &[u8], context: ScanContext) -> u64 {
     let is_telling = head.len() == FINGERPRINT_BYTES && !head.contains(&0);
-    let was_cut = occasion.arrival == Arrival::Backlog && is_telling && head == file.position.head;
+    let was_cut = context.arrival == Arrival::Backlog && is_telling && head == file.position.head;
     if was_cut { file.position.offset } else { 0 }
 }
 
 /// Whether the live file may be growing into a copy of the one that had its name, as under `cp` or
 /// a shell's `>`. To read it now would count its lines again.
-pub(super) fn is_refilling(probes: &[Probe], files: &[Tracked], occasion: Occasion) -> bool {
+pub(super) fn is_refilling(probes: &[Probe], files: &[Tracked], context: ScanContext) -> bool {
     let Some((probe, rotations)) = probes.split_last() else {
         return false;
     };
@@ -118,8 +119,8 @@ pub(super) fn is_refilling(probes: &[Probe], files: &[Tracked], occasion: Occasi
             // After `copytruncate`, its lines go on in a rotation.
             && !rotations.iter().any(|other| other.known.is_none() && is_heir(file, other))
     };
-    !occasion.is_append_only
-        && occasion.arrival != Arrival::Backlog
+    !context.is_append_only
+        && context.arrival != Arrival::Backlog
         && probe.listed.is_live()
         && probe.known.is_none()
         && files.iter().enumerate().any(may_be_original)
@@ -137,7 +138,7 @@ pub(super) struct Outcome {
 
 /// The circumstances of a scan.
 #[derive(Clone, Copy)]
-pub(super) struct Occasion {
+pub(super) struct ScanContext {
     /// How the bytes of files that are new to us arrived.
     pub arrival: Arrival,
     pub mutes: bool,
@@ -151,7 +152,7 @@ pub(super) struct Occasion {
 pub(super) fn reconcile(
     files: &mut Vec<Tracked>,
     mut probes: Vec<Probe>,
-    occasion: Occasion,
+    context: ScanContext,
 ) -> Outcome {
     let mut outcome = Outcome::default();
     let mut orphans: Vec<usize> = (0..files.len())
@@ -173,7 +174,7 @@ pub(super) fn reconcile(
     for probe in &mut probes {
         outcome.problem = outcome.problem.take().or(probe.problem.take());
         if let Some(known) = probe.known {
-            outcome.has_changes |= update(&mut files[known], probe, occasion);
+            outcome.has_changes |= update(&mut files[known], probe, context);
         }
     }
     for at in 0..probes.len() {
@@ -194,14 +195,14 @@ pub(super) fn reconcile(
                 if let Some((copy, _)) = probe.opened.as_ref().filter(|_| probe.listed.is_live()) {
                     replaced.extend(files[orphan].split_off_replaced(copy));
                 }
-                inherit(&mut files[orphan], probe, occasion);
+                inherit(&mut files[orphan], probe, context);
                 (probe.known, outcome.has_changes) = (Some(orphan), true);
             }
         }
     }
     // A file that cannot be opened yet may turn out to be an orphan's heir.
     if outcome.problem.is_none() {
-        let last = files.len().checked_sub(1).filter(|_| occasion.is_latest);
+        let last = files.len().checked_sub(1).filter(|_| context.is_latest);
         let has_new_files = probes.iter().any(|probe| probe.opened.is_some());
         for orphan in orphans {
             let is_among_new = has_new_files && files[orphan].is_blank();
@@ -209,22 +210,22 @@ pub(super) fn reconcile(
                 give_up(&mut files[orphan], Some(orphan) == last && !is_among_new);
         }
     }
-    outcome.has_changes |= add_new(files, probes, occasion);
+    outcome.has_changes |= add_new(files, probes, context);
     // Not last, since only the last file stays open for good.
     let before_last = files.len().saturating_sub(1);
     files.splice(before_last..before_last, replaced);
     outcome
 }
 
-/// Says whether the file has a new name.
-fn update(file: &mut Tracked, probe: &mut Probe, occasion: Occasion) -> bool {
+/// Returns true if the file has a new name.
+fn update(file: &mut Tracked, probe: &mut Probe, context: ScanContext) -> bool {
     let was_renamed = file.position.path != probe.listed.path;
     match probe.opened.take() {
         Some((handle, _)) if file.holds_original && file.handle.is_some() => {
             file.position.stamp = handle.stamp
         }
         Some((handle, head)) => {
-            let arrival = file.handle.is_none().then_some(occasion.arrival);
+            let arrival = file.handle.is_none().then_some(context.arrival);
             if arrival.is_some() {
                 fit(&mut file.position, &handle);
             }
@@ -322,7 +323,7 @@ fn is_heir(orphan: &Tracked, probe: &Probe) -> bool {
     }
 }
 
-fn inherit(orphan: &mut Tracked, probe: &mut Probe, occasion: Occasion) {
+fn inherit(orphan: &mut Tracked, probe: &mut Probe, context: ScanContext) {
     let Some((handle, head)) = probe.opened.take() else {
         return;
     };
@@ -338,7 +339,7 @@ fn inherit(orphan: &mut Tracked, probe: &mut Probe, occasion: Occasion) {
         probe.listed,
         handle,
         head,
-        original.is_none().then_some(occasion.arrival),
+        original.is_none().then_some(context.arrival),
     );
     if original.is_some() {
         (orphan.handle, orphan.holds_original) = (original, true);
@@ -360,7 +361,7 @@ fn fit(position: &mut Position, handle: &Handle) {
     }
 }
 
-/// Says whether that is news.
+/// Marks a file as gone. Returns false if that was known before.
 fn give_up(orphan: &mut Tracked, was_being_written: bool) -> bool {
     let position = &mut orphan.position;
     if std::mem::replace(&mut position.is_gone, true) {
@@ -371,7 +372,7 @@ fn give_up(orphan: &mut Tracked, was_being_written: bool) -> bool {
     true
 }
 
-fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, occasion: Occasion) -> bool {
+fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, context: ScanContext) -> bool {
     let count = files.len();
     let highest_container = files.iter().map(|file| file.position.container).max();
     let containers: Vec<u32> = probes.iter().map(|probe| probe.listed.container).collect();
@@ -404,8 +405,8 @@ fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, occasion: Occasion) -> 
             follows_gap,
             ..Position::default()
         });
-        file.attach(listed, handle, head, Some(occasion.arrival));
-        let muted = if occasion.mutes { u64::MAX } else { counted };
+        file.attach(listed, handle, head, Some(context.arrival));
+        let muted = if context.mutes { u64::MAX } else { counted };
         file.position.muted_until = muted.min(file.found.0);
         files.insert(place, file);
     }

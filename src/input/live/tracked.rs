@@ -2,39 +2,13 @@
 
 use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
 
+use super::bookmark::Position;
 use super::handle::{FINGERPRINT_BYTES, Handle};
-use super::listing::{Identity, Listed, Stamp};
 use crate::bytes::checksum;
+use crate::input::paths::listing::Listed;
 use crate::input::{Arrival, Piece, Problem};
 use crate::time::Micros;
-
-/// What a restart must know of a file.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Position {
-    /// Its name when it was last listed.
-    pub path: PathBuf,
-    /// kubelet's restart count, or 0.
-    pub container: u32,
-    pub identity: Identity,
-    pub stamp: Stamp,
-    /// Its first bytes. These and the offsets count unzipped bytes.
-    pub head: Vec<u8>,
-    pub offset: u64,
-    /// The checksum of the bytes just before `offset`. It shows a truncation, even after regrowth.
-    pub seam: u32,
-    pub muted_until: u64,
-    pub is_zipped: bool,
-    /// All was read when it had its `stamp`.
-    pub is_drained: bool,
-    /// It was not in the last listing.
-    pub is_gone: bool,
-    /// The latest bytes came from it.
-    pub is_current: bool,
-    /// A loss is to be reported when reading gets here.
-    pub follows_gap: bool,
-}
 
 pub(super) struct Tracked {
     pub position: Position,

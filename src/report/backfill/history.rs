@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::spool::{List, Spool};
 use crate::metrics::{Catalog, Declaration, Kind, Scope, Series, Store};
-use crate::report::window::Period;
 use crate::report::words;
+use crate::time::Period;
 use crate::time::{Micros, SECOND};
 
 /// An entry's words before its buckets: the step, whether the series exists, its count and its value.
@@ -196,7 +196,7 @@ fn decode(entry: &[u64]) -> (i64, Option<Series>) {
     let series = (entry[1] != 0).then(|| Series {
         count: entry[2],
         value: f64::from_bits(entry[3]),
-        buckets: entry[FIXED_WORDS..].to_vec(),
+        buckets: entry[FIXED_WORDS..].into(),
         ..Series::default()
     });
     (entry[0] as i64, series)

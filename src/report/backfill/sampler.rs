@@ -4,10 +4,11 @@ use std::io;
 
 use super::history::History;
 use crate::config::Config;
-use crate::detect::Event;
+use crate::detect::{Event, Observer};
 use crate::metrics::{Metric, Recorder, Store, Subnets};
-use crate::report::window::{Period, Window};
+use crate::report::window::Window;
 use crate::report::words::{self, counted, duration, number};
+use crate::time::Period;
 use crate::time::{MINUTE, Micros, SECOND};
 
 /// At some 10 kB of output a step, this is a gigabyte for each apiserver.
@@ -50,33 +51,6 @@ impl<'a> Sampler<'a> {
             late_records: 0,
             failure: None,
         }
-    }
-
-    #[inline]
-    pub(crate) fn take(&mut self, at: Option<Micros>, event: Event) {
-        Period::widen(&mut self.whole_period, at);
-        if at
-            .zip(self.window.until)
-            .is_some_and(|(at, until)| at >= until)
-        {
-            return;
-        }
-        // What came before the window still sets gauges, such as the version.
-        let counting = self.window.holds(at);
-        if let Some(at) = at.filter(|_| counting) {
-            Period::widen(&mut self.period, Some(at));
-            if self.step_end.is_none_or(|end| at > end) {
-                self.begin_step(at);
-            } else if let (Event::Record(_), Some(period)) = (event, self.period) {
-                self.late_records += u64::from(period.last - at > DISORDER);
-            }
-        }
-        let mut recorder = Recorder {
-            store: &mut self.store,
-            subnets: self.subnets,
-            counting,
-        };
-        recorder.record(at, event);
     }
 
     #[cold]
@@ -125,5 +99,34 @@ impl<'a> Sampler<'a> {
             format!("the log's clock steps back, which delays the samples of {records}")
         });
         Ok(late.into_iter().collect())
+    }
+}
+
+impl Observer for Sampler<'_> {
+    #[inline]
+    fn observe(&mut self, at: Option<Micros>, event: Event) {
+        Period::widen(&mut self.whole_period, at);
+        if at
+            .zip(self.window.until)
+            .is_some_and(|(at, until)| at >= until)
+        {
+            return;
+        }
+        // What came before the window still sets gauges, such as the version.
+        let is_counting = self.window.holds(at);
+        if let Some(at) = at.filter(|_| is_counting) {
+            Period::widen(&mut self.period, Some(at));
+            if self.step_end.is_none_or(|end| at > end) {
+                self.begin_step(at);
+            } else if let (Event::Record(_), Some(period)) = (event, self.period) {
+                self.late_records += u64::from(period.last - at > DISORDER);
+            }
+        }
+        let mut recorder = Recorder {
+            store: &mut self.store,
+            subnets: self.subnets,
+            is_counting,
+        };
+        recorder.observe(at, event);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::report::window::Period;
 use crate::time::Micros;
+use crate::time::Period;
 
 const MOST_BINS: Micros = 128;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];

@@ -6,14 +6,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::summary::{Summary, Topic};
-use super::tally::{Figures, Ranking};
-use super::timeline::{Ending, Run};
+use super::top_k::Figures;
 use crate::advice::FIRST_STEP;
 use crate::decode::Level;
-use crate::detect::{Signal, Visibility};
+use crate::detect::{GatedSignal, Milestone, Phase, Run, Visibility};
 use crate::labels::LabelValue;
-use crate::report::window::{Period, Window};
+use crate::report::window::Window;
 use crate::report::words::timestamp;
+use crate::time::Period;
 use crate::time::seconds;
 
 type Map<'a, T> = BTreeMap<&'a str, T>;
@@ -120,37 +120,31 @@ pub(crate) fn json(
 }
 
 fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
-    let (source, totals) = (&summary.source, &summary.totals);
+    let (log, totals) = (&summary.log, &summary.totals);
     let (runs, runs_omitted) = summary.runs.at_most(top);
     let whole = times(summary.whole_period);
-    let findings = Topic::ALL.iter().map(|&topic| {
-        let finding = finding(summary.topic(topic), topic.label_names(), top);
-        (topic.as_str(), finding)
-    });
-    let custom_rules = summary.custom.iter().map(|rule| {
-        let finding = finding(&rule.ranking, &rule.label_names, top);
-        (rule.name.as_str(), finding)
-    });
-    let files = source.files.iter().map(|path| path.display().to_string());
-    let advice = source.advice.iter().map(|step| AdviceEntry {
+    let findings = summary.signals.iter().map(|(_, topic)| finding(topic, top));
+    let custom_rules = summary.rules.iter().map(|topic| finding(topic, top));
+    let files = log.files.iter().map(|path| path.display().to_string());
+    let advice = log.advice.iter().map(|step| AdviceEntry {
         flag: step.flag,
         risk: step.risk,
     });
     Apiserver {
-        apiserver: &source.apiserver,
+        apiserver: &log.apiserver,
         files: files.collect(),
-        format: source.format.as_deref(),
+        format: log.format.as_deref(),
         times: times(summary.period),
         log_first_time: whole.first_time,
         log_last_time: whole.last_time,
-        year_assumed: source.is_year_assumed,
+        year_assumed: log.is_year_assumed,
         records: Level::TEXTS.iter().copied().zip(totals.records).collect(),
-        truncated_lines: source.truncated_lines,
+        truncated_lines: log.truncated_lines,
         starts: totals.starts,
         shutdowns: totals.shutdowns,
         unclean_exits: totals.unclean_exits,
         fatal_events: totals.fatals.reasons.iter().copied().collect(),
-        signal_visible: signals(&summary.visibility),
+        signal_visible: signals(summary.visibility()),
         revealing_flag: FIRST_STEP.flag,
         advice: advice.collect(),
         runs: runs.map(run).collect(),
@@ -161,29 +155,30 @@ fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
 }
 
 fn run(run: &Run) -> RunEntry<'_> {
-    let (end, fatal) = match &run.ending {
-        None => (None, None),
-        Some(Ending::Shutdown) => (Some("shutdown"), None),
-        Some(Ending::UncleanExit) => (Some("unclean_exit"), None),
-        Some(Ending::Fatal { reason, message }) => (Some("fatal"), Some((reason, message))),
+    let end = match run.phase {
+        Phase::NoStartSeen | Phase::Starting | Phase::Ready => None,
+        Phase::Stopped => Some("shutdown"),
+        Phase::UncleanExit { .. } => Some("unclean_exit"),
+        Phase::Died(_) => Some("fatal"),
     };
     RunEntry {
         version: run.version.as_deref(),
         start_logged: run.has_start,
         start_time: run.start.map(timestamp),
-        time_to_ready_seconds: run.time_to_ready.map(seconds),
+        time_to_ready_seconds: run.time_to(Milestone::Ready).map(seconds),
         end,
         end_time: run.end.map(timestamp),
-        fatal_reason: fatal.map(|(reason, _)| reason.as_str()),
-        fatal_message: fatal.map(|(_, message)| message.as_str()),
+        fatal_reason: run.death().map(|death| death.reason.as_str()),
+        fatal_message: run.death().map(|death| death.message.as_str()),
         times: times(run.period),
-        signal_visible: signals(&run.visibility),
+        signal_visible: signals(run.visibility),
     }
 }
 
-fn finding<'a>(ranking: &'a Ranking, names: &'a [impl AsRef<str>], top: usize) -> Finding<'a> {
+fn finding(topic: &Topic, top: usize) -> (&str, Finding<'_>) {
+    let (ranking, names) = (&topic.ranking, &topic.label_names);
     let rows = ranking.rows.iter().take(top).map(|row| RowEntry {
-        labels: (names.iter().map(AsRef::as_ref))
+        labels: (names.iter().map(String::as_str))
             .zip(row.labels.iter().map(String::as_str))
             .collect(),
         counts: counts(&row.figures),
@@ -191,12 +186,13 @@ fn finding<'a>(ranking: &'a Ranking, names: &'a [impl AsRef<str>], top: usize) -
     });
     let rows: Vec<_> = rows.collect();
     let in_rows: u64 = rows.iter().map(|row| row.counts.count).sum();
-    Finding {
+    let finding = Finding {
         total: counts(&ranking.total),
         rows,
         count_not_in_rows: ranking.total.count - in_rows,
         rows_exact: !ranking.has_dropped_rows,
-    }
+    };
+    (&topic.key, finding)
 }
 
 fn counts(figures: &Figures) -> Counts<'_> {
@@ -216,6 +212,9 @@ fn times(period: Option<Period>) -> Times {
     }
 }
 
-fn signals(visibility: &Visibility) -> Map<'static, Option<bool>> {
-    Signal::TEXTS.iter().copied().zip(visibility.0).collect()
+fn signals(visibility: Visibility) -> Map<'static, Option<bool>> {
+    let signals = GatedSignal::ALL.iter();
+    signals
+        .map(|&signal| (signal.as_str(), visibility.of(signal)))
+        .collect()
 }

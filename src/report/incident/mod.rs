@@ -2,13 +2,16 @@
 
 mod activity;
 mod json;
+mod run_list;
 mod runs;
+mod sheet;
+mod summarizer;
 mod summary;
 mod tables;
-mod tally;
 mod text;
-mod timeline;
+mod top_k;
 
 pub(crate) use json::json;
-pub(crate) use summary::{Source, Summarizer};
+pub(crate) use summarizer::Summarizer;
+pub(crate) use summary::LogFacts;
 pub(crate) use text::text;

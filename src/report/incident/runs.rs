@@ -1,7 +1,8 @@
 //! The timeline of runs, as text.
 
-use super::text::Sheet;
-use super::timeline::{Ending, Run, Runs, most_telling};
+use super::run_list::{RunList, most_telling};
+use super::sheet::Sheet;
+use crate::detect::{Death, Milestone, Phase, Run};
 use crate::labels::LabelValue;
 use crate::report::screen::{Tone, cut, excerpt, fit};
 use crate::report::words::{counted, duration};
@@ -65,7 +66,7 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
         } else {
             "not in log".to_owned()
         };
-        let ready = match run.time_to_ready {
+        let ready = match run.time_to(Milestone::Ready) {
             Some(elapsed) => duration(elapsed),
             None if run.has_start => "not seen".to_owned(),
             None => "-".to_owned(),
@@ -74,7 +75,7 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
         let (tone, ending) = ending(sheet, run);
         let room = screen.width - console::measure_text_width(&front);
         sheet.line(front + &screen.paint(tone, &cut(&ending, room)));
-        if let Some(Ending::Fatal { message, .. }) = &run.ending
+        if let Some(Death { message, .. }) = run.death()
             && last_message.replace(message) != Some(message)
         {
             for line in excerpt(message, screen.width - 4, MESSAGE_LINES) {
@@ -85,11 +86,13 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
 }
 
 fn ending(sheet: &Sheet, run: &Run) -> (Tone, String) {
-    let (tone, words) = match &run.ending {
-        Some(Ending::Fatal { reason, .. }) => (Tone::Bad, format!("died: {}", reason.as_str())),
-        Some(Ending::UncleanExit) => (Tone::Bad, "unclean exit".to_owned()),
-        Some(Ending::Shutdown) => (Tone::Plain, "shut down".to_owned()),
-        None => return (Tone::Plain, "none logged".to_owned()),
+    let (tone, words) = match &run.phase {
+        Phase::Died(Death { reason, .. }) => (Tone::Bad, format!("died: {}", reason.as_str())),
+        Phase::UncleanExit { .. } => (Tone::Bad, "unclean exit".to_owned()),
+        Phase::Stopped => (Tone::Plain, "shut down".to_owned()),
+        Phase::NoStartSeen | Phase::Starting | Phase::Ready => {
+            return (Tone::Plain, "none logged".to_owned());
+        }
     };
     match run.end {
         Some(_) => (tone, format!("{} {words}", sheet.time(run.end))),
@@ -98,7 +101,7 @@ fn ending(sheet: &Sheet, run: &Run) -> (Tone, String) {
 }
 
 /// Folds crash loops, then leaves out the runs that say the least.
-fn entries<'a>(runs: &'a Runs, most: usize) -> Vec<Entry<'a>> {
+fn entries<'a>(runs: &'a RunList, most: usize) -> Vec<Entry<'a>> {
     let kept: Vec<_> = runs.kept.iter().collect();
     let (before, after) = kept.split_at(runs.gap().unwrap_or(kept.len()));
     let mut entries = Vec::new();
@@ -141,9 +144,13 @@ fn fold<'a>(runs: &[&'a Run], is_crowded: bool, entries: &mut Vec<Entry<'a>>) {
 }
 
 fn are_alike(a: &Run, b: &Run) -> bool {
-    let same_ending = match (&a.ending, &b.ending) {
-        (Some(Ending::Fatal { reason: a, .. }), Some(Ending::Fatal { reason: b, .. })) => a == b,
-        (a, b) => a == b,
+    let likeness = |run: &Run| {
+        (
+            run.has_ended()
+                .then_some(std::mem::discriminant(&run.phase)),
+            run.death().map(|death| death.reason),
+            run.time_to(Milestone::Ready).is_some(),
+        )
     };
-    same_ending && a.version == b.version && a.time_to_ready.is_some() == b.time_to_ready.is_some()
+    likeness(a) == likeness(b) && a.version == b.version
 }

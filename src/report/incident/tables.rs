@@ -2,25 +2,12 @@
 
 use console::measure_text_width as width_of;
 
-use super::summary::Topic;
-use super::tally::{Figures, Ranking, Row};
-use super::text::Sheet;
+use super::sheet::Sheet;
+use super::top_k::{Figures, Ranking, Row};
+use crate::detect::Rows;
 use crate::labels::UNKNOWN;
 use crate::report::screen::{Tone, cut, excerpt, fit};
 use crate::report::words::{counted, duration, number};
-
-/// These take one line each, whatever their labels.
-const BRIEF_TOPICS: &[(Topic, &str)] = &[
-    (Topic::EtcdClient, "etcd client errors"),
-    (Topic::Authentication, "Authentication failures"),
-    (Topic::AggregatedApi, "Aggregated API errors"),
-    (Topic::Conversion, "Conversion webhook failures"),
-    (Topic::Timeouts, "Request timeouts"),
-    (Topic::Panics, "Recovered panics"),
-    (Topic::Decryption, "Decryption failures"),
-    (Topic::Watches, "Watch terminations"),
-    (Topic::Audit, "Audit errors"),
-];
 
 struct Line<'a> {
     tone: Tone,
@@ -33,82 +20,72 @@ struct Line<'a> {
 /// Draws at most `most` rows of each table.
 pub(super) fn draw(sheet: &mut Sheet, most: usize) {
     let summary = sheet.summary;
-    let topic = |topic| summary.topic(topic);
-    let tables: [(_, _, _, Describe); _] = [
-        (
-            "TLS handshake errors",
-            Some("subnet"),
-            topic(Topic::Tls),
-            plain,
-        ),
-        ("Webhook failures", None, topic(Topic::Webhooks), webhook),
-        ("Slow requests", None, topic(Topic::SlowRequests), plain),
-        ("Slow etcd calls", None, topic(Topic::EtcdSpans), plain),
-        ("Other slow calls", None, &summary.other_traces, plain),
-    ];
-    let mut lines = Vec::new();
-    for (title, noun, ranking, describe) in tables {
-        let Some(worst) = ranking.rows.first() else {
-            continue;
-        };
-        lines.push(Line {
-            tone: Tone::Title,
-            name: format!("{title}{}", extent(ranking, noun, most)),
-            detail: String::new(),
-            figures: (worst.figures.count < ranking.total.count).then_some(&ranking.total),
-        });
-        lines.extend(ranking.rows.iter().take(most).map(|row| {
-            let (name, detail) = describe(row);
-            Line {
-                tone: Tone::Plain,
-                name: format!("  {name}"),
-                detail,
-                figures: Some(&row.figures),
+    let (mut lines, mut brief) = (Vec::new(), Vec::new());
+    for (signal, topic) in &summary.signals {
+        let (title, layout) = (signal.entry().report_title, signal.entry().report_rows);
+        let ranking = topic.selection.as_ref().unwrap_or(&topic.ranking);
+        match (layout, ranking.rows.first()) {
+            (_, None) | (Rows::Messages, _) => {}
+            (Rows::Brief, _) => brief.push((title, ranking)),
+            (_, Some(worst)) => {
+                let noun = topic.label_names.first().filter(|name| *name == "subnet");
+                lines.push(Line {
+                    tone: Tone::Title,
+                    name: format!("{title}{}", extent(ranking, noun.map(String::as_str), most)),
+                    detail: String::new(),
+                    figures: (worst.figures.count < ranking.total.count).then_some(&ranking.total),
+                });
+                lines.extend(
+                    ranking
+                        .rows
+                        .iter()
+                        .take(most)
+                        .map(|row| table_line(row, layout)),
+                );
             }
-        }));
+        }
     }
-    let brief = BRIEF_TOPICS
+    let rules = summary
+        .rules
         .iter()
-        .map(|&(kind, title)| (title, topic(kind)));
-    let custom = summary
-        .custom
-        .iter()
-        .map(|rule| (rule.name.as_str(), &rule.ranking));
-    for (title, ranking) in brief
-        .chain(custom)
-        .filter(|(_, ranking)| ranking.total.count > 0)
-    {
-        lines.push(Line {
-            tone: Tone::Title,
-            name: title.to_owned(),
-            detail: in_brief(ranking, most),
-            figures: Some(&ranking.total),
-        });
-    }
+        .filter(|rule| rule.ranking.total.count > 0);
+    brief.extend(rules.map(|rule| (rule.key.as_str(), &rule.ranking)));
+    lines.extend(brief.into_iter().map(|(title, ranking)| Line {
+        tone: Tone::Title,
+        name: title.to_owned(),
+        detail: in_brief(ranking, most),
+        figures: Some(&ranking.total),
+    }));
     if !lines.is_empty() {
         sheet.gap();
         draw_lines(sheet, &lines);
     }
 }
 
-/// Gives a row's name and detail.
-type Describe = fn(&Row) -> (String, String);
-
-fn plain(row: &Row) -> (String, String) {
-    (labels(row), row.figures.reasons_in_words())
-}
-
-fn webhook(row: &Row) -> (String, String) {
-    let (name, mode) = (&row.labels[0], &row.labels[1]);
-    (
-        name.clone(),
-        format!("{} (failed {mode})", row.figures.reasons_in_words()),
-    )
+fn table_line(row: &Row, layout: Rows) -> Line<'_> {
+    let reasons = row.figures.reasons_in_words();
+    let (labels, detail) = match (layout, &row.labels[..]) {
+        (Rows::TableWithAside(word), [labels @ .., last]) => {
+            (labels, format!("{reasons} ({word} {last})"))
+        }
+        (_, labels) => (labels, reasons),
+    };
+    Line {
+        tone: Tone::Plain,
+        name: format!("  {}", name(labels)),
+        detail,
+        figures: Some(&row.figures),
+    }
 }
 
 /// The worst rows' names, or the reasons of a topic that has no labels.
 fn in_brief(ranking: &Ranking, most: usize) -> String {
-    let mut names: Vec<_> = ranking.rows.iter().take(most).map(labels).collect();
+    let mut names: Vec<_> = ranking
+        .rows
+        .iter()
+        .take(most)
+        .map(|row| name(&row.labels))
+        .collect();
     if ranking.rows.iter().all(|row| row.labels.is_empty()) {
         return ranking.total.reasons_in_words();
     } else if ranking.rows.len() > most || ranking.has_dropped_rows {
@@ -129,9 +106,8 @@ fn extent(ranking: &Ranking, noun: Option<&str>, most: usize) -> String {
 }
 
 /// A row's labels, less those that the log did not give.
-fn labels(row: &Row) -> String {
-    let known: Vec<_> = row
-        .labels
+fn name(labels: &[String]) -> String {
+    let known: Vec<_> = labels
         .iter()
         .map(String::as_str)
         .filter(|label| *label != UNKNOWN)
@@ -216,13 +192,19 @@ impl Line<'_> {
 }
 
 /// These get the whole width, because their message is all that there is to know of them.
-pub(super) fn draw_unrecognized(sheet: &mut Sheet, most: usize) {
-    let ranking = sheet.summary.topic(Topic::Unrecognized);
+pub(super) fn draw_messages(sheet: &mut Sheet, most: usize) {
+    for (signal, topic) in &sheet.summary.signals {
+        if let Rows::Messages = signal.entry().report_rows {
+            draw_messages_of(sheet, signal.entry().report_title, &topic.ranking, most);
+        }
+    }
+}
+
+fn draw_messages_of(sheet: &mut Sheet, noun: &str, ranking: &Ranking, most: usize) {
     let Some(worst) = ranking.rows.first() else {
         return;
     };
-    let title = counted(ranking.total.count, "unrecognised error")
-        + &extent(ranking, Some("Go file"), most);
+    let title = counted(ranking.total.count, noun) + &extent(ranking, Some("Go file"), most);
     sheet.gap();
     sheet.paragraph(Tone::Title, &title);
     let width = number(worst.figures.count).len();
@@ -232,7 +214,7 @@ pub(super) fn draw_unrecognized(sheet: &mut Sheet, most: usize) {
             number(row.figures.count),
             row.message.as_deref().unwrap_or(""),
         );
-        let text = format!("{first} {}: {message}", labels(row));
+        let text = format!("{first} {}: {message}", name(&row.labels));
         let room = sheet.screen.width - width - 4;
         let lines = match sheet.is_tight {
             true => vec![cut(&text, room).into_owned()],

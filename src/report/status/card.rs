@@ -3,21 +3,19 @@
 use indicatif::HumanBytes;
 use jiff::tz::TimeZone;
 
-use super::{Note, gauge};
+use super::note::Note;
 use crate::bytes::printable;
-use crate::detect::{Milestone, Signal};
+use crate::detect::{GatedSignal, Milestone, Phase};
 use crate::follow::ApiserverStatus;
 use crate::labels::LabelValue;
-use crate::metrics::{Metric, Store};
+use crate::metrics::Metric;
 use crate::report::screen::Tone;
 use crate::report::words::{self, counted, duration};
-use crate::time::{MINUTE, Micros, SECOND};
+use crate::time::{Micros, SECOND};
 
 const MOST_FILES: usize = 6;
-/// A record this long after a run's end is a later run's, whose start has been rotated away.
-const LONGEST_FAREWELL: Micros = 5 * MINUTE;
 /// A reader that is less behind than this is only busy.
-const NOTABLE_LAG_BYTES: f64 = 1e6;
+const NOTABLE_LAG_BYTES: u64 = 1_000_000;
 
 pub(super) struct Card {
     pub name: String,
@@ -48,37 +46,29 @@ impl Card {
             };
             format!("{}, {age}", zoned.strftime("%F %T %Z"))
         };
-        let store = &status.metrics.store;
         let mut facts = vec![("Source", sources(status))];
         if let Some(format) = &status.format {
-            let versions = store.all(Metric::Version);
-            let version = versions.first().map(|(labels, _)| labels.concat());
-            let start = time_of(store, Metric::LastStart).map(when);
+            let started = status.runs.latest_first().find(|run| run.has_start);
+            let version = started.and_then(|run| run.version.clone());
+            let start = started.and_then(|run| run.start).map(when);
+            let ready = started.and_then(|run| run.time_to(Milestone::Ready));
+            let unclean_exit = status.runs.latest_first().find_map(|run| match run.phase {
+                Phase::UncleanExit { noticed } => Some(format!("before {}", when(noticed?))),
+                _ => None,
+            });
             let missing = || "not in the log".to_owned();
             facts.extend([
                 ("Format", vec![format.clone()]),
                 ("Kubernetes", vec![version.unwrap_or_else(missing)]),
                 ("Latest start", vec![start.unwrap_or_else(missing)]),
-                (
-                    "Ready in",
-                    Vec::from_iter(time_to_ready(store).map(duration)),
-                ),
-                (
-                    "Unclean exit",
-                    Vec::from_iter(
-                        time_of(store, Metric::LastUncleanExit)
-                            .map(|time| format!("before {}", when(time))),
-                    ),
-                ),
-                (
-                    "Last record",
-                    Vec::from_iter(time_of(store, Metric::LastRecord).map(when)),
-                ),
+                ("Ready in", Vec::from_iter(ready.map(duration))),
+                ("Unclean exit", Vec::from_iter(unclean_exit)),
+                ("Last record", Vec::from_iter(status.last_record.map(when))),
             ]);
         }
         facts.retain(|(_, lines)| !lines.is_empty());
-        let deaths = status.deaths.iter().rev().map(|death| Death {
-            time: death.at.map_or("at an unknown time".to_owned(), when),
+        let deaths = status.runs.recent_deaths().map(|(at, death)| Death {
+            time: at.map_or("at an unknown time".to_owned(), when),
             reason: death.reason.as_str(),
             message: printable(&death.message),
         });
@@ -92,56 +82,36 @@ impl Card {
     }
 }
 
-fn time_of(store: &Store, metric: Metric) -> Option<Micros> {
-    gauge(store, metric).map(micros)
-}
-
-fn micros(seconds: f64) -> Micros {
-    (seconds * SECOND as f64).round() as Micros
-}
-
-fn time_to_ready(store: &Store) -> Option<Micros> {
-    let mut milestones = store.all(Metric::Milestones).into_iter();
-    let (_, ready) = milestones.find(|(labels, _)| labels == &[Milestone::Ready.as_str()])?;
-    Some(micros(ready.value))
-}
-
 fn sources(status: &ApiserverStatus) -> Vec<String> {
-    let (older, newest) = status
-        .files
-        .split_at(status.files.len().saturating_sub(MOST_FILES));
+    let files = &status.sources.files;
+    let (older, newest) = files.split_at(files.len().saturating_sub(MOST_FILES));
     let older = (!older.is_empty()).then(|| counted(older.len() as u64, "older file"));
     let newest = newest
         .iter()
-        .map(|file| format!("{} ({})", file.path.display(), HumanBytes(file.size)));
-    let all = status.stream.clone().into_iter().chain(older).chain(newest);
+        .map(|(path, size)| format!("{} ({})", path.display(), HumanBytes(*size)));
+    let all = status
+        .sources
+        .streams
+        .iter()
+        .cloned()
+        .chain(older)
+        .chain(newest);
     all.map(|line| printable(&line)).collect()
 }
 
 fn state(status: &ApiserverStatus) -> (Tone, &'static str) {
-    let store = &status.metrics.store;
-    let [start, death, shutdown, last_record] = [
-        Metric::LastStart,
-        Metric::LastFatal,
-        Metric::LastShutdown,
-        Metric::LastRecord,
-    ]
-    .map(|metric| time_of(store, metric));
-    let end = death.max(shutdown).filter(|end| Some(*end) >= start);
-    let is_being_read = gauge(store, Metric::FilesOpen) > Some(0.0);
-    match end {
-        _ if status.format.is_none() || !is_being_read => (Tone::Faint, "No log"),
-        Some(end) if last_record > Some(end + LONGEST_FAREWELL) => (Tone::Faint, "No start seen"),
-        Some(_) if end == death => (Tone::Bad, "Died"),
-        Some(_) => (Tone::Warning, "Stopped"),
-        None if time_to_ready(store).is_some() => (Tone::Good, "Became ready"),
-        None if start.is_some() => (Tone::Warning, "Not ready"),
-        None => (Tone::Faint, "No start seen"),
+    match status.runs.phase(status.last_record) {
+        _ if status.format.is_none() || status.sources.open == 0 => (Tone::Faint, "No log"),
+        Phase::NoStartSeen => (Tone::Faint, "No start seen"),
+        Phase::Starting => (Tone::Warning, "Not ready"),
+        Phase::Ready => (Tone::Good, "Became ready"),
+        Phase::Stopped => (Tone::Warning, "Stopped"),
+        Phase::Died(_) | Phase::UncleanExit { .. } => (Tone::Bad, "Died"),
     }
 }
 
 fn notes(status: &ApiserverStatus) -> Vec<Note> {
-    let problems = status.problems.iter();
+    let problems = status.sources.problems.iter();
     let mut notes: Vec<_> = problems
         .map(|problem| Note::fault(problem.to_string()))
         .collect();
@@ -151,7 +121,7 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
         }
         return notes;
     }
-    let signals = |state| Signal::names(|signal| status.advice.visibility.of(signal) == state);
+    let signals = |state| GatedSignal::names(|signal| status.advice.visibility.of(signal) == state);
     if let Some(names) = signals(Some(true)) {
         notes.push(Note::good(format!(
             "it logs {}",
@@ -176,8 +146,8 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
             "part of the log was, or may have been, lost {times}"
         )));
     }
-    if let Some(lag) = gauge(store, Metric::LagBytes).filter(|lag| *lag > NOTABLE_LAG_BYTES) {
-        let unread = HumanBytes(lag as u64);
+    if status.sources.unread_bytes > NOTABLE_LAG_BYTES {
+        let unread = HumanBytes(status.sources.unread_bytes);
         notes.push(Note::warning(format!(
             "{unread} of the log are not read yet"
         )));

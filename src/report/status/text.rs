@@ -1,6 +1,7 @@
 //! The overview as `check` prints it. Lines are not wrapped, so that paths and flags can be copied.
 
-use super::{Note, Overview};
+use super::note::Note;
+use super::overview::Overview;
 use crate::report::screen::{Screen, Tone};
 use crate::report::words::counted;
 

@@ -1,0 +1,116 @@
+//! Decides which of a record's clocks says when it happened.
+
+use super::calendar::Calendar;
+use super::dating::Dating;
+use super::steady::SteadyClock;
+use crate::decode::{Head, Logged, RecordKind};
+use crate::input::Arrival;
+use crate::time::{DAY, HOUR, Micros, QUARTER_HOUR, SECOND};
+
+/// When a record was logged.
+#[derive(Clone, Copy)]
+pub(crate) struct Times {
+    /// The event time, which is `None` while the log has shown no clock at all.
+    pub at: Option<Micros>,
+    /// The record has no time of its own, so `at` is that of the record before it.
+    pub is_borrowed: bool,
+    /// The clock for durations, which only the apiserver's own timestamps move.
+    pub steady: Micros,
+}
+
+/// All that a clock needs to go on where another one stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ClockState {
+    pub steady: SteadyClock,
+    pub last_event_time: Option<Micros>,
+}
+
+pub(crate) struct Clock {
+    pub state: ClockState,
+    pub dating: Dating,
+    calendar: Calendar,
+}
+
+impl Clock {
+    pub(crate) fn resume(state: ClockState, calendar: Calendar) -> Self {
+        Self {
+            state,
+            dating: Dating::default(),
+            calendar,
+        }
+    }
+
+    /// Moves on to a record that reached us at `now`.
+    #[inline]
+    pub(crate) fn advance(&mut self, head: &Head, arrival: Arrival, now: Micros) -> Times {
+        let logged = match head.logged {
+            Some(Logged::Wall(wall)) => self.calendar.resolve(wall, now),
+            Some(Logged::Instant(instant)) => Some(instant),
+            None => None,
+        };
+        let own_time = self.event_time(head, logged, arrival, now);
+        self.state.last_event_time = own_time.or(self.state.last_event_time);
+        Times {
+            at: self.state.last_event_time,
+            is_borrowed: own_time.is_none(),
+            steady: self.steady_time(head, logged),
+        }
+    }
+
+    /// The steady clock when the log has had no record for `silence`.
+    pub(crate) fn steady_after(&self, silence: Micros) -> Micros {
+        self.state.steady.now() + silence
+    }
+
+    #[inline]
+    fn event_time(
+        &mut self,
+        head: &Head,
+        logged: Option<Micros>,
+        arrival: Arrival,
+        now: Micros,
+    ) -> Option<Micros> {
+        let time = match (head.captured_at(), head.logged) {
+            (Some(instant), _) => instant,
+            (None, Some(Logged::Instant(instant))) => {
+                if head.kind == RecordKind::EtcdClient {
+                    self.dating.note(instant, true);
+                }
+                instant
+            }
+            _ if arrival == Arrival::Appended => now,
+            _ => {
+                let wall = logged
+                    .or_else(|| self.calendar.resolve(head.captured_at_wall_clock()?, now))?;
+                self.dating.note(wall, false);
+                let is_fresh = arrival == Arrival::Appeared && is_now_in_some_zone(wall, now);
+                if is_fresh { now } else { wall }
+            }
+        };
+        Some(match arrival {
+            Arrival::Replayed => time,
+            _ => time.min(now),
+        })
+    }
+
+    #[inline]
+    fn steady_time(&mut self, head: &Head, logged: Option<Micros>) -> Micros {
+        let steady = &mut self.state.steady;
+        match (head.kind, logged.or(head.captured_at()), head.logged) {
+            (RecordKind::Klog, Some(reading), Some(Logged::Wall(wall))) => {
+                steady.advance(reading, Some(wall))
+            }
+            (RecordKind::Json | RecordKind::Clipped, Some(reading), _) => {
+                steady.advance(reading, None)
+            }
+            (RecordKind::EtcdClient, Some(instant), _) => steady.align(instant),
+            _ => steady.now(),
+        }
+    }
+}
+
+fn is_now_in_some_zone(time: Micros, now: Micros) -> bool {
+    const SLACK: Micros = 5 * SECOND;
+    (now - time).abs() < DAY + 2 * HOUR
+        && (now - time + SLACK).rem_euclid(QUARTER_HOUR) <= 2 * SLACK
+}

@@ -1,0 +1,10 @@
+//! Gives each record its times. Nothing here reads a clock: the present is always an argument.
+
+mod calendar;
+mod dating;
+mod event_time;
+mod steady;
+
+pub(crate) use calendar::Calendar;
+pub(crate) use event_time::{Clock, ClockState, Times};
+pub(crate) use steady::SteadyClock;

@@ -1,0 +1,120 @@
+//! Joins the framer to the reader, so that chunks of any size give the same records.
+
+use super::assemble::OpenRecord;
+use super::component::ComponentFilter;
+use super::format::Format;
+use super::reader::{Reader, SplitLine};
+use super::record::Sink;
+use super::record::bare::IsKnown;
+use crate::repair::{Framer, FramerState};
+
+/// All that a decoder needs to go on where another one stopped.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct DecoderState {
+    pub framer: FramerState,
+    pub format: Format,
+    pub filter: ComponentFilter,
+    /// At most one for each stream.
+    pub split_lines: Vec<SplitLine>,
+    pub open_record: Option<OpenRecord>,
+}
+
+/// Decodes one apiserver's log.
+pub(crate) struct Decoder {
+    framer: Framer,
+    reader: Reader,
+}
+
+impl Decoder {
+    /// `is_known_message` tells the messages that are records even when they have lost their header.
+    pub(crate) fn resume(
+        state: DecoderState,
+        line_limit: usize,
+        is_known_message: IsKnown,
+    ) -> Self {
+        let mut reader = Reader::new(line_limit, is_known_message);
+        (reader.format, reader.filter) = (state.format, state.filter);
+        for split in state.split_lines {
+            let stream = usize::from(split.origin.is_stdout);
+            reader.split_lines[stream] = split;
+        }
+        if let Some(record) = state.open_record {
+            reader.reopen(record);
+        }
+        Self {
+            framer: Framer::resume(state.framer),
+            reader,
+        }
+    }
+
+    pub(crate) fn state(&self) -> DecoderState {
+        let split_lines = self.reader.split_lines.iter();
+        DecoderState {
+            framer: self.framer.state().clone(),
+            format: self.reader.format.clone(),
+            filter: self.reader.filter,
+            split_lines: (split_lines.filter(|split| !split.line.is_empty()).cloned()).collect(),
+            open_record: self.reader.assembler.open_record(),
+        }
+    }
+
+    pub(crate) fn format(&self) -> &Format {
+        &self.reader.format
+    }
+
+    pub(crate) fn set_line_limit(&mut self, limit: usize) {
+        self.reader.line_limit = limit;
+    }
+
+    pub(crate) fn feed(&mut self, bytes: &[u8], sink: &mut Sink) {
+        let limit = self.reader.line_limit;
+        self.framer.feed(bytes, limit, &mut self.reader.to(sink));
+    }
+
+    /// The next bytes are from another file of the same log, such as the one after a rotation.
+    pub(crate) fn switch_file(&mut self, sink: &mut Sink) {
+        let limit = self.reader.line_limit;
+        self.framer.end_file(limit, &mut self.reader.to(sink));
+    }
+
+    /// Whether [`Self::flush`] could give a record.
+    pub(crate) fn has_unfinished(&self) -> bool {
+        let framer = self.framer.state();
+        let split = self.reader.split_lines.iter().map(|split| &split.line);
+        self.reader.assembler.open_depth().is_some()
+            || (split.chain([&framer.tail, &framer.row])).any(|line| !line.bytes.is_empty())
+    }
+
+    /// Whether lines wait behind a trace that has not ended.
+    pub(crate) fn is_holding_lines(&self) -> bool {
+        self.reader.assembler.is_holding()
+    }
+
+    /// Gives up on the end of the open trace.
+    pub(crate) fn release_held_lines(&mut self, sink: &mut Sink) {
+        self.reader.to(sink).end_record();
+    }
+
+    /// Hands on all that is unfinished, because the log has gone quiet. The rest of such a line
+    /// is dropped if it comes after all.
+    pub(crate) fn flush(&mut self, sink: &mut Sink) {
+        let limit = self.reader.line_limit;
+        let mut reading = self.reader.to(sink);
+        self.framer.flush(limit, &mut reading);
+        reading.offer_split_lines();
+        reading.close_record();
+    }
+
+    /// Hands on all that is unfinished, because nothing can continue it.
+    pub(crate) fn finish(&mut self, sink: &mut Sink) {
+        self.switch_file(sink);
+        self.flush(sink);
+        self.framer.discard();
+        self.reader.split_lines = Default::default();
+    }
+
+    /// How many lines the limit has cut since the last call.
+    pub(crate) fn take_truncated_lines(&mut self) -> u64 {
+        std::mem::take(&mut self.reader.truncated_lines)
+    }
+}

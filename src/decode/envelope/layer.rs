@@ -1,0 +1,68 @@
+//! What a row of the table is given, and what it gives back.
+
+use crate::decode::component::Component;
+use crate::decode::format::Format;
+use crate::decode::record::bare::IsKnown;
+use crate::decode::record::{Origin, Record};
+use crate::decode::syntax::stamp::Rfc3339;
+
+/// What is left of a line when the envelopes so far are off.
+pub(in crate::decode) struct Layer<'a> {
+    /// Without the space at its end. It is never empty.
+    pub text: &'a [u8],
+    /// With that space, which matters in the middle of a line that was split.
+    pub untrimmed: &'a [u8],
+    pub origin: Origin,
+}
+
+/// What the lines before this one have shown.
+pub(in crate::decode) struct Context<'c> {
+    pub format: &'c mut Format,
+    pub timestamps: &'c mut Rfc3339,
+    /// How many envelopes the lines of the open record have, if one is open.
+    pub open_depth: Option<u8>,
+    pub is_known_message: IsKnown,
+}
+
+pub(in crate::decode) enum Found<'a> {
+    Envelope(Wrapped<'a>),
+    Record(Record<'a>),
+    /// A record that ends whichever is open, and has no further lines.
+    Interjection(Record<'a>),
+    /// The line as it was before a paste damaged it. It may have been several.
+    Mended(Vec<&'a [u8]>),
+    /// It has no envelope and no header.
+    Headerless,
+}
+
+/// What an envelope holds, and what it says of that.
+#[derive(Default)]
+pub(in crate::decode) struct Wrapped<'a> {
+    /// The envelope's name, as `check` and `report` show it.
+    pub name: Option<&'static str>,
+    pub text: &'a [u8],
+    /// The text was unescaped, so it may hold newlines and colours that the line did not show.
+    pub is_rebuilt: bool,
+    pub origin: Origin,
+    /// The program that wrote the text, if the envelope is sure of that.
+    pub component: Option<Component>,
+    /// Which of several apiservers wrote it: a pod, a log stream or a host.
+    #[cfg_attr(
+        not(test),
+        expect(dead_code, reason = "one log is read as one apiserver")
+    )]
+    pub instance: Option<&'a [u8]>,
+    /// Set by envelopes that split long lines.
+    pub split: Option<Split>,
+    /// The text stands for this many equal lines.
+    pub repetitions: Option<i64>,
+    /// Such entries can be exported with the newest first.
+    pub may_run_backwards: bool,
+}
+
+/// A piece's place in its line.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::decode) enum Split {
+    MoreFollows,
+    Last,
+}

@@ -1,0 +1,44 @@
+//! What can stand around a record. An envelope is one file here, and one row of [`TABLE`].
+
+mod cri;
+mod export;
+mod k0s;
+mod layer;
+mod pasted;
+mod prefix;
+mod quoted;
+mod syslog;
+#[cfg(test)]
+mod tests;
+mod timestamped;
+mod unwrapped;
+
+pub(super) use export::is_text_key;
+pub(super) use layer::{Context, Found, Layer, Split, Wrapped};
+
+/// Looks at a line's outermost layer. Text that it has to rebuild goes in the buffer, which is empty.
+type Recognise = for<'a> fn(&Layer<'a>, &mut Context, &'a mut Vec<u8>) -> Option<Found<'a>>;
+
+/// The first row that recognises a line decides, and what was inside begins again at the top.
+///
+/// A line with a whole klog header never comes here. The other kinds of record have rows, because
+/// they must be tried before the looser envelopes.
+pub(super) const TABLE: &[Recognise] = &[
+    cri::open,
+    syslog::open_after_timestamp,
+    timestamped::open,
+    unwrapped::json_record,
+    export::open,
+    pasted::byte_order_mark,
+    pasted::curly_quotes,
+    quoted::open,
+    pasted::run_together,
+    k0s::open,
+    unwrapped::supervisors_record,
+    unwrapped::clipped_record,
+    // Before syslog, whose loose form would also fit a prefix and the text behind it.
+    prefix::open_known,
+    unwrapped::continuation,
+    syslog::open,
+    prefix::open_new,
+];

@@ -1,0 +1,99 @@
+//! The text that a tool such as kubectl, stern, compose or grep puts before every line.
+
+use once_cell::sync::Lazy;
+use regex::bytes::Regex;
+
+use super::layer::{Context, Found, Layer, Wrapped};
+use crate::bytes::{Text, pattern};
+use crate::decode::component::Component;
+use crate::decode::record::bare;
+use crate::repair::paste::HEADER_PATTERN;
+
+const LONGEST_PREFIX: usize = 300;
+const APISERVER_NAMES: &[&str] = &["kube-apiserver", "[pod/"];
+
+/// Removes a prefix that an earlier line of the file had.
+pub(super) fn open_known<'a>(
+    layer: &Layer<'a>,
+    context: &mut Context,
+    _: &'a mut Vec<u8>,
+) -> Option<Found<'a>> {
+    let (component, text) = context.format.file.prefixes.strip(layer.untrimmed)?;
+    Some(Found::Envelope(Wrapped {
+        name: Some("prefixed"),
+        text,
+        origin: layer.origin.inner(),
+        // A prefix is sure only of other components: a host called k3s-1 does not make the log k3s's.
+        component: (component == Component::Other).then_some(component),
+        instance: layer.text.skip("[pod/").map(|pod| pod.until(b'/')),
+        ..Wrapped::default()
+    }))
+}
+
+/// Looks for a line behind a new prefix, and remembers the prefix.
+pub(super) fn open_new<'a>(
+    layer: &Layer<'a>,
+    context: &mut Context,
+    buffer: &'a mut Vec<u8>,
+) -> Option<Found<'a>> {
+    let (line, format) = (layer.untrimmed, &mut *context.format);
+    // Among lines without a prefix, a match is most likely text inside a message. There, only
+    // indentation or an apiserver's name will do.
+    let is_doubtful = (format.file.header_depth).is_some_and(|depth| depth <= layer.origin.depth);
+    let is_credible = |prefix: &[u8]| {
+        !is_doubtful
+            || prefix.iter().all(|byte| b" >`".contains(byte))
+            || prefix.begins_any(APISERVER_NAMES)
+    };
+    if !(is_credible(&line[..1]) || is_credible(line))
+        || bare::parse(line, layer.origin, Some(context.is_known_message)).is_some()
+    {
+        return None;
+    }
+    let prefix = find(line, !format.has_headers).filter(|prefix| is_credible(prefix))?;
+    format.file.prefixes.remember(prefix);
+    open_known(layer, context, buffer)
+}
+
+fn find(line: &[u8], may_be_clipped: bool) -> Option<&[u8]> {
+    static LINE_START: Lazy<Regex> = Lazy::new(|| {
+        let envelope = r"(?:\d{4}-\d\d-\d\dT[0-9:.]+(?:Z|[+-][0-9:]+) (?:std(?:err|out) [FP] )?)?";
+        let others =
+            r#"Trace\[\d+\]: |\{"ts":\d|\{"level":"\w+","ts":|\{"log":"|time="[^"]+" level="#;
+        let first_words = r"Error: unknown flag: |Flag --\S+ has been deprecated";
+        pattern(&format!(
+            "{envelope}(?:{HEADER_PATTERN}|{others}|{first_words})"
+        ))
+    });
+    static LAST_WORDS: Lazy<Regex> = Lazy::new(|| {
+        pattern(r"^(\S*apiserver\S* +(?:\S+ +)??)(?:Error|panic|fatal error|SIGQUIT): ")
+    });
+    static CLIPPED: Lazy<Regex> = Lazy::new(|| {
+        pattern(
+            r"^(.*?[ \t])(?:\w+\.go:\d+\] |http: TLS handshake error from |Failed calling webhook, )",
+        )
+    });
+    // These words are common in prose, so only marks, numbers and a stream's name may precede them.
+    static CLIPPED_LAST_WORDS: Lazy<Regex> = Lazy::new(|| {
+        pattern(
+            r"^([ \t]*[0-9*>|:/.,+\[\]-][0-9*>|:/.,+\[\]TZ -]*|[0-9:.+TZ -]*stderr F )(?:Error|panic|fatal error): ",
+        )
+    });
+    let start = &line[..line.len().min(LONGEST_PREFIX + 100)];
+    let length = match LINE_START.find(start) {
+        Some(found) => found.start(),
+        None => {
+            let clipped = || {
+                may_be_clipped.then(|| {
+                    CLIPPED
+                        .captures(start)
+                        .or_else(|| CLIPPED_LAST_WORDS.captures(start))
+                })?
+            };
+            LAST_WORDS.captures(start).or_else(clipped)?.get(1)?.len()
+        }
+    };
+    let prefix = &line[..length];
+    let is_quoted_text = prefix.contains(&b'"') || prefix.begins("[-]");
+    ((1..=LONGEST_PREFIX).contains(&length) && !is_quoted_text).then_some(prefix)
+}

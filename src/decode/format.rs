@@ -1,0 +1,135 @@
+//! What a log has shown of its format, and whether it is a log at all.
+
+use std::borrow::Cow;
+
+use super::component::Component;
+use super::not_a_log::NotALog;
+use super::prefixes::Prefixes;
+use super::record::{Record, RecordKind};
+use crate::bytes::Text;
+use crate::time::Micros;
+
+/// The guesses about one file. The next file begins without them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct FileFormat {
+    /// The name of the innermost envelope around its first header.
+    pub envelope: Option<Cow<'static, str>>,
+    pub prefixes: Prefixes,
+    pub has_records: bool,
+    /// The fewest envelopes that a klog header or JSON record has had.
+    pub header_depth: Option<u8>,
+    /// Some line before the first record was not text.
+    pub began_as_binary: bool,
+    /// In the output of `minikube logs`: whether the current section is another component's.
+    pub in_other_section: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Format {
+    pub file: FileFormat,
+    pub has_records: bool,
+    /// From the first header on, a line without one is text inside a message, in later files too.
+    pub has_headers: bool,
+    /// Whether the latest klog or JSON record was JSON. A restart can change the format.
+    pub is_json: Option<bool>,
+    pub doubts: Doubts,
+}
+
+/// What may be wrong with a log. It serves only warnings, and is not saved.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Doubts {
+    has_several_records: bool,
+    not_a_log: Option<NotALog>,
+    last_export_time: Option<Micros>,
+    /// Steps back in an export's time, less steps forward.
+    backward_steps: i64,
+}
+
+impl Format {
+    #[inline]
+    pub(super) fn saw_envelope(&mut self, name: &'static str) {
+        if self.file.header_depth.is_none() {
+            self.file.envelope = Some(name.into());
+        }
+    }
+
+    pub(super) fn saw_export_time(&mut self, instant: Option<Micros>) {
+        let last = std::mem::replace(&mut self.doubts.last_export_time, instant);
+        if let (Some(last), Some(instant)) = (last, instant) {
+            self.doubts.backward_steps += (last - instant).signum();
+        }
+    }
+
+    /// Notes a record. Returns false if it is not the apiserver's.
+    #[inline]
+    pub(super) fn accepts(&mut self, record: &Record) -> bool {
+        let (file, head) = (&mut self.file, &record.head);
+        if file.in_other_section == Some(true) {
+            return false;
+        }
+        if matches!(head.kind, RecordKind::Klog | RecordKind::Json) {
+            let depth = head.origin.depth;
+            file.header_depth = Some(file.header_depth.map_or(depth, |fewest| fewest.min(depth)));
+            (self.has_headers, self.is_json) = (true, Some(head.kind == RecordKind::Json));
+        } else if !self.has_records && file.began_as_binary {
+            // Any program's executable holds lines that begin `Error: `.
+            return false;
+        }
+        self.doubts.has_several_records = self.has_records;
+        (self.has_records, file.has_records) = (true, true);
+        true
+    }
+
+    pub(super) fn saw_other_line(&mut self, line: &[u8]) {
+        let file = &mut self.file;
+        // Sections count only if the first one opens the file: a client must not be able to begin one.
+        if (!file.has_records || file.in_other_section.is_some())
+            && let Some(title) = line.skip("* ").unwrap_or(line).skip("==> ")
+            && title.ends_with(b" <==")
+        {
+            let is_file_name = title.contains(&b'/') || title.has(".log");
+            file.in_other_section = Some(match Component::of(title) {
+                Component::Apiserver | Component::Bundle => false,
+                Component::Other => true,
+                Component::Unnamed => !is_file_name,
+            });
+        }
+        if !self.has_records {
+            let kind = NotALog::of_line(line);
+            file.began_as_binary |= matches!(kind, NotALog::Binary | NotALog::Archive(_));
+            self.suspect(kind);
+        }
+    }
+
+    pub(super) fn suspect(&mut self, kind: NotALog) {
+        if matches!(self.doubts.not_a_log, None | Some(NotALog::OtherText)) {
+            self.doubts.not_a_log = Some(kind);
+        }
+    }
+
+    /// What the input is instead, if it has had lines but no record.
+    pub(crate) fn not_a_log(&self) -> Option<NotALog> {
+        self.doubts.not_a_log.filter(|_| !self.has_records)
+    }
+
+    /// Whether the input is an export with its newest entry first.
+    pub(crate) fn runs_backwards(&self) -> bool {
+        self.doubts.backward_steps > 0
+    }
+
+    pub(crate) fn has_several_records(&self) -> bool {
+        self.doubts.has_several_records
+    }
+
+    /// `None` until the log has had a record.
+    pub(crate) fn in_words(&self) -> Option<String> {
+        let content = match self.is_json {
+            Some(true) => "JSON",
+            _ => "klog text",
+        };
+        self.has_records.then(|| match &self.file.envelope {
+            Some(envelope) => format!("{content}, {envelope}"),
+            None => content.to_owned(),
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! Names what a file is when it is not an apiserver's log.
+
+use std::fmt;
+
+use crate::bytes::Text;
+
+/// Why nothing in a file could be read as a record.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NotALog {
+    AuditLog,
+    Binary,
+    Archive(&'static str),
+    /// An indented JSON export that does not begin as JSON.
+    DecoratedExport,
+    OtherComponent,
+    OtherText,
+}
+
+impl NotALog {
+    /// Judges a line that is no record.
+    pub(crate) fn of_line(line: &[u8]) -> Self {
+        const ARCHIVES: &[(&[u8], &str)] = &[
+            (b"PK\x03\x04", "zip"),
+            (b"\x28\xb5\x2f\xfd", "zstd"),
+            (b"\xfd7zXZ", "xz"),
+            (b"BZh9", "bzip2"),
+            (b"\x1f\x8b", "gzip"),
+        ];
+        let start = &line[..line.len().min(512)];
+        let is_control = |byte: &&u8| byte.is_ascii_control() && !b"\t\r\x1b".contains(byte);
+        if let Some((_, name)) = ARCHIVES.iter().find(|(magic, _)| start.starts_with(magic)) {
+            Self::Archive(name)
+        } else if start.get(257..262) == Some(b"ustar") {
+            Self::Archive("tar")
+        } else if start.iter().filter(is_control).count() * 20 > start.len() {
+            Self::Binary
+        } else if start.has("audit.k8s.io/") || start.has(" AUDIT: id=") {
+            Self::AuditLog
+        } else if start.has_any(&["  \"message\": \"", "  \"textPayload\": \""]) {
+            Self::DecoratedExport
+        } else {
+            Self::OtherText
+        }
+    }
+}
+
+impl fmt::Display for NotALog {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AuditLog => f.write_str(
+                "it is an audit log, and the exporter reads what kube-apiserver writes to standard error",
+            ),
+            Self::Binary => f.write_str("it is a binary file, not a log"),
+            Self::Archive(name) => write!(f, "it is a {name} archive; unpack it first"),
+            Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),
+            Self::OtherComponent => f.write_str("it holds only other components' lines"),
+            Self::OtherText => f.write_str("no line in it looks like kube-apiserver's"),
+        }
+    }
+}

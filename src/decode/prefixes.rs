@@ -1,0 +1,61 @@
+//! The texts that a file has shown before its lines.
+
+use super::component::Component;
+use crate::bytes::Text;
+
+const MOST_PREFIXES: usize = 16;
+
+/// Oldest first, each with the component that it names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Prefixes {
+    known: Vec<(Vec<u8>, Component)>,
+}
+
+impl Prefixes {
+    /// What follows a known prefix. Numbers in it may differ, so that it can hold a time.
+    pub(super) fn strip<'a>(&self, line: &'a [u8]) -> Option<(Component, &'a [u8])> {
+        let stripped = self.known.iter().filter_map(|(prefix, component)| {
+            Some((
+                *component,
+                without_border(strip_shape(line, prefix)?, prefix),
+            ))
+        });
+        stripped.min_by_key(|(_, rest)| rest.len())
+    }
+
+    pub(crate) fn remember(&mut self, prefix: &[u8]) {
+        if self.known.len() == MOST_PREFIXES {
+            self.known.remove(0);
+        }
+        self.known.push((prefix.to_vec(), Component::of(prefix)));
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.known.iter().map(|(prefix, _)| &prefix[..])
+    }
+}
+
+fn strip_shape<'a>(mut line: &'a [u8], mut prefix: &[u8]) -> Option<&'a [u8]> {
+    while let Some((&expected, more)) = prefix.split_first() {
+        let Some((&found, rest)) = line.split_first() else {
+            // Trailing space is often trimmed from an otherwise empty line.
+            return prefix.trim_ascii().is_empty().then_some(line);
+        };
+        (prefix, line) = if expected.is_ascii_digit() && found.is_ascii_digit() {
+            (more.digits().1, rest.digits().1)
+        } else if expected == found || matches!([expected, found], [b':', b'-'] | [b'-', b':']) {
+            // grep marks the lines around a match with a dash.
+            (more, rest)
+        } else {
+            return None;
+        };
+    }
+    Some(line)
+}
+
+/// k9s draws a border on both sides of a line.
+fn without_border<'a>(line: &'a [u8], prefix: &[u8]) -> &'a [u8] {
+    const BORDER: &str = "│";
+    let inner = line.trim_ascii_end().strip_suffix(BORDER.as_bytes());
+    inner.filter(|_| prefix.begins(BORDER)).unwrap_or(line)
+}

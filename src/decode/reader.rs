@@ -1,0 +1,344 @@
+//! Takes one line through its envelopes to a record.
+
+use super::assemble::{Assembler, Offered, OpenRecord};
+use super::component::{Component, ComponentFilter};
+use super::envelope::{self, Context, Found, Layer, Split, Wrapped};
+use super::format::Format;
+use super::not_a_log::NotALog;
+use super::record::bare::{self, IsKnown};
+use super::record::{Origin, Record, Sink, json, klog};
+use super::syntax::stamp::Rfc3339;
+use crate::bytes::{Text, recycle};
+use crate::repair::{Line, LineReader, PartialLine, paste};
+
+/// `kubectl logs --prefix --timestamps` of k0s in a container has three; more is not a log.
+const MOST_ENVELOPES: u8 = 4;
+/// Bounds the work that one `message repeated N times` line can cause.
+const MOST_REPETITIONS: i64 = 10_000;
+
+/// The pieces so far of a line that the container runtime split.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct SplitLine {
+    /// That of the latest piece.
+    pub origin: Origin,
+    pub line: PartialLine,
+}
+
+/// What is kept from one line to the next.
+pub(super) struct Reader {
+    pub line_limit: usize,
+    pub format: Format,
+    pub filter: ComponentFilter,
+    pub assembler: Assembler,
+    /// For standard error and standard output.
+    pub split_lines: [SplitLine; 2],
+    pub truncated_lines: u64,
+    is_known_message: IsKnown,
+    timestamps: Rfc3339,
+    spare_buffers: Vec<Vec<u8>>,
+}
+
+/// A [`Reader`] at work on one read's lines.
+pub(super) struct Reading<'r, 's> {
+    reader: &'r mut Reader,
+    sink: &'r mut Sink<'s>,
+    /// Whether the text in hand may have curly quotes.
+    may_be_decorated: bool,
+    /// Something has been made of the line in hand.
+    is_used: bool,
+    /// Lines that waited for a trace in vain do not wait again, which keeps the work linear.
+    is_releasing: bool,
+    /// Repetitions inside repetitions would multiply.
+    is_repeating: bool,
+}
+
+impl Reader {
+    pub(super) fn new(line_limit: usize, is_known_message: IsKnown) -> Self {
+        Self {
+            line_limit,
+            format: Format::default(),
+            filter: ComponentFilter::default(),
+            assembler: Assembler::default(),
+            split_lines: Default::default(),
+            truncated_lines: 0,
+            is_known_message,
+            timestamps: Rfc3339::default(),
+            spare_buffers: Vec::new(),
+        }
+    }
+
+    pub(super) fn to<'r, 's>(&'r mut self, sink: &'r mut Sink<'s>) -> Reading<'r, 's> {
+        Reading {
+            reader: self,
+            sink,
+            may_be_decorated: true,
+            is_used: false,
+            is_releasing: false,
+            is_repeating: false,
+        }
+    }
+
+    /// Reads the lines of a record that was open at a save once more.
+    pub(super) fn reopen(&mut self, saved: OpenRecord) {
+        let (line, origin, buffer) = (saved.text.until(b'\n'), saved.origin, &mut Vec::new());
+        let straight = paste::with_straight_quotes(line);
+        let record = (klog::parse(&straight, origin).map(|headed| headed.record))
+            .or_else(|| json::parse(line, origin, buffer))
+            .or_else(|| klog::parse_clipped(&straight, origin))
+            .or_else(|| bare::parse(&straight, origin, Some(|_| true)));
+        if let Some(record) = record {
+            self.assembler.begin(line, &record, &mut |_| {});
+        }
+        self.assembler.reopen(saved);
+    }
+}
+
+impl LineReader for Reading<'_, '_> {
+    #[inline]
+    fn read(&mut self, line: Line, may_be_decorated: bool) -> bool {
+        self.reader.truncated_lines += u64::from(line.is_cut);
+        (self.may_be_decorated, self.is_used) = (may_be_decorated, false);
+        self.peel(line.text, Origin::default());
+        self.is_used
+    }
+
+    fn begin_file(&mut self) {
+        self.reader.format.file = Default::default();
+    }
+
+    fn has_records_in_file(&self) -> bool {
+        self.reader.format.file.has_records
+    }
+
+    fn begins_a_line(&mut self, text: &[u8]) -> bool {
+        klog::parse(text, Origin::default()).is_some()
+            || self.reader.timestamps.parse(text).is_some()
+            || text.begins_any(&["{\"ts\":", "{\"log\":"])
+            || bare::parse(text, Origin::default(), None).is_some() && !text.begins("http")
+    }
+
+    fn is_log_column(name: &[u8]) -> bool {
+        envelope::is_text_key(name)
+    }
+}
+
+impl Reading<'_, '_> {
+    /// Removes one envelope and calls itself on the rest, or reads the line as a record.
+    fn peel(&mut self, untrimmed: &[u8], origin: Origin) {
+        let text = untrimmed.trim_ascii_end();
+        // At an open record's own depth, what looks like an envelope is text inside that record.
+        if text.is_empty() || self.open_depth() == Some(origin.depth) && self.offer(text, origin) {
+            return;
+        }
+        if let Some(headed) = klog::parse(text, origin) {
+            if !(headed.is_pasted && origin.depth == 0 && self.take_run_together(text)) {
+                self.take_record(text, &headed.record);
+            }
+        } else if origin.depth < MOST_ENVELOPES {
+            let mut buffer = self.reader.spare_buffers.pop().unwrap_or_default();
+            let layer = Layer {
+                text,
+                untrimmed,
+                origin,
+            };
+            self.look_up(&layer, &mut buffer);
+            recycle(&mut buffer);
+            self.reader.spare_buffers.push(buffer);
+        }
+    }
+
+    /// Peels text that was joined or unescaped, which the framer has not seen in this form.
+    fn peel_rebuilt(&mut self, text: &[u8], origin: Origin) {
+        let is_decorated = paste::may_be_decorated(text);
+        let outer = std::mem::replace(&mut self.may_be_decorated, is_decorated);
+        let text = match is_decorated {
+            true => paste::without_colours(text),
+            false => text.into(),
+        };
+        for line in text.split(|&byte| byte == b'\n') {
+            self.peel(line, origin);
+        }
+        self.may_be_decorated = outer;
+    }
+
+    #[inline]
+    fn look_up(&mut self, layer: &Layer, buffer: &mut Vec<u8>) {
+        for recognise in envelope::TABLE {
+            let mut context = Context {
+                open_depth: self.open_depth(),
+                format: &mut self.reader.format,
+                timestamps: &mut self.reader.timestamps,
+                is_known_message: self.reader.is_known_message,
+            };
+            buffer.clear();
+            match &recognise(layer, &mut context, buffer) {
+                None => continue,
+                Some(Found::Envelope(wrapped)) => self.unwrap(wrapped),
+                Some(Found::Record(record)) => self.take_record(layer.text, record),
+                Some(Found::Interjection(record)) => {
+                    if self.make_way(record) {
+                        (self.sink)(record);
+                    }
+                }
+                Some(Found::Mended(lines)) => {
+                    lines.iter().for_each(|line| self.peel(line, layer.origin))
+                }
+                Some(Found::Headerless) => break,
+            }
+            return;
+        }
+        self.take_headerless(layer.text, layer.origin);
+    }
+
+    #[inline]
+    fn unwrap(&mut self, wrapped: &Wrapped) {
+        let (reader, mut origin) = (&mut *self.reader, wrapped.origin);
+        if let Some(name) = wrapped.name {
+            reader.format.saw_envelope(name);
+        }
+        if wrapped.may_run_backwards {
+            reader.format.saw_export_time(origin.instant);
+        }
+        if let Some(component) = wrapped.component {
+            origin.is_shared |= component == Component::Bundle;
+            if !reader.filter.admits(component) {
+                return reader.format.suspect(NotALog::OtherComponent);
+            }
+        }
+        let is_first_piece = reader.split_lines[usize::from(origin.is_stdout)]
+            .line
+            .is_empty();
+        match (wrapped.split, wrapped.repetitions) {
+            (Some(split), _) if split == Split::MoreFollows || !is_first_piece => {
+                self.take_piece(wrapped.text, split, origin)
+            }
+            (_, Some(times)) if !self.is_repeating => self.repeat(wrapped.text, times, origin),
+            _ if wrapped.is_rebuilt => self.peel_rebuilt(wrapped.text, origin),
+            _ => self.peel(wrapped.text, origin),
+        }
+    }
+
+    #[cold]
+    fn repeat(&mut self, text: &[u8], times: i64, origin: Origin) {
+        self.reader.truncated_lines += u64::from(times > MOST_REPETITIONS);
+        self.is_repeating = true;
+        (0..times.min(MOST_REPETITIONS)).for_each(|_| self.peel(text, origin));
+        self.is_repeating = false;
+    }
+
+    #[cold]
+    fn take_piece(&mut self, piece: &[u8], split: Split, origin: Origin) {
+        self.is_used |= !piece.is_empty();
+        let (stream, limit) = (usize::from(origin.is_stdout), self.reader.line_limit);
+        let mut line = std::mem::take(&mut self.reader.split_lines[stream].line);
+        line.push(piece, split == Split::Last, limit, |whole| {
+            self.reader.truncated_lines += u64::from(whole.is_cut);
+            self.peel_rebuilt(whole.text, origin);
+        });
+        self.reader.split_lines[stream] = SplitLine { origin, line };
+    }
+
+    /// Reads the split lines whose last piece has not come.
+    pub(super) fn offer_split_lines(&mut self) {
+        for stream in 0..self.reader.split_lines.len() {
+            let mut split = std::mem::take(&mut self.reader.split_lines[stream]);
+            split.line.offer(|text| {
+                self.is_used = false;
+                self.peel_rebuilt(text, split.origin);
+                self.is_used
+            });
+            self.reader.split_lines[stream] = split;
+        }
+    }
+
+    /// Reads the lines that ran together in `text`. Returns false if it is one line after all.
+    #[cold]
+    fn take_run_together(&mut self, text: &[u8]) -> bool {
+        let lines = paste::run_together_lines(text, b"");
+        if lines.len() > 1 {
+            (lines.iter()).for_each(|line| self.peel(line, Origin::default()));
+        }
+        lines.len() > 1
+    }
+
+    #[inline(never)]
+    fn take_headerless(&mut self, text: &[u8], origin: Origin) {
+        let straight = match self.may_be_decorated {
+            true => paste::with_straight_quotes(text),
+            false => text.into(),
+        };
+        let clipped = (!self.reader.format.has_headers).then_some(self.reader.is_known_message);
+        if let Some(record) = bare::parse(&straight, origin, clipped) {
+            self.take_record(text, &record);
+        } else if self.open_depth() == Some(origin.depth) || !self.offer(text, origin) {
+            let reader = &mut *self.reader;
+            reader.assembler.add_stray(text, origin, reader.line_limit);
+            reader.format.saw_other_line(text);
+        }
+    }
+
+    #[inline]
+    fn take_record(&mut self, line: &[u8], record: &Record) {
+        let origin = record.head.origin;
+        let is_at_other_depth = self.open_depth().is_some_and(|depth| depth != origin.depth);
+        if is_at_other_depth && self.offer(line, origin) || !self.make_way(record) {
+            return;
+        }
+        if self.may_be_decorated && !record.head.kind.is_json() {
+            let message = &paste::with_straight_quotes(record.message);
+            let record = &Record { message, ..*record };
+            self.reader.assembler.begin(line, record, self.sink);
+        } else {
+            self.reader.assembler.begin(line, record, self.sink);
+        }
+    }
+
+    /// Closes the open record for a new one. Returns false if the new one does not count.
+    #[inline]
+    fn make_way(&mut self, record: &Record) -> bool {
+        self.close_record();
+        self.is_used = true;
+        self.reader.format.accepts(record)
+    }
+
+    #[inline]
+    fn open_depth(&self) -> Option<u8> {
+        self.reader.assembler.open_depth()
+    }
+
+    /// Returns true if the open record has taken the line.
+    #[inline]
+    fn offer(&mut self, text: &[u8], origin: Origin) -> bool {
+        let text = match self.may_be_decorated && text.trim_ascii_start().begins("Trace[") {
+            true => paste::with_straight_quotes(text),
+            false => text.into(),
+        };
+        let (may_hold, limit) = (!self.is_releasing, self.reader.line_limit);
+        match self.reader.assembler.offer(&text, origin, may_hold, limit) {
+            Offered::Refused => return false,
+            Offered::Taken => {}
+            Offered::TakenLast => self.end_record(),
+        }
+        self.is_used = true;
+        true
+    }
+
+    /// Hands on the open record, then reads the lines that waited for it. One may open another.
+    pub(super) fn end_record(&mut self) {
+        let (was_cut, held) = self.reader.assembler.close(self.sink);
+        self.reader.truncated_lines += u64::from(was_cut);
+        let was_releasing = std::mem::replace(&mut self.is_releasing, true);
+        for line in held {
+            self.peel_rebuilt(&line.text, line.origin);
+        }
+        self.is_releasing = was_releasing;
+    }
+
+    /// Leaves nothing open.
+    #[inline]
+    pub(super) fn close_record(&mut self) {
+        while self.open_depth().is_some() {
+            self.end_record();
+        }
+    }
+}

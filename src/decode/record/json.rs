@@ -1,0 +1,81 @@
+//! Records that are JSON themselves: `--logging-format=json`, and the etcd client's own lines.
+
+use super::head::{Head, Level, Logged, Origin, Record, RecordKind};
+use crate::bytes::{Text, first_of, last_of};
+use crate::decode::syntax::json::{self, Value};
+use crate::decode::syntax::stamp::{Rfc3339, epoch};
+
+/// Reads `object` as a record whose message, built in `text`, is what klog would have printed.
+pub(in crate::decode) fn parse<'a>(
+    object: &'a [u8],
+    origin: Origin,
+    text: &'a mut Vec<u8>,
+) -> Option<Record<'a>> {
+    let (mut time, mut message, mut caller) = (None, None, &b""[..]);
+    let (mut has_verbosity, mut has_level, mut is_past_message) = (false, false, false);
+    for (key, value) in json::fields(object) {
+        match key {
+            b"ts" if time.is_none() => time = Some(value),
+            b"caller" if caller.is_empty() => caller = value.raw,
+            b"level" if !is_past_message => has_level = true,
+            b"logger" if !is_past_message => {}
+            b"msg" if !is_past_message => (message, is_past_message) = (Some(value), true),
+            b"v" => has_verbosity = true,
+            _ => {
+                // A log shipper may have sorted the keys.
+                message = message.or_else(|| json::field(object, "msg"));
+                append_pair(text, message?, key, value);
+            }
+        }
+    }
+    let (time, message) = (time?, message?);
+    let message = if text.is_empty() && first_of(message.raw, [b'\\']).is_none() {
+        message.raw
+    } else {
+        if text.is_empty() {
+            message.append_to(text);
+        }
+        text.trim_ascii_end()
+    };
+    let instant = epoch(time.raw).or_else(|| Some(Rfc3339::default().parse(time.raw)?.0));
+    let (kind, level) = match (has_level, has_verbosity) {
+        (true, _) => (RecordKind::EtcdClient, Level::Unknown),
+        (false, true) => (RecordKind::Json, Level::Info),
+        (false, false) => (RecordKind::Json, Level::Error),
+    };
+    let file = caller[last_of(caller, b'/').map_or(0, |slash| slash + 1)..].until(b':');
+    let head = Head {
+        level,
+        logged: instant.map(Logged::Instant),
+        ..Head::headerless(kind, origin)
+    };
+    Some(Record {
+        head,
+        file,
+        message,
+    })
+}
+
+fn append_pair(text: &mut Vec<u8>, message: Value, key: &[u8], value: Value) {
+    // The JSON encoder repeats `err` under these keys; the text format has neither.
+    if matches!(key, b"errCauses" | b"errVerbose") {
+        return;
+    }
+    if text.is_empty() {
+        append_quoted(text, message.raw);
+    }
+    text.push(b' ');
+    text.extend_from_slice(key);
+    text.push(b'=');
+    if value.is_string {
+        append_quoted(text, value.raw);
+    } else {
+        text.extend_from_slice(value.raw);
+    }
+}
+
+fn append_quoted(text: &mut Vec<u8>, escaped: &[u8]) {
+    text.push(b'"');
+    text.extend_from_slice(escaped);
+    text.push(b'"');
+}

@@ -1,0 +1,126 @@
+//! klog's text header: `W0102 15:04:05.123456       1 file.go:42] message`.
+
+use super::head::{Head, Level, Logged, Origin, Record, RecordKind};
+use crate::bytes::{Text, first_of, padded_number};
+use crate::decode::syntax::stamp::{time_of_day, two_digits};
+use crate::time::WallClock;
+
+/// klog pads the pid to this many columns.
+const PID_COLUMNS: usize = 7;
+const LONGEST_CALLER: usize = 200;
+
+/// A line that begins with a whole header.
+pub(in crate::decode) struct Headed<'a> {
+    pub record: Record<'a>,
+    /// The padding was collapsed, so the line went through a browser or a chat.
+    pub is_pasted: bool,
+}
+
+#[inline(always)]
+pub(in crate::decode) fn parse(line: &[u8], origin: Origin) -> Option<Headed<'_>> {
+    let (&[severity, m1, m2, d1, d2, b' '], rest) = line.split_first_chunk()? else {
+        return None;
+    };
+    let level = level_of(severity)?;
+    let (month, day) = (two_digits(m1, m2)?, two_digits(d1, d2)?);
+    let (since_midnight, padded) = time_of_day(rest)?;
+    let (pid, is_pasted, rest) = pid(padded)?;
+    let (file, message) = caller(rest.skip(" ")?)?;
+    let head = Head {
+        level,
+        pid: Some(u32::try_from(pid).ok()?),
+        logged: Some(Logged::Wall(WallClock {
+            month,
+            day,
+            since_midnight,
+        })),
+        ..Head::headerless(RecordKind::Klog, origin)
+    };
+    Some(Headed {
+        record: Record {
+            head,
+            file,
+            message,
+        },
+        is_pasted,
+    })
+}
+
+/// Reads the pid, and says whether its padding was collapsed.
+#[inline(always)]
+fn pid(padded: &[u8]) -> Option<(i64, bool, &[u8])> {
+    if let Some((&columns, rest @ [b' ', ..])) = padded.split_first_chunk::<{ 1 + PID_COLUMNS }>()
+        && let Some(pid) = padded_number(columns)
+    {
+        return Some((pid, false, rest));
+    }
+    let (pid, rest) = padded.trim_ascii_start().digits();
+    Some((
+        pid.number()?,
+        padded.len() - rest.len() <= PID_COLUMNS,
+        rest,
+    ))
+}
+
+#[inline(always)]
+fn level_of(severity: u8) -> Option<Level> {
+    match severity {
+        b'I' => Some(Level::Info),
+        b'W' => Some(Level::Warning),
+        b'E' => Some(Level::Error),
+        b'F' => Some(Level::Fatal),
+        _ => None,
+    }
+}
+
+/// A line whose header lost its beginning, as in `04:05.123456 1 log.go:172] message`, or its
+/// middle, as in `F0102 hooks.go:204] message`.
+pub(in crate::decode) fn parse_clipped(line: &[u8], origin: Origin) -> Option<Record<'_>> {
+    let (level, line) = match line {
+        [severity, b'0'..=b'9' | b' ', ..] if let Some(level) = level_of(*severity) => {
+            (level, &line[1..])
+        }
+        _ => (Level::Unknown, line),
+    };
+    let remnant = line
+        .iter()
+        .take_while(|byte| matches!(byte, b'0'..=b'9' | b':' | b'.' | b' '));
+    let text = &line[remnant.count()..];
+    // Most such lines are a stack's, whose paths have a directory.
+    first_of(text, *b"/ :").filter(|&at| text[at] == b':')?;
+    let (file, message) = caller(text)?;
+    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    (file.ends_with(b".go") && file.iter().all(is_name)).then(|| Record {
+        head: Head {
+            level,
+            ..Head::headerless(RecordKind::Clipped, origin)
+        },
+        file,
+        message: message.trim_ascii_start(),
+    })
+}
+
+/// Splits `dir/file.go:42] message` into the file's name and the message.
+#[inline(always)]
+fn caller(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let mut name = text;
+    loop {
+        let at = first_of(name, *b"/ :")?;
+        let (stop, rest) = (name[at], &name[at + 1..]);
+        if stop == b' ' || text.len() - rest.len() > LONGEST_CALLER {
+            return None;
+        }
+        if stop == b':' {
+            let message = rest.digits().1.skip("]")?;
+            return Some((&name[..at], message.skip(" ").unwrap_or(message)));
+        }
+        name = rest;
+    }
+}
+
+/// The length of the `Trace[123]:` that begins each line of a trace block.
+#[inline(always)]
+pub(crate) fn trace_tag_length(text: &[u8]) -> Option<usize> {
+    let rest = text.skip("Trace[")?.digits().1.skip("]:")?;
+    Some(text.len() - rest.len())
+}

@@ -1,0 +1,9 @@
+//! What a record is, and the forms in which one is written: one file each.
+
+pub(super) mod bare;
+mod head;
+pub(super) mod json;
+pub(super) mod klog;
+pub(super) mod supervisor;
+
+pub(crate) use head::{Head, Level, Logged, Origin, Record, RecordKind, Sink};

@@ -1,0 +1,6 @@
+//! The small grammars that envelopes, records and detectors share.
+
+pub(super) mod json;
+pub(super) mod logrus;
+pub(super) mod quoted;
+pub(super) mod stamp;

@@ -1,0 +1,145 @@
+//! Parses the timestamps of envelopes and headers.
+
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use crate::bytes::{Text, clock_numbers, fixed_number, leading_number};
+use crate::time::{HOUR, MILLISECOND, MINUTE, Micros, SECOND};
+
+#[inline]
+pub(in crate::decode) fn two_digits(tens: u8, ones: u8) -> Option<i8> {
+    let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
+    (tens < 10 && ones < 10).then(|| (tens * 10 + ones) as i8)
+}
+
+/// Reads `HH:MM:SS` and an optional fraction.
+#[inline(always)]
+pub(crate) fn time_of_day(text: &[u8]) -> Option<(Micros, &[u8])> {
+    let (clock, rest) = text.split_first_chunk()?;
+    let [hours, minutes, seconds] = clock_numbers(*clock)?.map(Micros::from);
+    let whole = hours * HOUR + minutes * MINUTE + seconds * SECOND;
+    let (part, rest) = fraction(rest);
+    Some((whole + part, rest))
+}
+
+/// Reads `.123456789`, of any length, as millionths.
+#[inline(always)]
+pub(crate) fn fraction(text: &[u8]) -> (i64, &[u8]) {
+    const SCALE: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+    let Some(text) = text.skip(".") else {
+        return (0, text);
+    };
+    if let Some(millionths) = fixed_number::<6>(text) {
+        // A log has the same number of digits on every line, so this loop is predicted.
+        let finer = text[6..].iter().take_while(|byte| byte.is_ascii_digit());
+        return (millionths, &text[6 + finer.count()..]);
+    }
+    let (value, length) = leading_number(text, 6);
+    (value * SCALE[length], text[length..].digits().1)
+}
+
+/// The length of `2026-01-02T15:04:05`.
+const UP_TO_SECONDS: usize = 19;
+
+/// Reads RFC 3339 timestamps. In a busy log neighbouring lines share their second, so the last one is kept.
+#[derive(Default)]
+pub(in crate::decode) struct Rfc3339 {
+    last_second: Option<([u8; UP_TO_SECONDS], Micros)>,
+}
+
+impl Rfc3339 {
+    #[inline(always)]
+    pub(in crate::decode) fn parse<'a>(&mut self, text: &'a [u8]) -> Option<(Micros, &'a [u8])> {
+        let (second, rest) = text.split_first_chunk()?;
+        let whole = match &self.last_second {
+            Some((last, whole)) if last == second => *whole,
+            _ => self.last_second.insert((*second, whole_second(second)?)).1,
+        };
+        let (part, rest) = fraction(rest);
+        let (offset, rest) = zone_offset(rest)?;
+        Some((whole + part - offset, rest))
+    }
+}
+
+fn whole_second(text: &[u8; UP_TO_SECONDS]) -> Option<Micros> {
+    let (date, rest) = text.split_first_chunk()?;
+    Some(time_of_day(rest.skip("T")?)?.0 + midnight(date)?)
+}
+
+fn midnight(date: &[u8; 10]) -> Option<Micros> {
+    let &[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2] = date else {
+        return None;
+    };
+    let year = i16::from(two_digits(y1, y2)?) * 100 + i16::from(two_digits(y3, y4)?);
+    let date = Date::new(year, two_digits(m1, m2)?, two_digits(d1, d2)?).ok()?;
+    Some(Offset::UTC.to_timestamp(date.into()).ok()?.as_microsecond())
+}
+
+#[inline(always)]
+fn zone_offset(text: &[u8]) -> Option<(Micros, &[u8])> {
+    match text {
+        [b'Z', rest @ ..] => Some((0, rest)),
+        [sign @ (b'+' | b'-'), h1, h2, b':', m1, m2, rest @ ..]
+        | [sign @ (b'+' | b'-'), h1, h2, m1, m2, rest @ ..] => {
+            let offset = Micros::from(two_digits(*h1, *h2)?) * HOUR
+                + Micros::from(two_digits(*m1, *m2)?) * MINUTE;
+            Some((if *sign == b'-' { -offset } else { offset }, rest))
+        }
+        _ => None,
+    }
+}
+
+/// Reads a Unix time in seconds, milliseconds or microseconds, told apart by its size.
+pub(in crate::decode) fn epoch(text: &[u8]) -> Option<Micros> {
+    let (whole, rest) = text.digits();
+    let (millionths, rest) = fraction(rest);
+    if !rest.is_empty() {
+        // A float in exponent form.
+        let value: f64 = str::from_utf8(text).ok()?.parse().ok()?;
+        return (0.0..1e17)
+            .contains(&value)
+            .then(|| epoch(format!("{value:.6}").as_bytes()))?;
+    }
+    let unit = match whole.len() {
+        ..=11 => SECOND,
+        12..=14 => MILLISECOND,
+        15..=17 => 1,
+        _ => return None,
+    };
+    Some(whole.number()? * unit + millionths * unit / 1_000_000)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_an_instant_agrees() {
+        let expected = 1_767_366_245_123_000;
+        for text in [
+            "2026-01-02T15:04:05.123Z",
+            "2026-01-02T15:04:05.123000999Z",
+            "2026-01-02T16:04:05.123+01:00",
+            "2026-01-02T09:34:05.123-0530",
+        ] {
+            assert_eq!(
+                Rfc3339::default().parse(text.as_bytes()),
+                Some((expected, &b""[..]))
+            );
+        }
+        for text in [
+            "1767366245.123",
+            "1767366245123.0",
+            "1767366245123000",
+            "1.767366245123e12",
+        ] {
+            assert_eq!(epoch(text.as_bytes()), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn impossible_dates_are_no_timestamps() {
+        assert_eq!(Rfc3339::default().parse(b"2026-02-30T15:04:05Z"), None);
+        assert_eq!(epoch(b"-1"), None);
+    }
+}

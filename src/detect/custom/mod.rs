@@ -1,0 +1,6 @@
+//! The user's own rules.
+
+mod rules;
+mod sieve;
+
+pub(crate) use rules::{MOST_LABELS, Rule, Rules};

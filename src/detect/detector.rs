@@ -1,0 +1,108 @@
+//! Shows each record to the detectors, in their order.
+
+use super::benign::is_benign;
+use super::custom::Rules;
+use super::dedup::Dedup;
+use super::event::{Emit, Event};
+use super::lifecycle::{self, Lifecycle};
+use super::signals::{self, Claim, Finding};
+use super::text::message::Message;
+use super::trace::{self, LoneParts, TraceReader};
+use crate::bytes::Text;
+use crate::clock::Times;
+use crate::decode::{Level, Record};
+use crate::time::Micros;
+
+/// What a detector remembers from one record to the next.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct DetectorState {
+    pub lifecycle: Lifecycle,
+    pub dedup: Dedup,
+    pub lone_parts: LoneParts,
+}
+
+/// Finds the events in one apiserver's records.
+pub(crate) struct Detector {
+    pub state: DetectorState,
+    traces: TraceReader,
+    buffer: Vec<u8>,
+}
+
+/// Whether a message counts even where a paste has cut off its header.
+pub(crate) fn is_known_message(message: &[u8]) -> bool {
+    // These wrap the errors of several signals.
+    message.begins_any(&[
+        "\"Unhandled Error\" err=",
+        "apiserver received an error that is not ",
+    ]) || lifecycle::needs_no_header(message)
+        || trace::needs_no_header(message)
+        || signals::needs_no_header(message)
+}
+
+impl Detector {
+    pub(crate) fn resume(state: DetectorState) -> Self {
+        Self {
+            state,
+            traces: TraceReader::default(),
+            buffer: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn detect(&mut self, record: &Record, times: Times, rules: &Rules, emit: &mut Emit) {
+        let message = &Message::new(record, times.steady, &mut self.buffer);
+        emit(Event::Record(record.head.level));
+        let mut is_claimed = self.state.lifecycle.observe(message, times, emit)
+            || self.state.find_signal(message, &mut self.traces, emit);
+        is_claimed |= !rules.is_empty() && rules.detect(record, emit);
+        if !is_claimed && record.head.level == Level::Error {
+            let file = record.file.into();
+            emit(Event::Signal {
+                finding: &Finding::UnrecognizedError { file },
+                duration: None,
+                message: record.message,
+            });
+        }
+    }
+}
+
+impl DetectorState {
+    /// Returns true if the record is accounted for.
+    #[inline]
+    fn find_signal(
+        &mut self,
+        message: &Message,
+        traces: &mut TraceReader,
+        emit: &mut Emit,
+    ) -> bool {
+        let lifecycle = &mut self.lifecycle;
+        let mut report =
+            |lifecycle: &mut Lifecycle, finding: &Finding, duration: Option<Micros>| {
+                lifecycle.note(finding, message, emit);
+                emit(Event::Signal {
+                    finding,
+                    duration,
+                    message: message.record.message,
+                });
+            };
+        let mut slow_call = |finding: &Finding, took| report(lifecycle, finding, Some(took));
+        if traces.read(message.text, &mut self.lone_parts, &mut slow_call) {
+            return true;
+        }
+        match &Finding::detect(message) {
+            None => return is_benign(message.text),
+            Some(Claim::Explained) => {}
+            Some(Claim::Event(finding) | Claim::Wording(_, finding))
+                if !lifecycle.may_be_apiservers(finding, message.record) =>
+            {
+                return false;
+            }
+            Some(Claim::Wording(wording, finding))
+                if !self.dedup.is_new(finding, wording, message) => {}
+            Some(Claim::Event(finding) | Claim::Wording(_, finding)) => {
+                report(lifecycle, finding, None)
+            }
+        }
+        true
+    }
+}

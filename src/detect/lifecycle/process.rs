@@ -1,0 +1,144 @@
+//! The evidence about the process that is logging now, and the lines that mark a start.
+
+use super::death::LastWords;
+use super::readiness::Readiness;
+use super::visibility::GatedSignal;
+use crate::bytes::Text;
+use crate::decode::{Head, Record, RecordKind};
+use crate::detect::signals::EtcdReason;
+use crate::detect::text::message::Message;
+use crate::time::{Micros, SECOND};
+
+/// What a process logs before its start lines takes no longer than this.
+const LONGEST_PREAMBLE: Micros = 5 * SECOND;
+/// A container numbers its processes from 1, so such a pid is the same at every restart.
+const HIGHEST_CONTAINER_PID: u32 = 100;
+
+/// Times here are the steady clock's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Process {
+    /// As klog prints it.
+    pub pid: Option<u32>,
+    /// As the system's logger saw it.
+    pub writer_pid: Option<u32>,
+    /// The time of its first record.
+    pub began: Option<Micros>,
+    /// Other components log through it.
+    pub is_shared: bool,
+    /// It has logged something that only a running apiserver would.
+    pub has_worked: bool,
+    pub announced: Announced,
+    /// The 34 of `v1.34.3`.
+    pub minor_version: Option<u32>,
+    /// Its flag dump shows `-v=2` or more.
+    pub is_verbose: bool,
+    /// Present from its start until it is known whether it became ready.
+    pub readiness: Option<Readiness>,
+    /// How and when it logged its death, unless it has outlived that.
+    pub last_words: Option<(LastWords, Micros)>,
+    pub etcd_trouble: Option<(EtcdReason, Micros)>,
+    /// The process before it ended without a word.
+    pub follows_unclean_exit: bool,
+}
+
+/// The lines that a process logs once, as it starts. A second of any is another process's.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Announced {
+    pub flags: bool,
+    pub host: bool,
+    pub version: bool,
+    pub serving: bool,
+}
+
+/// The lines that show a start. Whichever comes first counts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum StartLine<'a> {
+    Flag(&'a [u8]),
+    Host,
+    Version(&'a [u8]),
+}
+
+impl<'a> StartLine<'a> {
+    #[inline]
+    pub(super) fn of(message: &Message<'a>) -> Option<Self> {
+        let text = message.text;
+        if let Some(flag) = text.skip("FLAG: ") {
+            Some(Self::Flag(flag))
+        } else if let Some(version) = text.skip("Version: ") {
+            let is_version = version
+                .skip("v")
+                .is_some_and(|number| !number.digits().0.is_empty());
+            (is_version && message.may_be_from(&["server.go"]))
+                .then(|| Self::Version(version.until(b' ').until(b'\n')))
+        } else {
+            text.begins("external host was not specified")
+                .then_some(Self::Host)
+        }
+    }
+}
+
+impl Process {
+    pub(super) fn has_started(&self) -> bool {
+        self.announced.flags || self.announced.host || self.announced.version
+    }
+
+    #[inline]
+    pub(super) fn is_other_process(&self, head: &Head) -> bool {
+        let differs =
+            |ours: Option<u32>, theirs: Option<u32>| ours.zip(theirs).is_some_and(|(a, b)| a != b);
+        match head.pid.zip(self.pid) {
+            Some((theirs, ours)) => theirs != ours,
+            None => differs(self.writer_pid, head.writer().pid),
+        }
+    }
+
+    /// k0s relays the lines of an apiserver that has a pid of its own, and logs its own between them.
+    #[inline]
+    pub(super) fn is_its_supervisors(&self, message: &Message) -> bool {
+        let head = &message.record.head;
+        head.writer().is_shared
+            && !self.is_shared
+            && self.pid.zip(self.writer_pid).is_some_and(|(a, b)| a != b)
+            && matches!(head.kind, RecordKind::Klog | RecordKind::Bare)
+            && StartLine::of(message).is_none()
+    }
+
+    /// The kubelet logs handshake errors as the apiserver did before it began to hide them. In a
+    /// process that they share, such a line is the kubelet's unless the version is that old.
+    #[inline]
+    pub(super) fn may_have_logged_tls_error(&self, record: &Record) -> bool {
+        let is_old = |minor| minor < GatedSignal::TlsHandshake.hidden_from();
+        !(self.is_shared || record.head.writer().is_shared)
+            || record.file == b"secure_serving.go"
+            // k3s's supervisor answers on the apiserver's public port.
+            || record.head.kind == RecordKind::Supervisor
+            || self.minor_version.is_some_and(is_old)
+    }
+
+    /// Whether `line` cannot be part of this process's own start.
+    pub(super) fn is_past(&self, line: StartLine, clock: Micros) -> bool {
+        let repeated = match line {
+            StartLine::Flag(_) => self.announced.host || self.announced.version,
+            StartLine::Host => self.announced.host,
+            StartLine::Version(_) => self.announced.version,
+        };
+        // A flag dump comes all at once, so a late one is the next process's.
+        let too_late = self
+            .began
+            .is_some_and(|began| clock - began > LONGEST_PREAMBLE)
+            && match line {
+                StartLine::Flag(flag) if self.announced.flags => {
+                    flag.begins("--admission-control=")
+                }
+                _ => !self.has_started(),
+            };
+        repeated || too_late || self.announced.serving || self.has_worked && !self.has_started()
+    }
+
+    /// Whether `line` is the scheduler's or another neighbour's, given that this process is past it.
+    pub(super) fn is_neighbours(&self, line: StartLine) -> bool {
+        let same_process =
+            self.pid.is_some_and(|pid| pid > HIGHEST_CONTAINER_PID) && self.announced.serving;
+        line != StartLine::Host && (self.is_shared || same_process)
+    }
+}

@@ -1,0 +1,202 @@
+//! The current run and the few before it. Every change to a run is made here, and announced.
+
+use super::run::{Death, Milestone, Phase, Run};
+use super::visibility::Visibility;
+use crate::clock::Times;
+use crate::detect::event::{Emit, Event, RunChange};
+use crate::labels::{LabelValue, label_text, one_line};
+use crate::time::{MINUTE, Micros, Period, SECOND};
+
+const MOST_EARLIER_RUNS: usize = 10;
+/// This many deaths are remembered, however many other runs follow them.
+const RECENT_DEATHS: usize = 5;
+/// A settled run keeps only this much of its last words.
+const REMEMBERED_MESSAGE_BYTES: usize = 500;
+/// More than any label may have.
+const VERSION_BYTES: usize = 5000;
+/// Lines that span less than this, and hold no start or end, are a wrapper's or a preamble.
+const SHORTEST_UNMARKED_RUN: Micros = 5 * SECOND;
+/// A record this long after a run's end is a later run's, whose start has been rotated away.
+const LONGEST_FAREWELL: Micros = 5 * MINUTE;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Runs {
+    /// Oldest first. The last is not settled: only the next start shows whether it ended uncleanly.
+    pub earlier: Vec<Run>,
+    /// Lines since then that may have been no run at all.
+    pub doubtful: Option<Run>,
+    pub current: Run,
+    /// The latest death's line had no clock, and no dated record has followed it.
+    pub has_undated_death: bool,
+}
+
+impl Runs {
+    /// The runs that are remembered, the latest first.
+    pub(crate) fn latest_first(&self) -> impl Iterator<Item = &Run> {
+        [&self.current].into_iter().chain(self.earlier.iter().rev())
+    }
+
+    /// What the log last said of the apiserver, given the time of its last record.
+    pub(crate) fn phase(&self, last_record: Option<Micros>) -> &Phase {
+        let latest = self
+            .latest_first()
+            .find(|run| run.phase != Phase::NoStartSeen);
+        let is_current =
+            |run: &&Run| (run.end).is_none_or(|end| last_record <= Some(end + LONGEST_FAREWELL));
+        latest
+            .filter(is_current)
+            .map_or(&Phase::NoStartSeen, |run| &run.phase)
+    }
+
+    /// The latest first, each with its time and the start of its last words.
+    pub(crate) fn recent_deaths(&self) -> impl Iterator<Item = (Option<Micros>, Death)> {
+        let deaths = self
+            .latest_first()
+            .filter_map(|run| Some((run.end, run.death()?)));
+        deaths
+            .take(RECENT_DEATHS)
+            .map(|(at, death)| (at, shortened(death)))
+    }
+
+    /// Announces the runs that are not settled yet as settled, because the log has ended.
+    pub(crate) fn settle_all(mut self, emit: &mut Emit) {
+        self.close(emit);
+        let unsettled = self.earlier.last().into_iter().chain(&self.doubtful);
+        unsettled.for_each(|run| emit(Event::Run(RunChange::Settled, run)));
+    }
+
+    /// The wall clock was set back to `now`.
+    pub(crate) fn rewind(&mut self, now: Micros) {
+        let others = self.earlier.iter_mut().chain(&mut self.doubtful);
+        (others.chain([&mut self.current])).for_each(|run| run.rewind(now));
+    }
+
+    /// Gives a death whose line had no clock the time `at`.
+    #[cold]
+    pub(crate) fn date_death(&mut self, at: Micros, emit: &mut Emit) {
+        if let Some(run) = self.take_undated_death() {
+            run.end = Some(at);
+            emit(Event::Run(RunChange::Dated, run));
+        }
+    }
+
+    /// A dated record has come. It dates a death only if no record before that had a clock.
+    #[cold]
+    pub(super) fn date_death_by_next_record(&mut self, at: Option<Micros>, emit: &mut Emit) {
+        if let Some(run) = self.take_undated_death().filter(|run| run.end.is_none()) {
+            run.end = at;
+            emit(Event::Run(RunChange::Dated, run));
+        }
+    }
+
+    fn take_undated_death(&mut self) -> Option<&mut Run> {
+        let mut all = self.earlier.iter_mut().chain([&mut self.current]);
+        std::mem::take(&mut self.has_undated_death)
+            .then(|| all.rfind(|run| run.death().is_some()))?
+    }
+
+    #[inline]
+    pub(super) fn count_record(&mut self, at: Option<Micros>) {
+        self.current.records = self.current.records.saturating_add(1);
+        Period::widen(&mut self.current.period, at);
+    }
+
+    pub(super) fn start(&mut self, at: Option<Micros>, emit: &mut Emit) {
+        let run = self.living(emit);
+        (run.phase, run.has_start, run.start) = (Phase::Starting, true, at);
+        emit(Event::Run(RunChange::Started, run));
+    }
+
+    pub(super) fn set_version(&mut self, version: &[u8], emit: &mut Emit) {
+        self.current.version = Some(one_line(version, VERSION_BYTES));
+        emit(Event::Run(RunChange::Version, &self.current));
+    }
+
+    #[inline]
+    pub(super) fn set_visibility(&mut self, visibility: Visibility, emit: &mut Emit) {
+        if std::mem::replace(&mut self.current.visibility, visibility) != visibility {
+            emit(Event::Run(RunChange::Visibility, &self.current));
+        }
+    }
+
+    pub(super) fn reach(&mut self, milestone: Milestone, elapsed: Micros, emit: &mut Emit) {
+        self.current.milestones[milestone.place()] = Some(elapsed.max(0));
+        if milestone == Milestone::Ready {
+            self.current.phase = Phase::Ready;
+        }
+        emit(Event::Run(RunChange::Reached(milestone), &self.current));
+    }
+
+    /// `phase` is a stop or a death.
+    pub(super) fn end(&mut self, phase: Phase, times: Times, emit: &mut Emit) {
+        self.has_undated_death |= times.is_borrowed && matches!(phase, Phase::Died(_));
+        let run = self.living(emit);
+        (run.phase, run.end) = (phase, times.at);
+        emit(Event::Run(RunChange::Ended, run));
+    }
+
+    /// The process before the current one ended without a word.
+    pub(super) fn note_unclean_exit(&mut self, noticed: Option<Micros>, emit: &mut Emit) {
+        if self.earlier.last().is_none_or(Run::has_ended) {
+            let run = self.doubtful.take().unwrap_or_default();
+            self.remember(run, emit);
+        }
+        if let Some(run) = self.earlier.last_mut() {
+            run.phase = Phase::UncleanExit { noticed };
+            run.end = run.period.map(|period| period.last);
+            emit(Event::Run(RunChange::Ended, run));
+        }
+    }
+
+    /// A run has at most one death, so a process that outlives what looked like one goes on as another run.
+    fn living(&mut self, emit: &mut Emit) -> &mut Run {
+        if self.current.death().is_some() {
+            self.close(emit);
+        }
+        &mut self.current
+    }
+
+    /// The records that follow are another run's. It logs the same signals until its start says otherwise.
+    pub(super) fn close(&mut self, emit: &mut Emit) {
+        let run = std::mem::take(&mut self.current);
+        self.current.visibility = run.visibility;
+        let length = run.period.map_or(0, Period::length);
+        if run.phase != Phase::NoStartSeen || length > SHORTEST_UNMARKED_RUN {
+            self.remember(run, emit);
+        } else if run.records > self.doubtful.as_ref().map_or(0, |other| other.records) {
+            self.doubtful = Some(run);
+        }
+    }
+
+    fn remember(&mut self, run: Run, emit: &mut Emit) {
+        self.doubtful = None;
+        if let Some(settled) = self.earlier.last_mut() {
+            emit(Event::Run(RunChange::Settled, settled));
+            if let Phase::Died(death) = &mut settled.phase {
+                *death = shortened(death);
+            }
+        }
+        self.earlier.push(run);
+        if self.earlier.len() > MOST_EARLIER_RUNS {
+            let oldest = (0..self.earlier.len()).find(|&at| !is_notable(&self.earlier[at..]));
+            self.earlier.remove(oldest.unwrap_or(0));
+        }
+    }
+}
+
+/// Whether the first of `runs` is a recent death, the latest start or the latest unclean exit.
+fn is_notable(runs: &[Run]) -> bool {
+    let is_among_latest = |count, is_of_kind: fn(&Run) -> bool| {
+        is_of_kind(&runs[0]) && runs.iter().filter(|run| is_of_kind(run)).count() <= count
+    };
+    is_among_latest(RECENT_DEATHS, |run| run.death().is_some())
+        || is_among_latest(1, |run| run.has_start)
+        || is_among_latest(1, |run| matches!(run.phase, Phase::UncleanExit { .. }))
+}
+
+fn shortened(death: &Death) -> Death {
+    Death {
+        reason: death.reason,
+        message: label_text(death.message.as_bytes(), REMEMBERED_MESSAGE_BYTES).0,
+    }
+}

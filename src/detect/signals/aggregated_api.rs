@@ -1,0 +1,55 @@
+//! Aggregated APIs that do not answer.
+
+use super::claim::{Claim, Name};
+use crate::bytes::Text;
+use crate::detect::text::message::Message;
+
+/// How errors begin when the apiserver could not store the outcome of a check.
+const OWN_TROUBLE: &[&str] = &[
+    "apiservices.",
+    "apiservice.",
+    "etcdserver: ",
+    "rpc error: ",
+    "Put ",
+    "Timeout: request did not complete",
+];
+
+const BEFORE_A_QUOTED_NAME: &[&str] = &[
+    "loading OpenAPI spec for \"",
+    "Error updating APIService \"",
+];
+
+pub(super) fn needs_no_header(message: &[u8]) -> bool {
+    message.begins_any(BEFORE_A_QUOTED_NAME) || failed_check(message).is_some()
+}
+
+pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
+    let text = message.text;
+    let quoted = BEFORE_A_QUOTED_NAME
+        .iter()
+        .find_map(|words| text.skip(words));
+    let apiservice = match quoted {
+        Some(name) => name.until(b'"'),
+        None => {
+            let (name, error) = failed_check(text)?;
+            if error.begins("Operation cannot be fulfilled") {
+                // Another apiserver wrote the same status first, which is routine.
+                return Some(Claim::Explained);
+            }
+            // That controller looks after the APIs that the apiserver serves itself.
+            let is_local = message.record.file == b"local_available_controller.go";
+            (!is_local && !error.begins_any(OWN_TROUBLE)).then_some(name)?
+        }
+    };
+    Some(Claim::Event((apiservice.into(),)))
+}
+
+/// Splits `v1beta1.metrics.k8s.io failed with: ...`. Controllers that fail for reasons of
+/// their own put a space before the colon.
+fn failed_check(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    text.skip("v")?
+        .first()
+        .filter(|byte| byte.is_ascii_digit())?;
+    let name = text.until(b' ');
+    Some((name, text[name.len()..].skip(" failed with: ")?))
+}

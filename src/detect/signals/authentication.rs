@@ -1,0 +1,69 @@
+//! Requests whose credentials were refused.
+
+use super::claim::Claim;
+use crate::bytes::Text;
+use crate::detect::text::message::Message;
+use crate::detect::text::phrases::Phrases;
+use crate::labels::label_enum;
+
+label_enum! {
+    /// Why the credentials were refused.
+    Reason {
+        CertificateExpired = "certificate_expired",
+        CertificateUntrusted = "certificate_untrusted",
+        TokenExpired = "token_expired",
+        TokenInvalid = "token_invalid",
+        TokenNotYetValid = "token_not_yet_valid",
+        Other = "other",
+    }
+}
+
+const TOKEN_REFUSED: &str = "invalid bearer token";
+
+static REASONS: Phrases<Reason> = Phrases::new(&[
+    ("oken has expired", Reason::TokenExpired),
+    ("token is expired", Reason::TokenExpired),
+    ("token is not valid yet", Reason::TokenNotYetValid),
+    ("token not valid yet", Reason::TokenNotYetValid),
+    ("issued in the future", Reason::TokenNotYetValid),
+    ("before the nbf", Reason::TokenNotYetValid),
+    ("certificate has expired", Reason::CertificateExpired),
+    ("signed by unknown authority", Reason::CertificateUntrusted),
+    ("incompatible key usage", Reason::CertificateUntrusted),
+    ("not in the allowed list", Reason::CertificateUntrusted),
+    ("x509: ", Reason::CertificateUntrusted),
+    (TOKEN_REFUSED, Reason::TokenInvalid),
+    ("has been invalidated", Reason::TokenInvalid),
+    ("crypto/rsa: verification error", Reason::TokenInvalid),
+    ("error in cryptographic primitive", Reason::TokenInvalid),
+]);
+
+pub(super) fn needs_no_header(message: &[u8]) -> bool {
+    message.begins_any(&[
+        "\"Unable to authenticate the request\"",
+        "Unable to authenticate the request due to",
+    ])
+}
+
+pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
+    let error = message.text.skip("Unable to authenticate the request")?;
+    Some(match message.record.file {
+        // In k3s the kubelet says the same of its own port.
+        b"server.go" => Claim::Explained,
+        _ => Claim::Event((reason(error),)),
+    })
+}
+
+fn reason(error: &[u8]) -> Reason {
+    match REASONS.find(error) {
+        // The client's certificate is tried first. One named later is a token webhook's or an issuer's.
+        Some(Reason::CertificateExpired | Reason::CertificateUntrusted)
+            if error
+                .cut(TOKEN_REFUSED)
+                .is_some_and(|(before, _)| !before.has("x509: ")) =>
+        {
+            Reason::TokenInvalid
+        }
+        found => found.unwrap_or(Reason::Other),
+    }
+}

@@ -1,0 +1,143 @@
+//! Failed connections and calls to etcd.
+
+use super::claim::Claim;
+use crate::bytes::Text;
+use crate::decode::RecordKind;
+use crate::detect::text::failed_list::FailedList;
+use crate::detect::text::message::Message;
+use crate::detect::text::phrases::Phrases;
+use crate::labels::label_enum;
+
+label_enum! {
+    /// Why the dial or the call failed.
+    Reason {
+        ConnectionRefused = "connection_refused",
+        Timeout = "timeout",
+        Certificate = "certificate",
+        NoLeader = "no_leader",
+        SpaceExceeded = "space_exceeded",
+        Dns = "dns",
+        ConnectionClosed = "connection_closed",
+        Other = "other",
+    }
+}
+
+/// `None` marks what a healthy apiserver logs too: dials and calls that it cancelled itself,
+/// and objects that a client made too large.
+static REASONS: Phrases<Option<Reason>> = Phrases::new(&[
+    ("database space exceeded", Some(Reason::SpaceExceeded)),
+    ("code = Canceled", None),
+    ("operation was canceled", None),
+    ("context canceled", None),
+    ("use of closed network connection", None),
+    ("connection is closing", None),
+    ("required revision", None),
+    ("request is too large", None),
+    ("larger than max", None),
+    ("lease not found", None),
+    ("no leader", Some(Reason::NoLeader)),
+    ("leader changed", Some(Reason::NoLeader)),
+    ("x509: ", Some(Reason::Certificate)),
+    ("tls: ", Some(Reason::Certificate)),
+    // A resolver that cannot be reached refuses connections and times out too.
+    (": lookup ", Some(Reason::Dns)),
+    ("no such host", Some(Reason::Dns)),
+    ("server misbehaving", Some(Reason::Dns)),
+    ("name resolver error", Some(Reason::Dns)),
+    ("connection refused", Some(Reason::ConnectionRefused)),
+    ("no route to host", Some(Reason::ConnectionRefused)),
+    ("is unreachable", Some(Reason::ConnectionRefused)),
+    ("host is down", Some(Reason::ConnectionRefused)),
+    ("DeadlineExceeded", Some(Reason::Timeout)),
+    ("deadline exceeded", Some(Reason::Timeout)),
+    ("timeout", Some(Reason::Timeout)),
+    ("timed out", Some(Reason::Timeout)),
+    ("EOF", Some(Reason::ConnectionClosed)),
+    ("connection reset", Some(Reason::ConnectionClosed)),
+    ("connection closed", Some(Reason::ConnectionClosed)),
+    ("broken pipe", Some(Reason::ConnectionClosed)),
+    ("transport is closing", Some(Reason::ConnectionClosed)),
+    ("server stopped", Some(Reason::ConnectionClosed)),
+]);
+
+/// How the etcd client's errors begin. The other gRPC clients' are wrapped in words of their own.
+const ETCD_ERRORS: &[&str] = &[
+    "rpctypes.EtcdError{",
+    "etcdserver: ",
+    "rpc error: ",
+    "&status.statusError{",
+    "&status.Error{",
+    "client: etcd cluster is unavailable",
+];
+
+pub(super) fn needs_no_header(message: &[u8]) -> bool {
+    message.begins_any(&["[core] ", "watch chan error: "])
+}
+
+pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
+    let (error, wording) = match failed_call(message) {
+        Some((error, wording)) => (error, Some(wording)),
+        None => (failed_dial(message.text)?, None),
+    };
+    Some(
+        match (REASONS.find(error).unwrap_or(Some(Reason::Other)), wording) {
+            (None, _) => Claim::Explained,
+            (Some(reason), None) => Claim::Event((reason,)),
+            (Some(reason), Some(wording)) => Claim::Wording(wording, (reason,)),
+        },
+    )
+}
+
+/// The error, and the wording of the line that reports it.
+fn failed_call<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
+    let text = message.text;
+    if message.record.head.kind == RecordKind::EtcdClient {
+        // k3s's embedded etcd writes JSON of the same form, and takes over gRPC's logger.
+        let fields = text.skip("retrying of unary invoker failed\"")?;
+        return Some((fields.after(" error=")?, "client"));
+    }
+    let (error, wording) = if let Some(error) = message.request_error() {
+        (error, "request")
+    } else if let Some(error) = text
+        .skip("watch chan error: ")
+        .or_else(|| text.skip("failed to sync with latest state: "))
+    {
+        (error, "watch")
+    } else {
+        let list = FailedList::of(message).filter(|list| list.is_cache)?;
+        let wording = match list.is_warning {
+            true => "reflector",
+            false => "cacher",
+        };
+        // Only etcd can keep a watch cache waiting without being named.
+        if list.error.begins("context deadline exceeded") {
+            return Some((list.error, wording));
+        }
+        (list.error, wording)
+    };
+    // Each of these also fails when an object cannot be decrypted or converted.
+    error.begins_any(ETCD_ERRORS).then_some((error, wording))
+}
+
+/// The error of `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed ...`.
+fn failed_dial(mut text: &[u8]) -> Option<&[u8]> {
+    while text.begins("[") {
+        text = text.get(text.until(b']').len() + 1..)?.trim_ascii_start();
+    }
+    let (target, error) = match text.skip("grpc: addrConn.createTransport failed to connect to ") {
+        Some(rest) => rest.cut(". Err").unwrap_or((rest, b"")),
+        // Older gRPC has two other wordings.
+        None => {
+            match text.skip("grpc: addrConn.resetTransport failed to create client transport: ") {
+                Some(error) => (error, error),
+                None => text
+                    .skip("Failed to dial ")?
+                    .strip_suffix(b"; please retry.")?
+                    .cut(": ")?,
+            }
+        }
+    };
+    // KMS plugins and konnectivity speak gRPC too, over sockets. So does k3s's stand-in for etcd.
+    let is_socket = target.has(".sock") || error.has("dial unix");
+    (!is_socket || target.has("kine")).then_some(error)
+}

@@ -1,0 +1,56 @@
+//! The lines with which a watch cache or an informer says that it cannot list its objects.
+
+use super::message::Message;
+use crate::bytes::Text;
+
+/// One failed list is logged as an error, and through 1.32 as a warning before that.
+pub(in crate::detect) struct FailedList<'a> {
+    /// A watch cache lists from etcd, and an informer from the apiserver.
+    pub is_cache: bool,
+    pub is_warning: bool,
+    /// A Go type such as `*core.Secret`, or a custom resource's `example.com/v1, Kind=Widget`.
+    listed: &'a [u8],
+    /// The cause, and whatever the line has after it.
+    pub error: &'a [u8],
+}
+
+impl<'a> FailedList<'a> {
+    #[inline]
+    pub(in crate::detect) fn of(message: &Message<'a>) -> Option<Self> {
+        let text = message.text;
+        let is_cachers = is_from_cacher(message);
+        (is_cachers || is_from_reflector(message)).then(|| Self::parse(text, is_cachers))?
+    }
+
+    #[inline(never)]
+    fn parse(text: &'a [u8], is_cachers: bool) -> Option<Self> {
+        let (before, rest) = text.cut("ailed to list ")?;
+        let (listed, error) = rest.cut(": ")?;
+        Some(Self {
+            is_cache: is_cachers || before.has(CACHE),
+            is_warning: !is_cachers && before.ends_with(b"f") && !before.has("Failed to watch"),
+            listed,
+            error,
+        })
+    }
+
+    /// Whether the objects are of a kind that Kubernetes itself defines.
+    pub(in crate::detect) fn is_built_in(&self) -> bool {
+        self.listed.begins("*") && !self.listed.has_any(&["Unstructured", "PartialObject"])
+    }
+}
+
+#[inline]
+pub(in crate::detect) fn is_from_cacher(message: &Message) -> bool {
+    message
+        .text
+        .begins_any(&["cacher (", "unexpected ListAndWatch error"])
+}
+
+#[inline]
+pub(in crate::detect) fn is_from_reflector(message: &Message) -> bool {
+    message.record.file == b"reflector.go" || message.text.begins(CACHE)
+}
+
+/// How a watch cache names its reflector.
+const CACHE: &str = "storage/cacher.go:";

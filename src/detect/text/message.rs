@@ -1,0 +1,70 @@
+//! A record as the detectors see it: one wording, whether klog printed it plain or structured.
+
+use crate::bytes::Text;
+use crate::decode::{Record, RecordKind, split_quoted, unescape};
+use crate::time::Micros;
+
+/// How the line begins that reports a request's unexpected error.
+pub(in crate::detect) const REQUEST_ERROR: &str =
+    "apiserver received an error that is not an metav1.Status: ";
+
+pub(in crate::detect) struct Message<'a> {
+    pub record: &'a Record<'a>,
+    /// The message without its opening quote, or the error that `"Unhandled Error"` wraps.
+    pub text: &'a [u8],
+    /// The log's own clock, for durations.
+    pub clock: Micros,
+}
+
+impl<'a> Message<'a> {
+    #[inline]
+    pub(in crate::detect) fn new(
+        record: &'a Record<'a>,
+        clock: Micros,
+        buffer: &'a mut Vec<u8>,
+    ) -> Self {
+        let text = match record.message.skip("\"") {
+            None => record.message,
+            Some(quoted) => match quoted.skip("Unhandled Error\" err=") {
+                Some(value) => decode_value(value, buffer),
+                None => quoted,
+            },
+        };
+        Self {
+            record,
+            text,
+            clock,
+        }
+    }
+
+    /// The error with which a request failed, if the message reports one.
+    pub(in crate::detect) fn request_error(&self) -> Option<&'a [u8]> {
+        self.text.skip(REQUEST_ERROR)
+    }
+
+    /// Whether one of these Go files logged it. A clipped header cannot deny it.
+    pub(in crate::detect) fn may_be_from(&self, files: &[&str]) -> bool {
+        let Record { head, file, .. } = *self.record;
+        let may_be_cut = file.is_empty() || head.kind == RecordKind::Clipped;
+        let mut names = files.iter().map(|name| name.as_bytes());
+        names.any(|name| name == file || may_be_cut && name.ends_with(file))
+    }
+}
+
+/// Reads the structured value that `text` begins with: quoted, or indented after `<`.
+pub(in crate::detect) fn decode_value<'b>(text: &[u8], buffer: &'b mut Vec<u8>) -> &'b [u8] {
+    buffer.clear();
+    if let Some(quoted) = text.skip("\"") {
+        unescape(split_quoted(quoted).0, buffer);
+    } else if let Some(block) = text.skip("<\n") {
+        let lines = block.split(|&byte| byte == b'\n');
+        for line in lines.take_while(|line| !line.begins_any(&[" >", ">"])) {
+            buffer.extend_from_slice(line.trim_ascii_start());
+            buffer.push(b'\n');
+        }
+    } else {
+        // A paste can turn the newline after `<` into spaces.
+        buffer.extend_from_slice(text.skip("< ").unwrap_or(text).trim_ascii_start());
+    }
+    buffer.trim_ascii_end()
+}

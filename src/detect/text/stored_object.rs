@@ -1,0 +1,59 @@
+//! The lines that say that a stored object cannot be decrypted or converted.
+
+use super::failed_list::{FailedList, is_from_cacher, is_from_reflector};
+use super::message::Message;
+use crate::bytes::Text;
+
+const CONVERSION: &str = "conversion webhook for ";
+const DECRYPTION: &str = "unable to transform key ";
+/// The same, where the apiserver may delete corrupt objects.
+const CORRUPT_OBJECT: &str = "data from the storage is not transformable";
+
+pub(in crate::detect) enum Fault<'a> {
+    Decryption,
+    Conversion { kind: &'a [u8] },
+}
+
+/// The fault, and the wording in which the line reports it.
+pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, &'static str)> {
+    const PREPARATION: &str = "failed to prepare current and previous objects: ";
+    let text = message.text;
+    let (wording, error) = if text.begins("failed to decrypt data") {
+        ("transformer", DECRYPTION.as_bytes())
+    } else if let Some(list) = FailedList::of(message) {
+        (
+            if list.is_warning {
+                "reflector"
+            } else {
+                "cacher"
+            },
+            list.error,
+        )
+    } else if is_from_cacher(message) {
+        ("cacher", text)
+    } else if is_from_reflector(message) {
+        // A watch can end of the same causes.
+        ("reflector", text)
+    } else if text.begins_any(&[PREPARATION, CONVERSION]) {
+        ("request", text)
+    } else {
+        // A request's error can quote the client, so the cause must be at its very start.
+        let error = message.request_error()?.after(":\"")?;
+        (
+            "request",
+            error
+                .begins_any(&[CONVERSION, DECRYPTION])
+                .then_some(error)?,
+        )
+    };
+    // A conversion webhook's reply is part of the error, so the first phrase decides.
+    let (before, conversion) = error.cut(CONVERSION).unzip();
+    if before
+        .unwrap_or(error)
+        .has_any(&[DECRYPTION, CORRUPT_OBJECT])
+    {
+        return Some((Fault::Decryption, wording));
+    }
+    let kind = conversion?.after("Kind=").unwrap_or_default().until(b' ');
+    Some((Fault::Conversion { kind }, wording))
+}

@@ -1,0 +1,152 @@
+//! One live apiserver's pipeline and metrics, and what the passing of time does to them.
+
+use std::time::Instant;
+
+use crate::config::Config;
+use crate::decode::NotALog;
+use crate::input::{Arrival, Piece};
+use crate::metrics::{Metric, Recorder, Store};
+use crate::pipeline::{Pass, Pipeline};
+use crate::time::{Micros, SECOND};
+
+/// After this long, what is unfinished is counted as it stands.
+const QUIET: Micros = 2 * SECOND;
+const LONGEST_PREFACE: u64 = 64 * 1024;
+
+pub(super) struct LogProcessor {
+    pub pipeline: Pipeline,
+    pub store: Store,
+    /// The latest bytes set no counters, and neither does a record that they left unfinished.
+    pub is_muted: bool,
+    last_read: Instant,
+    /// How long the latest bytes had been on disk when they were read. `None` until the log's end.
+    age_when_read: Option<Micros>,
+    is_flushed: bool,
+    holding_since: Option<Instant>,
+    /// The latest reading of the wall clock. No event's time is after it.
+    wall_clock: Micros,
+    has_unsaved_rewind: bool,
+}
+
+fn micros_since(instant: Instant) -> Micros {
+    instant.elapsed().as_micros() as Micros
+}
+
+impl LogProcessor {
+    pub(super) fn new(pipeline: Pipeline, store: Store, is_muted: bool) -> Self {
+        Self {
+            pipeline,
+            store,
+            is_muted,
+            last_read: Instant::now(),
+            age_when_read: None,
+            is_flushed: false,
+            holding_since: None,
+            wall_clock: Micros::MAX,
+            has_unsaved_rewind: false,
+        }
+    }
+
+    pub(super) fn reconfigure(&mut self, config: &Config, now: Micros) {
+        self.store = config.store_with_values_of(&mut self.store, now);
+        self.pipeline.decoder.set_line_limit(config.line_bytes);
+    }
+
+    /// An event that a wrong clock put in the future would keep its alert firing until then.
+    fn note_wall_clock(&mut self, now: Micros) {
+        if std::mem::replace(&mut self.wall_clock, now) > now {
+            self.has_unsaved_rewind |= self.store.rewind(now);
+            self.pipeline.rewind(now);
+        }
+        self.store.set_now(now);
+    }
+
+    fn run<T>(
+        &mut self,
+        config: &Config,
+        now: Micros,
+        step: impl FnOnce(&mut Pipeline, &mut Pass<Recorder>) -> T,
+    ) -> T {
+        self.note_wall_clock(now);
+        let mut pass = Pass {
+            now,
+            rules: &config.rules,
+            observer: &mut Recorder {
+                store: &mut self.store,
+                subnets: &config.subnets,
+                is_counting: !self.is_muted,
+            },
+        };
+        let result = step(&mut self.pipeline, &mut pass);
+        if let truncated @ 1.. = self.pipeline.decoder.take_truncated_lines() {
+            self.store.add(Metric::TruncatedLines, &[], truncated);
+        }
+        result
+    }
+
+    pub(super) fn take(&mut self, piece: Piece, config: &Config, now: Micros) {
+        if let Piece::Bytes {
+            bytes, is_muted, ..
+        } = piece
+        {
+            (self.is_muted, self.is_flushed) = (is_muted, false);
+            (self.last_read, self.age_when_read) = (Instant::now(), None);
+            self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
+        } else if piece == Piece::Gap {
+            self.store.add(Metric::Gaps, &[], 1);
+        }
+        self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
+    }
+
+    pub(super) fn read_bytes(&self) -> u64 {
+        self.store.total(Metric::ReadBytes)
+    }
+
+    /// What the log is instead, if that is clear by now. A real one may open with a few other lines.
+    pub(super) fn not_a_log(&self) -> Option<NotALog> {
+        let format = self.pipeline.decoder.format();
+        let has_had_its_chance =
+            || self.read_bytes() > if self.is_flushed { 0 } else { LONGEST_PREFACE };
+        let kind = format.not_a_log().unwrap_or(NotALog::OtherText);
+        (!format.has_records && (kind != NotALog::OtherText || has_had_its_chance()))
+            .then_some(kind)
+    }
+
+    /// How long ago the latest bytes were read.
+    pub(super) fn idle_time(&self) -> Micros {
+        micros_since(self.last_read)
+    }
+
+    /// All is read, and the last of it was `written` then, if that is known. Returns true if
+    /// anything may have changed.
+    pub(super) fn rest(&mut self, written: Option<Micros>, config: &Config, now: Micros) -> bool {
+        let written = written
+            .filter(|_| self.pipeline.arrival() != Arrival::Appended)
+            .map(|written| written.min(now));
+        let has_just_caught_up = self.age_when_read.is_none();
+        let age = written.map_or(0, |written| now - written);
+        let silence = self.idle_time() + *self.age_when_read.get_or_insert(age);
+        let is_holding = self.pipeline.decoder.is_holding_lines();
+        self.holding_since = is_holding.then(|| self.holding_since.unwrap_or_else(Instant::now));
+
+        let flushes = silence >= QUIET
+            && !std::mem::replace(&mut self.is_flushed, true)
+            && self.pipeline.decoder.has_unfinished();
+        let releases = self
+            .holding_since
+            .take_if(|since| micros_since(*since) >= QUIET)
+            .is_some();
+        let has_settled = self.run(config, now, |pipeline, pass| {
+            if flushes {
+                pipeline.flush(pass);
+            } else if releases {
+                pipeline.release_held_lines(pass);
+            }
+            if let Some(written) = written.filter(|_| has_just_caught_up || flushes) {
+                pipeline.date_last_death(written, pass);
+            }
+            pipeline.tick(silence, pass)
+        });
+        std::mem::take(&mut self.has_unsaved_rewind) || flushes || releases || has_settled
+    }
+}

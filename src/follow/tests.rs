@@ -1,0 +1,87 @@
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+use parking_lot::Mutex;
+
+use super::{Cause, Follower};
+use crate::config::Config;
+use crate::input::{
+    Arrival, Cursor, Finder, Inputs, Look, Piece, Roster, Source, SourceStatus, Turn,
+};
+use crate::metrics::Metric;
+
+/// A kind of source that the follower knows nothing of. It exists while it holds some bytes, or none.
+#[derive(Clone, Default)]
+struct Mailbox(Arc<Mutex<Option<Vec<u8>>>>);
+
+impl Finder for Mailbox {
+    fn search(&mut self, roster: &mut dyn Roster) {
+        if !self.is_gone()
+            && let Some(sources) = roster
+                .admit("mailbox")
+                .filter(|known| known.open.is_empty())
+        {
+            sources.open.push(Box::new(self.clone()));
+        }
+    }
+}
+
+impl Source for Mailbox {
+    fn read(&mut self, _: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+        let bytes = &self
+            .0
+            .lock()
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default();
+        sink(Piece::Bytes {
+            bytes,
+            arrival: Arrival::Appeared,
+            is_muted: false,
+        });
+        Look::default()
+    }
+
+    fn cursor(&self) -> Option<Cursor> {
+        None
+    }
+
+    fn describe(&self, _: &mut SourceStatus) {}
+
+    fn is_gone(&self) -> bool {
+        self.0.lock().is_none()
+    }
+}
+
+#[test]
+fn a_source_of_any_kind_can_appear_and_expire_while_running() {
+    let inputs = Inputs {
+        patterns: Vec::new(),
+        journal_units: Vec::new(),
+        starts_at_end: false,
+    };
+    let config = Config {
+        apiserver_expiry: 0,
+        ..Config::default()
+    };
+    let (mut follower, mailbox) = (
+        Follower::new(inputs, TimeZone::UTC, config, None),
+        Mailbox::default(),
+    );
+    follower.finders.push(Box::new(mailbox.clone()));
+    let mut deaths_become = |expected: &[u64]| {
+        let is_reached = (0..1000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            follower.round(Cause::Scrape);
+            let apiservers = follower.status().into_iter();
+            (apiservers.map(|status| status.metrics.store.total(Metric::Fatals)))
+                .eq(expected.to_vec())
+        });
+        assert!(is_reached, "never {expected:?}");
+    };
+    deaths_become(&[]);
+    *mailbox.0.lock() = Some(b"panic: boom\n".to_vec());
+    deaths_become(&[1]);
+    *mailbox.0.lock() = None;
+    deaths_become(&[]);
+}

@@ -1,0 +1,162 @@
+//! Finds apiserver logs in a directory: a node's `/var/log`, `kind export logs`, a must-gather.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::input::paths::layout::{APISERVER_CONTAINER as CONTAINER, FileName};
+use crate::input::problem::Problem;
+use crate::labels::ProblemKind;
+
+/// Files that carry the apiserver's name, but hold something else or a second copy.
+const LOOKALIKES: &[&str] = &["audit", "operator", "termination", "guard"];
+
+/// What a file's path says that it is.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Find {
+    /// A file as its writer named it, which tells whose it is as if the user had given it.
+    Original,
+    /// A copy of a pod's file under another name.
+    Copy { pod: String, part: Part },
+}
+
+/// A copy's place in its container's life. Older ones sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    /// An earlier file of the container with this restart count.
+    Rotated(u32),
+    /// The last file of a container that has ended.
+    Previous,
+    /// The last file of some container.
+    Last,
+}
+
+/// Every apiserver log under `directory`, of which there must be one.
+pub(super) fn search(directory: &Path) -> Result<Vec<(PathBuf, Find)>, Problem> {
+    let absolute = directory
+        .canonicalize()
+        .map_err(|error| Problem::of_io(directory, &error))?;
+    let (mut found, mut obstacles) = (Vec::new(), Vec::new());
+    for entry in WalkDir::new(directory).sort_by_file_name() {
+        match entry {
+            Ok(entry) => {
+                let within = entry.path().strip_prefix(directory).unwrap_or(entry.path());
+                if let Some(find) = classify(&absolute.join(within))
+                    && entry.path().is_file()
+                {
+                    found.push((entry.into_path(), find));
+                }
+            }
+            Err(error) => {
+                let path = error.path().unwrap_or(directory).to_owned();
+                let cause = error.into_io_error();
+                obstacles.extend(cause.map(|cause| Problem::of_io(&path, &cause)));
+            }
+        }
+    }
+    let mut obstacles = obstacles.into_iter();
+    if found.is_empty() {
+        return Err(obstacles.next().unwrap_or_else(|| {
+            let cause = "no file in this directory is named like a kube-apiserver log; name the files themselves";
+            Problem::new(ProblemKind::Missing, directory.display(), cause)
+        }));
+    }
+    obstacles.for_each(|obstacle| tracing::warn!("not searched: {obstacle}"));
+    Ok(found)
+}
+
+fn classify(path: &Path) -> Option<Find> {
+    let name = FileName::of(path);
+    let directories: Vec<_> = path.parent()?.iter().map(|step| step.to_str()).collect();
+    let directories: Vec<_> = directories.iter().map(|step| step.unwrap_or("")).collect();
+    let copy = |namespace: &str, pod: &str, part| {
+        let pod = crate::bytes::printable(&format!("{namespace}/{pod}"));
+        Some(Find::Copy { pod, part })
+    };
+    match (&directories[..], name.base.as_str()) {
+        ([.., CONTAINER], _) if name.restart().is_some() => Some(Find::Original),
+        // A must-gather.
+        ([.., namespace, "pods", pod, CONTAINER, CONTAINER, "logs"], base) => match base {
+            "current.log" | "current.insecure.log" => copy(namespace, pod, Part::Last),
+            "previous.log" | "previous.insecure.log" => copy(namespace, pod, Part::Previous),
+            _ => None,
+        },
+        (
+            [
+                ..,
+                namespace,
+                "pods",
+                pod,
+                CONTAINER,
+                CONTAINER,
+                "logs",
+                "rotated",
+            ],
+            _,
+        ) => copy(namespace, pod, Part::Rotated(name.restart()?)),
+        // A support bundle of Troubleshoot's.
+        ([.., "pods", "logs", namespace, pod], "kube-apiserver.log") => {
+            copy(namespace, pod, Part::Last)
+        }
+        ([.., "pods", "logs", namespace, pod], "kube-apiserver-previous.log") => {
+            copy(namespace, pod, Part::Previous)
+        }
+        // `kubectl cluster-info dump`.
+        ([.., namespace, pod], "logs.txt") if is_apiserver_pod(pod) => {
+            copy(namespace, pod, Part::Last)
+        }
+        (_, base) => {
+            let stem = base.strip_suffix(".log")?;
+            match container_link(stem) {
+                Some([pod, namespace, CONTAINER]) => copy(namespace, pod, Part::Last),
+                Some(_) => None,
+                None => (is_named_for_apiserver(stem) || matches!(stem, "apiserver" | "k3s"))
+                    .then_some(Find::Original),
+            }
+        }
+    }
+}
+
+fn is_named_for_apiserver(name: &str) -> bool {
+    let mut words = name.split(['-', '_', '.']);
+    name.starts_with(CONTAINER) && !words.any(|word| LOOKALIKES.contains(&word))
+}
+
+/// The name ends in the node's, which can hold any word.
+fn is_apiserver_pod(name: &str) -> bool {
+    let is_neighbour = |rest: &str| rest.starts_with("-operator-") || rest.starts_with("-guard-");
+    name.strip_prefix(CONTAINER)
+        .is_some_and(|rest| !is_neighbour(rest))
+}
+
+/// Reads `POD_NAMESPACE_CONTAINER-ID`, the name of a link in `/var/log/containers`.
+fn container_link(stem: &str) -> Option<[&str; 3]> {
+    let (names, id) = stem.rsplit_once('-')?;
+    let names = names.split('_').collect::<Vec<_>>().try_into().ok()?;
+    id.bytes()
+        .all(|digit| digit.is_ascii_hexdigit())
+        .then_some(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbours_of_an_apiserver_log_are_not_taken() {
+        for path in [
+            "/pods/kube-system_etcd-a_1f/etcd/0.log",
+            "/pods/ns_kube-apiserver-a_1f/kube-apiserver-check-endpoints/0.log",
+            "/pods/ns_kube-apiserver-a_1f/kube-apiserver/0.log.20260102-150405.tmp",
+            "/containers/kube-apiserver-a_ns_kube-apiserver-cert-syncer-ab12.log",
+            "/log/kube-apiserver-audit.log",
+            "/log/kube-apiserver/audit.log",
+            "/log/kube-apiserver/termination.log",
+            "/manifests/kube-apiserver.yaml",
+            "/ns/pods/kube-apiserver-a/setup/setup/logs/current.log",
+            "/ns/kube-apiserver-operator-1/logs.txt",
+        ] {
+            assert_eq!(classify(Path::new(path)), None, "{path}");
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! How far a log's files are read.
+
+use std::path::PathBuf;
+
+use crate::input::paths::{Home, Identity, Stamp};
+
+/// What a restart must know of a log.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Bookmark {
+    pub lineages: Vec<LineageBookmark>,
+    /// The live file of the container that wrote the latest bytes.
+    pub container: Option<PathBuf>,
+}
+
+/// What a restart must know of a lineage.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LineageBookmark {
+    pub home: Home,
+    /// The `--log.path` that found it.
+    pub pattern: String,
+    pub files: Vec<Position>,
+}
+
+/// What a restart must know of a file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Position {
+    /// Its name when it was last listed.
+    pub path: PathBuf,
+    /// kubelet's restart count, or 0.
+    pub container: u32,
+    pub identity: Identity,
+    pub stamp: Stamp,
+    /// Its first bytes. These and the offsets count unzipped bytes.
+    pub head: Vec<u8>,
+    pub offset: u64,
+    /// The checksum of the bytes just before `offset`. It shows a truncation, even after regrowth.
+    pub seam: u32,
+    pub muted_until: u64,
+    pub is_zipped: bool,
+    /// All was read when it had its `stamp`.
+    pub is_drained: bool,
+    /// It was not in the last listing.
+    pub is_gone: bool,
+    /// The latest bytes came from it.
+    pub is_current: bool,
+    /// A loss is to be reported when reading gets here.
+    pub follows_gap: bool,
+}

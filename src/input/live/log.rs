@@ -1,0 +1,324 @@
+//! Follows one apiserver's files, and gives each of their bytes once and in order.
+
+use std::path::PathBuf;
+
+use super::bookmark::{Bookmark, LineageBookmark};
+use super::handle::FINGERPRINT_BYTES;
+use super::lineage::Lineage;
+use super::tracked::{Step, Tracked};
+use crate::input::gzip::first_bytes;
+use crate::input::paths::layout::written_around;
+use crate::input::paths::listing::Listing;
+use crate::input::paths::{Found, Home, Identity, Pattern};
+use crate::input::source::{Cursor, Look, Source, SourceStatus, Turn};
+use crate::input::{Piece, Problem};
+use crate::time::Micros;
+
+/// How many lineages whose files are all gone are remembered.
+const MOST_REMEMBERED: usize = 4;
+
+#[derive(Default)]
+pub(super) struct LiveLog {
+    /// Oldest first.
+    lineages: Vec<Lineage>,
+    container: Option<PathBuf>,
+}
+
+impl LiveLog {
+    pub(super) fn resume(bookmark: Bookmark, patterns: &[Pattern]) -> Self {
+        let resume = |lineage: LineageBookmark| {
+            let is_wanted = patterns
+                .iter()
+                .any(|pattern| pattern.text == lineage.pattern);
+            Lineage::resume(lineage, is_wanted)
+        };
+        Self {
+            lineages: bookmark.lineages.into_iter().map(resume).collect(),
+            container: bookmark.container,
+        }
+    }
+
+    pub(super) fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            lineages: self.lineages.iter().map(Lineage::bookmark).collect(),
+            container: self.container.clone(),
+        }
+    }
+
+    pub(super) fn homes(&self) -> impl Iterator<Item = &Home> {
+        self.lineages
+            .iter()
+            .filter(|lineage| lineage.is_wanted)
+            .map(|lineage| &lineage.home)
+    }
+
+    /// Begins to follow `found`. `is_backlog` says that they were there when we started.
+    pub(super) fn adopt(&mut self, mut found: Vec<Found>, is_backlog: bool, mutes_backlog: bool) {
+        if found.len() > 1 {
+            found.sort_by_cached_key(|found| {
+                let files = Listing::of(&found.home).unwrap_or_default().files;
+                files.iter().map(|file| written_around(&file.path)).min()
+            });
+        }
+        // Certain matches first, so that a likely one cannot take their place.
+        found.retain(|found| !self.relocate(found, |lineage| lineage.home.leads_to(&found.home)));
+        for found in found {
+            // The flags have changed, and the same logs may now be mounted elsewhere.
+            let may_be_same = |lineage: &Lineage| {
+                !lineage.is_wanted && lineage.home.may_have_moved_to(&found.home)
+            };
+            if !self.relocate(&found, may_be_same) {
+                let bookmark = LineageBookmark {
+                    home: found.home,
+                    pattern: found.pattern,
+                    files: Vec::new(),
+                };
+                let mut lineage = Lineage::resume(bookmark, true);
+                (lineage.is_backlog, lineage.mutes_backlog) = (is_backlog, mutes_backlog);
+                self.lineages.push(lineage);
+            }
+        }
+    }
+
+    /// Returns true if `found`, whose newest file has `identity`, is this log under another name. If
+    /// the names that it had are gone, reading goes on under that one.
+    pub(super) fn claim(&mut self, found: &Found, identity: Identity) -> bool {
+        // Inode numbers alone are reused, and repeat from one disk to the next.
+        let is_same = |Tracked { position, .. }: &Tracked| {
+            position.identity == identity
+                && !(position.is_gone && position.head.is_empty())
+                && first_bytes(&found.newest, FINGERPRINT_BYTES as u64)
+                    .is_some_and(|head| head.starts_with(&position.head))
+        };
+        let holds_it = |lineage: &Lineage| {
+            lineage.is_wanted
+                && lineage.files.iter().any(is_same)
+                && !lineage.home.leads_to(&found.home)
+        };
+        self.relocate(found, |lineage| !lineage.has_files() && holds_it(lineage))
+            || self.lineages.iter().any(holds_it)
+    }
+
+    /// Goes on with a known lineage at the place of `found`. Returns false if there is none.
+    fn relocate(&mut self, found: &Found, is_same: impl Fn(&Lineage) -> bool) -> bool {
+        let Some(lineage) = self.lineages.iter_mut().find(|lineage| is_same(lineage)) else {
+            return false;
+        };
+        if let Some(container) = &mut self.container
+            && let Ok(name) = container.strip_prefix(&lineage.home.directory)
+        {
+            *container = found.home.directory.join(name);
+        }
+        (lineage.home, lineage.pattern) = (found.home.clone(), found.pattern.clone());
+        (lineage.is_wanted, lineage.is_stale) = (true, true);
+        true
+    }
+
+    /// A static pod's directory is named after a hash of its manifest, so undoing an edit brings an
+    /// old one back. Finds a lineage that stands after this one, but precedes its unread file.
+    fn last_to_begin_before(&self, lineage: usize, at: usize) -> Option<usize> {
+        let (own, later) = self.lineages[lineage..].split_first()?;
+        let file = &own.files[at];
+        let is_new = file.position.offset == 0 && file.has_unread() && !file.is_empty();
+        if !is_new || own.home.base.is_some() || later.is_empty() {
+            return None;
+        }
+        let began = written_around(&file.position.path);
+        let precedes = |other: &Lineage| {
+            let mut written = other.files.iter().filter(|file| !file.is_empty());
+            let next = written.clone().find(|file| file.has_unread());
+            next.or(written.next_back())
+                .is_some_and(|file| written_around(&file.position.path) < began)
+        };
+        Some(lineage + 1 + later.iter().rposition(precedes)?)
+    }
+
+    fn drain(
+        &mut self,
+        (lineage, at): (usize, usize),
+        buffer: &mut [u8],
+        budget: &mut usize,
+        sink: &mut dyn FnMut(Piece),
+    ) -> Look {
+        let mut look = Look::default();
+        loop {
+            let file = &mut self.lineages[lineage].files[at];
+            if std::mem::take(&mut file.position.follows_gap) {
+                sink(Piece::Gap);
+                look.has_read = true;
+            }
+            look.is_behind = file.has_unread();
+            if !look.is_behind || *budget == 0 {
+                return look;
+            }
+            match file.read(buffer) {
+                Ok(Step::Read(range)) if range.is_empty() => file.problem = None,
+                Ok(Step::Read(range)) => {
+                    file.problem = None;
+                    if !file.position.is_current {
+                        sink(self.switch_to(lineage, at));
+                    }
+                    *budget = budget.saturating_sub(range.len());
+                    sink(self.lineages[lineage].files[at].take(&buffer[range]));
+                    look.has_read = true;
+                }
+                // A deleted file has no copy that a scan could find.
+                Ok(Step::Rewritten) if file.position.is_gone => {
+                    (file.handle, file.position.follows_gap) = (None, true);
+                }
+                Ok(Step::Rewritten) => {
+                    file.handle.take_if(|_| file.holds_original);
+                    // So that the scan takes a close look.
+                    file.position.stamp.modified = 0;
+                    self.lineages[lineage].is_stale = true;
+                    return look;
+                }
+                // The next write to it brings another try. Until then it must not hold up newer files.
+                Err(error) => {
+                    file.problem = Some(Problem::of_io(&file.position.path, &error));
+                    (file.position.is_drained, file.position.follows_gap) =
+                        (true, file.position.is_zipped);
+                }
+            }
+        }
+    }
+
+    fn switch_to(&mut self, lineage: usize, at: usize) -> Piece<'static> {
+        self.lineages
+            .iter_mut()
+            .flat_map(|lineage| &mut lineage.files)
+            .for_each(|file| file.position.is_current = false);
+        let Lineage { home, files, .. } = &mut self.lineages[lineage];
+        files[at].position.is_current = true;
+        let number = files[at].position.container;
+        let is_sibling = |file: &&Tracked| file.position.container == number;
+        let is_unread = files
+            .iter()
+            .filter(is_sibling)
+            .all(|file| file.position.offset == 0);
+        // kubelet keeps a container's newest rotation. With none left, the pod's directory is new.
+        let is_made_anew = home.base.is_none()
+            && files[at].position.offset == 0
+            && files[..at]
+                .iter()
+                .filter(is_sibling)
+                .all(|file| file.position.is_gone);
+        let container = home
+            .directory
+            .join(home.base.clone().unwrap_or_else(|| format!("{number}.log")));
+        let previous = self.container.replace(container);
+        if previous.is_some() && (is_made_anew || is_unread && previous != self.container) {
+            Piece::NextContainer
+        } else {
+            Piece::NextFile
+        }
+    }
+
+    fn retire(&mut self, now: Micros) {
+        self.lineages
+            .iter_mut()
+            .for_each(|lineage| lineage.retire(now));
+        let is_over = |lineage: &Lineage| {
+            !lineage.has_files()
+                && !lineage
+                    .files
+                    .iter()
+                    .any(|file| file.has_unread() || lineage.is_wanted && file.position.follows_gap)
+        };
+        if self
+            .lineages
+            .iter()
+            .filter(|lineage| is_over(lineage))
+            .count()
+            > MOST_REMEMBERED
+            && let Some(oldest) = self.lineages.iter().position(is_over)
+        {
+            self.lineages.remove(oldest);
+        }
+    }
+
+    fn tracked(&self) -> impl Iterator<Item = &Tracked> {
+        self.lineages
+            .iter()
+            .filter(|lineage| lineage.is_wanted)
+            .flat_map(|lineage| &lineage.files)
+    }
+
+    /// Whether a file that `pattern` led to is being followed, perhaps under a name that it does not match.
+    pub(super) fn is_following(&self, pattern: &Pattern) -> bool {
+        let lineages = self
+            .lineages
+            .iter()
+            .filter(|lineage| lineage.pattern == pattern.text);
+        lineages
+            .flat_map(|lineage| &lineage.files)
+            .any(|file| file.handle.is_some() && !file.position.is_gone)
+    }
+}
+
+impl Source for LiveLog {
+    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+        let now = turn.now;
+        let mut look = Look::default();
+        let latest = self
+            .lineages
+            .iter()
+            .rposition(|lineage| !lineage.files.is_empty());
+        // Newest first: whatever a newer file holds by now, the older ones were finished before it.
+        for (at, lineage) in self.lineages.iter_mut().enumerate().rev() {
+            look.has_changes |= lineage.scan_if_due(now, Some(at) == latest);
+            look.is_behind |= lineage.is_wanted && lineage.is_stale;
+            lineage.files.iter_mut().rev().for_each(Tracked::refresh);
+        }
+        let mut budget = turn.budget;
+        let (mut lineage, mut file) = (0, 0);
+        while lineage < self.lineages.len() && !look.is_behind {
+            if file == self.lineages[lineage].files.len() {
+                (lineage, file) = (lineage + 1, 0);
+            } else if let Some(earlier) = self.last_to_begin_before(lineage, file) {
+                self.lineages[lineage..=earlier].rotate_left(1);
+                file = 0;
+            } else {
+                look |= self.drain((lineage, file), turn.buffer, &mut budget, sink);
+                file += 1;
+            }
+        }
+        self.retire(now);
+        look
+    }
+
+    fn cursor(&self) -> Option<Cursor> {
+        Some(Cursor::Files(self.bookmark()))
+    }
+
+    fn describe(&self, status: &mut SourceStatus) {
+        let lineages = self.lineages.iter();
+        (status.problems).extend(lineages.filter_map(|lineage| lineage.problem.clone()));
+        for file @ Tracked { position, .. } in self.tracked() {
+            status.unread_bytes = status.unread_bytes.saturating_add(file.unread_bytes());
+            if !position.is_gone {
+                status
+                    .files
+                    .push((position.path.clone(), position.stamp.size));
+                status.open += usize::from(file.handle.is_some());
+                status.problems.extend(file.problem.clone());
+            }
+        }
+    }
+
+    fn is_gone(&self) -> bool {
+        !self.lineages.iter().any(Lineage::has_files)
+    }
+
+    fn written(&self) -> Option<Micros> {
+        let current = self.tracked().find(|file| file.position.is_current);
+        current.map(|file| file.position.stamp.modified)
+    }
+
+    fn paths_to_watch(&self) -> Vec<PathBuf> {
+        self.lineages
+            .iter()
+            .flat_map(Lineage::paths_to_watch)
+            .collect()
+    }
+}

@@ -1,0 +1,223 @@
+//! `--log.path`: which logs to follow, and what it finds now.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use super::layout::{APISERVER_CONTAINER, Age, Home, Located, inode_of, links};
+use super::listing::Listing;
+use super::wildcard;
+use crate::bytes::printable;
+use crate::input::problem::Problem;
+use crate::labels::ProblemKind;
+
+/// The path that stands for standard input.
+pub(in crate::input) const STDIN_PATH: &str = "-";
+/// The `apiserver` label of standard input.
+pub(in crate::input) const STDIN_NAME: &str = "stdin";
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+/// `[NAME=]GLOB`.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    /// As the user wrote it.
+    pub text: String,
+    name: Option<String>,
+    glob: String,
+}
+
+impl FromStr for Pattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // A path such as `/logs/day=3/api.log` has no name.
+        let is_name = |name: &str| !name.starts_with(['/', '.']) && !name.contains(WILDCARDS);
+        let (name, glob) = match text.split_once('=') {
+            Some((name, glob)) if is_name(name) && !Path::new(text).exists() => (Some(name), glob),
+            _ => (None, text),
+        };
+        if glob.is_empty() || name == Some("") {
+            return Err("give a path or NAME=PATH, with neither empty".to_owned());
+        }
+        if !Path::new(glob).exists() {
+            glob::Pattern::new(glob).map_err(|error| error.msg.to_owned())?;
+        }
+        Ok(Self {
+            text: text.to_owned(),
+            name: name.map(printable),
+            glob: glob.to_owned(),
+        })
+    }
+}
+
+impl Pattern {
+    /// The `apiserver` label, if the pattern stands for standard input.
+    pub(crate) fn stdin_label(&self) -> Option<&str> {
+        [STDIN_PATH, "/dev/stdin"]
+            .contains(&self.glob.as_str())
+            .then(|| self.name.as_deref().unwrap_or(STDIN_NAME))
+    }
+
+    fn is_literal(&self) -> bool {
+        !self.glob.contains(WILDCARDS) || Path::new(&self.glob).exists()
+    }
+
+    /// The label under which a failure to match is shown.
+    pub(crate) fn own_label(&self) -> String {
+        let path = Path::new(&self.glob);
+        match &self.name {
+            name if self.is_literal() => Located::of(path).label(path, name.as_deref()),
+            Some(name) => name.clone(),
+            None => printable(&self.glob),
+        }
+    }
+
+    /// The files that match, and an obstacle if there are none, or if it hides an apiserver.
+    fn expand(&self) -> (Vec<PathBuf>, Option<Problem>) {
+        let (mut files, mut obstacle) = (Vec::new(), None);
+        let mut consider = |path: PathBuf| match fs::metadata(&path) {
+            Ok(metadata) if metadata.is_file() => files.push(path),
+            Ok(metadata) if metadata.is_dir() => {
+                _ = obstacle.get_or_insert(Problem::of_io(&path, &ErrorKind::IsADirectory.into()))
+            }
+            Ok(_) => {
+                let cause = "it is not a regular file; for a pipe, give it as standard input with --log.path -";
+                obstacle.get_or_insert(Problem::new(
+                    ProblemKind::Unrecognized,
+                    path.display(),
+                    cause,
+                ));
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound && path.is_symlink() => {
+                // In the middle of a rotation a link dangles too, but the rotated file is there.
+                if Listing::is_empty_at(&Located::of(&path).home) {
+                    obstacle.get_or_insert_with(|| dangling(&path));
+                } else {
+                    files.push(path);
+                }
+            }
+            Err(error) => _ = obstacle.get_or_insert(Problem::of_io(&path, &error)),
+        };
+        if self.is_literal() {
+            consider(PathBuf::from(&self.glob));
+            return (files, obstacle);
+        }
+        let mut denials = Vec::new();
+        for entry in wildcard::expand(&self.glob) {
+            match entry {
+                Ok(path) if path.extension().is_some_and(|extension| extension == "tmp") => {}
+                Ok(path) => consider(path),
+                Err(error) => denials.push(error),
+            }
+        }
+        // Beside a match, a wide glob may well meet closed directories that hold no log.
+        let matters = |directory: &Path| files.is_empty() || mentions_apiserver(directory);
+        let denial = denials.iter().find(|(directory, _)| matters(directory));
+        let obstacle = denial
+            .map(|(directory, error)| Problem::of_io(directory, error))
+            .or(obstacle.filter(|_| files.is_empty()))
+            .or_else(|| self.hidden_denial(matters));
+        (files, obstacle)
+    }
+
+    /// The glob crate says nothing when it may not enter a directory on its way to a literal name.
+    fn hidden_denial(&self, matters: impl Fn(&Path) -> bool) -> Option<Problem> {
+        let ancestors = Path::new(&self.glob).ancestors().skip(1);
+        // To enter the last one is to list it, which the glob crate does report.
+        let entered = ancestors.skip(usize::from(
+            self.glob.rsplit('/').next()?.contains(WILDCARDS),
+        ));
+        let directories = entered.filter_map(Path::to_str).flat_map(wildcard::expand);
+        directories
+            .flatten()
+            .filter(|directory| matters(directory))
+            .find_map(|directory| {
+                let error = fs::metadata(directory.join(".")).err()?;
+                (error.kind() == ErrorKind::PermissionDenied)
+                    .then(|| Problem::of_io(&directory, &error))
+            })
+    }
+}
+
+fn mentions_apiserver(directory: &Path) -> bool {
+    let name = directory.file_name().unwrap_or_default();
+    name.to_string_lossy().contains(APISERVER_CONTAINER)
+}
+
+fn dangling(link: &Path) -> Problem {
+    let target = links(link).last().unwrap_or_default();
+    let cause = format!(
+        "it is a link to {}, which does not exist; in a container, mount that directory too",
+        target.display()
+    );
+    Problem::new(ProblemKind::Missing, link.display(), cause)
+}
+
+/// A log that a pattern matches.
+#[derive(Debug)]
+pub(crate) struct Found {
+    /// The `apiserver` label.
+    pub label: String,
+    pub home: Home,
+    /// The text of the pattern.
+    pub pattern: String,
+    /// The latest of its files that match.
+    pub newest: PathBuf,
+}
+
+/// What the patterns find now: each log once, and why a pattern finds none or misses one.
+pub(crate) fn discover(patterns: &[Pattern]) -> (Vec<Found>, Vec<(&Pattern, Problem)>) {
+    let (mut found, mut unmatched) = (Vec::<Found>::new(), Vec::new());
+    let mut link_targets = HashSet::new();
+    // For each home, its place in `found` and how new its newest file is.
+    let mut homes: HashMap<Home, (usize, (Option<u32>, Age))> = HashMap::new();
+    for pattern in patterns
+        .iter()
+        .filter(|pattern| pattern.stdin_label().is_none())
+    {
+        let (files, obstacle) = pattern.expand();
+        let mut has_match = false;
+        for path in files {
+            let located = Located::of(&path);
+            if located.is_sidecar() {
+                continue;
+            }
+            has_match = true;
+            if let Some(target) = links(&path).last().filter(|_| located.pod.is_some()) {
+                link_targets.insert(Located::without_following(&target).home);
+            }
+            let age = (located.name.restart(), located.name.age.clone());
+            match homes.get_mut(&located.home) {
+                Some((_, newest)) if *newest >= age => {}
+                Some((at, newest)) => (found[*at].newest, *newest) = (path, age),
+                None => {
+                    homes.insert(located.home.clone(), (found.len(), age));
+                    found.push(Found {
+                        label: located.label(&path, pattern.name.as_deref()),
+                        home: located.home,
+                        pattern: pattern.text.clone(),
+                        newest: path,
+                    });
+                }
+            }
+        }
+        if !has_match || obstacle.is_some() {
+            let nothing = || {
+                Problem::new(
+                    ProblemKind::Missing,
+                    &pattern.glob,
+                    "no apiserver's log matches",
+                )
+            };
+            unmatched.push((pattern, obstacle.unwrap_or_else(nothing)));
+        }
+    }
+    // Docker's own file is read through kubelet's link to it.
+    found.retain(|log| log.home.base.is_none() || !link_targets.contains(&log.home));
+    // A hard link or a second mount gives one log two homes.
+    let mut inodes = HashSet::new();
+    found.retain(|log| inode_of(&log.newest).is_none_or(|inode| inodes.insert(inode)));
+    (found, unmatched)
+}

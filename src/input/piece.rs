@@ -1,0 +1,35 @@
+//! What the pipeline is given, whether a log is saved or live.
+
+use crate::time::Micros;
+
+/// How bytes reached us, which decides how far their own clock is believed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Arrival {
+    /// From a saved log.
+    Replayed,
+    /// On disk when we started.
+    Backlog,
+    /// From a pipe or a newly found file: fresh, unless someone copied an old log there.
+    Appeared,
+    /// Written to a file that we were following.
+    Appended,
+}
+
+/// What a log gives, in order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Piece<'a> {
+    Bytes {
+        bytes: &'a [u8],
+        arrival: Arrival,
+        /// They are older than the exporter, and it was told to start at the end.
+        is_muted: bool,
+    },
+    /// The next bytes are from another file of the same writer.
+    NextFile,
+    /// The next bytes are the first of another container.
+    NextContainer,
+    /// Bytes were lost here, or may have been.
+    Gap,
+    /// Nothing will follow. A file knows when it was last `written`.
+    End { written: Option<Micros> },
+}

@@ -1,0 +1,141 @@
+//! What every live source offers, and how sources come to be followed.
+
+use std::any::Any;
+use std::path::PathBuf;
+
+use super::live::Bookmark;
+use super::piece::Piece;
+use super::problem::Problem;
+use crate::time::Micros;
+
+/// One apiserver's log, as it comes from one place. No method may wait for more of it.
+pub(crate) trait Source: Any + Send {
+    /// Gives `sink` what is new, or about `turn.budget` bytes of it.
+    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look;
+
+    /// Stands for all that was given so far, so that a restart can go on after it.
+    fn cursor(&self) -> Option<Cursor>;
+
+    /// Adds to `status` what it reads, and what is wrong.
+    fn describe(&self, status: &mut SourceStatus);
+
+    /// An apiserver expires some time after all its sources have gone.
+    fn is_gone(&self) -> bool;
+
+    /// Whether more may be on its way, although a read has found no more.
+    fn is_flowing(&self) -> bool {
+        false
+    }
+
+    /// When the latest bytes were written, if it knows.
+    fn written(&self) -> Option<Micros> {
+        None
+    }
+
+    /// The paths whose changes should wake the reader.
+    fn paths_to_watch(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+}
+
+/// Makes the sources of one kind appear. It is asked again every few seconds at most.
+pub(crate) trait Finder: Send {
+    /// Adds the sources that are new to their apiservers.
+    fn search(&mut self, roster: &mut dyn Roster);
+
+    /// What the last search was to find and did not, each with the `apiserver` label to show it under.
+    fn missing(&mut self, _: &mut dyn Roster) -> Vec<(String, Problem)> {
+        Vec::new()
+    }
+}
+
+/// The apiservers that are being followed.
+pub(crate) trait Roster {
+    fn all(&mut self) -> Box<dyn Iterator<Item = &mut Sources> + '_>;
+    /// For an apiserver that a flag names, which is added if need be.
+    fn named(&mut self, name: &str) -> &mut Sources;
+    /// The same for one that was found. `None` if `limits.apiservers` leaves it out.
+    fn admit(&mut self, name: &str) -> Option<&mut Sources>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Cursor {
+    Files(Bookmark),
+    /// `kind` says which source understands `position`.
+    Stream {
+        kind: String,
+        position: String,
+    },
+}
+
+/// One apiserver's share of a round.
+pub(crate) struct Turn<'a> {
+    pub now: Micros,
+    /// Room to read into.
+    pub buffer: &'a mut [u8],
+    pub budget: usize,
+}
+
+/// What one read found.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Look {
+    pub has_read: bool,
+    /// Files came, went or were renamed.
+    pub has_changes: bool,
+    /// There is more to read at once.
+    pub is_behind: bool,
+}
+
+impl std::ops::BitOrAssign for Look {
+    fn bitor_assign(&mut self, other: Self) {
+        self.has_read |= other.has_read;
+        self.has_changes |= other.has_changes;
+        self.is_behind |= other.is_behind;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct SourceStatus {
+    /// The path and size of each file that exists now, oldest first.
+    pub files: Vec<(PathBuf, u64)>,
+    /// The other sources, in words.
+    pub streams: Vec<String>,
+    /// How many files and streams are open.
+    pub open: usize,
+    pub unread_bytes: u64,
+    pub problems: Vec<Problem>,
+}
+
+/// The sources of one apiserver.
+pub(crate) struct Sources {
+    pub open: Vec<Box<dyn Source>>,
+    /// Saved cursors that no source has taken. They are kept, since the flags may ask for them again.
+    pub unclaimed: Vec<Cursor>,
+}
+
+impl Sources {
+    pub(super) fn of_type<S: Source>(&mut self) -> Option<&mut S> {
+        let mut open = self.open.iter_mut();
+        open.find_map(|source| (&mut **source as &mut dyn Any).downcast_mut())
+    }
+
+    /// Takes the saved cursor that `recognise` knows.
+    pub(super) fn claim<T>(&mut self, recognise: impl Fn(&Cursor) -> Option<T>) -> Option<T> {
+        let at = self
+            .unclaimed
+            .iter()
+            .position(|cursor| recognise(cursor).is_some())?;
+        recognise(&self.unclaimed.remove(at))
+    }
+
+    pub(crate) fn cursors(&self) -> Vec<Cursor> {
+        let open = self.open.iter().filter_map(|source| source.cursor());
+        open.chain(self.unclaimed.clone()).collect()
+    }
+
+    pub(crate) fn status(&self) -> SourceStatus {
+        let mut status = SourceStatus::default();
+        (self.open.iter()).for_each(|source| source.describe(&mut status));
+        status
+    }
+}

@@ -1,0 +1,24 @@
+//! Follows standard input. It has no cursor, so what is piped in again is counted again.
+
+use std::io;
+
+use super::gzip::unzipped;
+use super::piece::Piece;
+use super::stream::{StreamFinder, pump};
+use super::wake::Doorbell;
+
+pub(super) fn finder(name: &str, doorbell: &Doorbell) -> StreamFinder {
+    StreamFinder {
+        name: name.to_owned(),
+        kind: "stdin",
+        description: "standard input".to_owned(),
+        doorbell: doorbell.clone(),
+        produce: Some(Box::new(|_, outlet| {
+            // What an earlier exporter read came from another pipe.
+            outlet.mark(Piece::NextFile);
+            pump(unzipped(io::stdin())?, |bytes| {
+                outlet.bytes(bytes, false, None)
+            })
+        })),
+    }
+}

@@ -1,0 +1,87 @@
+//! The metrics of runs, of reading and of the exporter itself. Those of signals follow from the
+//! catalog in `detect/signals`. `docs/metrics.md` is generated from both.
+
+use super::declaration::Kind::{self, Counter, Gauge, Histogram};
+use super::declaration::{Label, Scope};
+use crate::decode::Level;
+use crate::detect::{FatalReason, GatedSignal, Milestone};
+use crate::labels::ProblemKind;
+
+pub(super) struct BuiltIn {
+    pub scope: Scope,
+    pub kind: Kind,
+    pub name: &'static str,
+    pub labels: &'static [Label],
+    /// `{advice}` stands for the flags that reveal hidden signals.
+    pub help: &'static str,
+}
+
+impl From<Metric> for usize {
+    fn from(metric: Metric) -> Self {
+        metric as usize
+    }
+}
+
+macro_rules! metrics {
+    ($($scope:ident { $($id:ident: $kind:expr, $name:literal, [$($label:expr),*], $help:literal;)+ })+) => {
+        /// A built-in metric.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub(crate) enum Metric {
+            $($($id,)+)+
+        }
+
+        pub(super) const BUILT_IN: &[BuiltIn] = &[$($(BuiltIn {
+            scope: Scope::$scope,
+            kind: $kind,
+            name: $name,
+            labels: &[$($label),*],
+            help: $help,
+        },)+)+];
+    };
+}
+
+const FATAL_REASON: Label = Label::of::<FatalReason>("reason");
+
+metrics! {
+    Log {
+        Records: Counter, "records_total", [Label::of::<Level>("level")],
+            "Log records. Continuation lines belong to their record, and only a klog header or a Kubernetes JSON record gives a level.";
+        Starts: Counter, "starts_total", [], "Runs that logged a start.";
+        TimeToReady: Histogram, "time_to_ready_seconds", [],
+            "Time from a run's first record until it was ready, inferred from its start-up lines. For a restart it can be a lower bound, which -v=2 brings closer.";
+        Milestones: Gauge, "startup_milestone_seconds", [Label::of::<Milestone>("milestone")],
+            "Time from the latest start's first record to each milestone that it has reached. On a restart, ready can be a lower bound.";
+        Fatals: Counter, "fatal_events_total", [FATAL_REASON], "Deaths of the apiserver, however they were logged, by root cause. At most one a run.";
+        Version: Gauge, "version_info", [Label::open("version")], "The Kubernetes version of the latest start.";
+        SignalVisible: Gauge, "signal_visible", [Label::of::<GatedSignal>("signal")],
+            "1 if the apiserver logs the signal, 0 if it hides it, absent if unknown. {advice}";
+        Shutdowns: Counter, "shutdowns_total", [], "Graceful stops, liveness kills among them.";
+        UncleanExits: Counter, "unclean_exits_total", [],
+            "Starts after a run that logged neither a shutdown nor a death: SIGKILL, an OOM kill or power loss.";
+        LastFatal: Gauge, "last_fatal_timestamp_seconds", [FATAL_REASON], "Unix time of the latest death.";
+        LastStart: Gauge, "last_start_timestamp_seconds", [], "Unix time of the latest start.";
+        LastShutdown: Gauge, "last_shutdown_timestamp_seconds", [], "Unix time of the latest graceful stop.";
+        LastUncleanExit: Gauge, "last_unclean_exit_timestamp_seconds", [], "Unix time of the latest start that followed an unclean exit.";
+    }
+    Limits {
+        TruncatedLines: Counter, "truncated_lines_total", [], "Lines and multi-line records that were cut at the length limit.";
+        TruncatedLabels: Counter, "truncated_labels_total", [], "Label values that were cut at the length limit.";
+        OverflowedEvents: Counter, "overflowed_events_total", [Label::bounded("metric")],
+            "Events that were counted under __overflow__ because their metric was at its series limit.";
+    }
+    Reader {
+        FilesOpen: Gauge, "files_open", [], "Log files and streams that are being followed.";
+        FilesUnreadable: Gauge, "files_unreadable", [], "Logs that are missing, unreadable or unrecognisable now.";
+        LagBytes: Gauge, "lag_bytes", [], "Bytes on disk that are not read yet.";
+        LastRecord: Gauge, "last_record_timestamp_seconds", [], "Unix time of the latest record.";
+        ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
+        ReadErrors: Counter, "read_errors_total", [Label::of::<ProblemKind>("reason")], "Times that a log became missing, unreadable or unrecognisable.";
+        Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted or truncated before it was read.";
+    }
+    Exporter {
+        BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
+        ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";
+        StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";
+        ConfigReloadSuccessful: Gauge, "config_last_reload_successful", [], "1 if the configuration file was accepted when it was last read.";
+    }
+}

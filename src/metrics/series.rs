@@ -1,0 +1,73 @@
+//! The values of one series.
+
+use crate::time::Micros;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Series {
+    /// A counter's value, or a histogram's number of observations.
+    pub count: u64,
+    /// A gauge's value, or a histogram's sum in millionths, which keeps microseconds exact.
+    pub value: f64,
+    /// Observations at or below each bound and above the one before.
+    pub buckets: Box<[u64]>,
+    pub touched: Micros,
+    pub saved: Saved,
+}
+
+/// How a series stands with the saved state.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Saved {
+    #[default]
+    Never,
+    Outdated,
+    Current,
+}
+
+impl Series {
+    #[inline]
+    pub(super) fn note_change(&mut self) {
+        if self.saved == Saved::Current {
+            self.saved = Saved::Outdated;
+        }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, amount: u64) {
+        self.count = self.count.saturating_add(amount);
+    }
+
+    /// Sets a gauge that must not fall when files are read out of order.
+    #[inline]
+    pub(super) fn raise(&mut self, value: f64) {
+        self.value = self.value.max(value);
+    }
+
+    #[inline]
+    pub(super) fn observe(&mut self, millionths: f64, bounds: &[f64]) {
+        self.add(1);
+        self.value += millionths;
+        self.add_to_bucket(millionths / 1e6, 1, bounds);
+    }
+
+    #[inline]
+    fn add_to_bucket(&mut self, value: f64, count: u64, bounds: &[f64]) {
+        let at = bounds.iter().take_while(|&&bound| bound < value).count();
+        if let Some(bucket) = self.buckets.get_mut(at) {
+            *bucket = bucket.saturating_add(count);
+        }
+    }
+
+    pub(crate) fn sum(&self) -> f64 {
+        self.value / 1e6
+    }
+
+    /// Moves to other bounds. An observation goes to the first bucket that surely holds it.
+    pub(super) fn rebucket(&mut self, old_bounds: &[f64], bounds: &[f64]) {
+        let old = std::mem::replace(&mut self.buckets, vec![0; bounds.len()].into());
+        let mut unplaced = self.count;
+        for (bound, count) in old_bounds.iter().zip(old) {
+            self.add_to_bucket(*bound, count.min(unplaced), bounds);
+            unplaced = unplaced.saturating_sub(count);
+        }
+    }
+}

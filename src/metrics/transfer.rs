@@ -1,0 +1,87 @@
+//! Moves a metric's values out of a store and into another, across a restart or a reload.
+
+use super::declaration::{Declaration, Kind, Scope};
+use super::family::Family;
+use super::key::Key;
+use super::series::{Saved, Series};
+use crate::time::Micros;
+
+/// Some of one metric's series, described well enough to move to another catalog.
+#[derive(Debug)]
+pub(crate) struct Exported {
+    pub name: String,
+    pub labels: Vec<String>,
+    pub bounds: Vec<f64>,
+    /// The label values of series that have gone. One may have come again, in `series`.
+    pub removed: Vec<Vec<String>>,
+    pub series: Vec<(Vec<String>, Series)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Whole,
+    /// Since the last export.
+    Changes,
+}
+
+pub(super) fn export(
+    declared: &Declaration,
+    family: &mut Family,
+    extent: Extent,
+) -> Option<Exported> {
+    let values = |key: &Key| key.values().map(str::to_owned).collect();
+    let mut removed: Vec<_> = family.series.take_removed().iter().map(values).collect();
+    removed.retain(|_| extent == Extent::Changes);
+    let mut series = Vec::new();
+    for (key, own) in family.series.iter_mut() {
+        let is_worth_keeping = match declared.kind {
+            // The other gauges describe the present.
+            Kind::Gauge => declared.scope == Scope::Log,
+            Kind::Counter | Kind::Histogram => own.count > 0,
+        };
+        if is_worth_keeping && (extent == Extent::Whole || own.saved != Saved::Current) {
+            own.saved = Saved::Current;
+            series.push((values(key), own.clone()));
+        }
+    }
+    let names = declared.labels.iter().map(|label| label.name.to_string());
+    (!series.is_empty() || !removed.is_empty()).then(|| Exported {
+        name: declared.name.clone(),
+        labels: names.collect(),
+        bounds: declared.bounds.clone(),
+        removed,
+        series,
+    })
+}
+
+pub(super) fn import(metric: Exported, declared: &Declaration, family: &mut Family, now: Micros) {
+    // A custom rule's groups may have changed their order.
+    let place = |name: &str| metric.labels.iter().position(|saved| saved == name);
+    let places: Option<Vec<_>> = declared
+        .labels
+        .iter()
+        .map(|label| place(&label.name))
+        .collect();
+    let Some(places) = places.filter(|places| places.len() == metric.labels.len()) else {
+        return;
+    };
+    let key = |values: &Vec<String>| {
+        let value = |&place: &usize| values.get(place).filter(|value| !value.is_empty());
+        places
+            .iter()
+            .map(value)
+            .collect::<Option<Vec<_>>>()
+            .map(Key::of)
+    };
+    // The series of a metric that has them all from the start are found by their place.
+    if !Family::is_seeded(declared) {
+        family.remove(&metric.removed.iter().filter_map(key).collect());
+    }
+    for (values, mut series) in metric.series {
+        if let Some(key) = key(&values) {
+            series.rebucket(&metric.bounds, &declared.bounds);
+            (series.touched, series.saved) = (now, Saved::Never);
+            family.series.insert(key, series);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Cuts a JSON document into its log entries.
+//!
+//! Cloud tools export an array, or an object around one, often indented. It can be far
+//! larger than memory, so only one entry is parsed at a time.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+
+use super::lines::{Line, PartialLine};
+use crate::bytes::Text;
+
+/// Enough of a file to tell a document from a log.
+pub(super) const SNIFFED: usize = 32;
+
+/// Whether more bytes could make [`is_document`] true.
+pub(super) fn may_be_document(start: &[u8]) -> bool {
+    matches!(
+        start.trim_ascii_start().first(),
+        None | Some(b'[' | b'{' | 0xef)
+    )
+}
+
+/// Whether a file that begins so is a JSON document rather than lines.
+pub(super) fn is_document(start: &[u8]) -> bool {
+    let start = &start[..start.len().min(SNIFFED)];
+    let start = start.skip("\u{feff}").unwrap_or(start).trim_ascii_start();
+    let mut compact = start.to_vec();
+    compact.retain(|byte| !byte.is_ascii_whitespace());
+    compact.begins("[{\"")
+        || start.begins_any(&["{\n", "{\r\n"]) && compact.begins("{\"")
+        || start.begins("{") && start_of_entries(start).is_some()
+}
+
+/// Hands on each entry that `bytes` completes, on one line. `pending` keeps the next one's start.
+///
+/// An entry that is too long or not valid is handed on as far as it goes, as a line that was cut.
+pub(super) fn split(
+    pending: &mut PartialLine,
+    bytes: &[u8],
+    limit: usize,
+    mut take: impl FnMut(Line),
+) {
+    let text = [&pending.bytes, bytes].concat();
+    let mut rest = &text[..];
+    loop {
+        rest = &rest[rest.until(b'{').len()..];
+        let object = &rest[..rest.len().min(limit)];
+        if let Some(start) = start_of_entries(object) {
+            rest = &rest[start..];
+            continue;
+        }
+        let mut values = Deserializer::from_slice(object).into_iter::<IgnoredAny>();
+        let (length, is_cut) = match values.next() {
+            Some(Ok(_)) => (values.byte_offset(), false),
+            Some(Err(error)) => (offset_of(&error, object).max(1), true),
+            None => break,
+        };
+        if is_cut && length == object.len() && length < limit {
+            break;
+        }
+        // The rest of a broken entry gives errors of its own.
+        if !(std::mem::replace(&mut pending.was_read, is_cut) && is_cut) {
+            let lines = object[..length].split(|&byte| byte == b'\n');
+            let text = &lines.map(<[u8]>::trim_ascii).collect::<Vec<_>>().concat();
+            take(Line { text, is_cut });
+        }
+        rest = &rest[length..];
+    }
+    pending.bytes = rest.to_vec();
+}
+
+/// Where the array of entries begins, if `object` is an export's wrapper around one.
+fn start_of_entries(object: &[u8]) -> Option<usize> {
+    /// Fails to parse at the very byte where one of these keys gets a value.
+    #[derive(Deserialize)]
+    struct WithoutEntries {
+        #[serde(alias = "records", alias = "entries", alias = "value")]
+        #[expect(dead_code, reason = "only the place of the failure is wanted")]
+        events: Option<()>,
+    }
+    let error = WithoutEntries::deserialize(&mut Deserializer::from_slice(object)).err()?;
+    let at = offset_of(&error, object);
+    (error.is_data() && at > 0 && object[at..].begins("[")).then_some(at)
+}
+
+fn offset_of(error: &serde_json::Error, text: &[u8]) -> usize {
+    let line_starts = memchr::memchr_iter(b'\n', text).map(|end| end + 1);
+    let line_start = line_starts.take(error.line().saturating_sub(1)).last();
+    text.len().min(line_start.unwrap_or(0) + error.column())
+}

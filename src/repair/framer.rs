@@ -1,0 +1,227 @@
+//! Cuts a log's files into lines, whatever way each file was saved.
+
+use super::csv::{self, Table};
+use super::document;
+use super::encoding::Transcoder;
+use super::lines::{Line, PartialLine};
+use super::paste;
+
+/// The next stage. It takes the lines, and answers what only a reader of records can know.
+pub(crate) trait LineReader {
+    /// Returns false if it could make nothing of the line. Only a line that `may_be_decorated` can
+    /// hold curly quotes.
+    fn read(&mut self, line: Line, may_be_decorated: bool) -> bool;
+    /// The lines that follow are another file's.
+    fn begin_file(&mut self);
+    fn has_records_in_file(&self) -> bool;
+    /// Whether `text` begins as a line does, rather than in the middle of one.
+    fn begins_a_line(&mut self, text: &[u8]) -> bool;
+    /// Whether an export keeps the log in a column of this name.
+    fn is_log_column(name: &[u8]) -> bool;
+}
+
+/// How one file holds its lines.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Layout {
+    /// The file's first bytes have not arrived.
+    #[default]
+    Unknown,
+    Lines,
+    JsonDocument,
+    Csv {
+        header: Vec<u8>,
+    },
+}
+
+/// All that a framer needs to go on where another one stopped.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct FramerState {
+    pub transcoder: Transcoder,
+    pub layout: Layout,
+    /// Carriage returns end lines only in a file that has no line feed at all.
+    pub has_line_feeds: bool,
+    /// What follows the last whole line or entry.
+    pub tail: PartialLine,
+    /// The lines so far of a CSV row whose quoted cell is still open.
+    pub row: PartialLine,
+    /// The next bytes come from another file, and may or may not go on with the tail.
+    pub has_file_ended: bool,
+}
+
+pub(crate) struct Framer {
+    state: FramerState,
+    /// Made from the layout's header when the first row needs it.
+    table: Option<Box<Table>>,
+}
+
+impl Framer {
+    pub(crate) fn resume(state: FramerState) -> Self {
+        Self { state, table: None }
+    }
+
+    pub(crate) fn state(&self) -> &FramerState {
+        &self.state
+    }
+
+    /// No line is longer than `limit`.
+    pub(crate) fn feed(&mut self, bytes: &[u8], limit: usize, reader: &mut impl LineReader) {
+        let mut transcoder = std::mem::take(&mut self.state.transcoder);
+        transcoder.feed(bytes, |text| self.feed_text(text, limit, reader));
+        self.state.transcoder = transcoder;
+    }
+
+    /// The file's layout is kept for its unfinished last line, until the next file has bytes.
+    pub(crate) fn end_file(&mut self, limit: usize, reader: &mut impl LineReader) {
+        let short_file = self.state.transcoder.end_file();
+        self.feed_text(&short_file, limit, reader);
+        self.state.has_file_ended = true;
+    }
+
+    /// Hands on what is unfinished. If the reader can use it, its rest is dropped when it comes.
+    pub(crate) fn flush(&mut self, limit: usize, reader: &mut impl LineReader) {
+        let has_line_feeds = self.state.has_line_feeds;
+        let is_one_entry = self.state.layout == Layout::JsonDocument;
+        let ends_line =
+            |&byte: &u8| !is_one_entry && (byte == b'\n' || byte == b'\r' && !has_line_feeds);
+        let mut tail = std::mem::take(&mut self.state.tail);
+        tail.offer(|tail| {
+            let mut is_used = false;
+            for text in tail.split(ends_line) {
+                let line = Line {
+                    text,
+                    is_cut: false,
+                };
+                is_used |= self.take_line(line, true, limit, reader);
+            }
+            is_used
+        });
+        self.state.tail = tail;
+        let table = &mut self.table;
+        let layout = &self.state.layout;
+        (self.state.row).offer(|row| read_row(table, layout, row, false, reader));
+    }
+
+    /// Forgets what is unfinished.
+    pub(crate) fn discard(&mut self) {
+        (self.state.tail, self.state.row) = Default::default();
+    }
+
+    fn feed_text(&mut self, text: &[u8], limit: usize, reader: &mut impl LineReader) {
+        if text.is_empty() {
+            return;
+        }
+        if std::mem::take(&mut self.state.has_file_ended) {
+            self.begin_file(text, limit, reader);
+        }
+        if self.state.layout != Layout::Unknown {
+            return self.split(text, limit, reader);
+        }
+        // A file's first bytes are kept back only while they may be the start of a JSON document.
+        let start = [&std::mem::take(&mut self.state.tail.bytes), text].concat();
+        if start.len() < document::SNIFFED && document::may_be_document(&start) {
+            self.state.tail.bytes = start;
+            return;
+        }
+        self.state.layout = match document::is_document(&start) {
+            true => Layout::JsonDocument,
+            false => Layout::Lines,
+        };
+        self.split(&start, limit, reader);
+    }
+
+    /// Drops every guess about the file before. A rotation can fall in the middle of a line, though.
+    fn begin_file(&mut self, text: &[u8], limit: usize, reader: &mut impl LineReader) {
+        let is_export = matches!(self.state.layout, Layout::JsonDocument | Layout::Csv { .. });
+        if is_export || reader.begins_a_line(text) {
+            self.flush(limit, reader);
+            self.discard();
+        }
+        if self.state.tail.is_empty() {
+            self.state.layout = Layout::Unknown;
+        }
+        (self.state.has_line_feeds, self.table) = (false, None);
+        reader.begin_file();
+    }
+
+    fn split(&mut self, text: &[u8], limit: usize, reader: &mut impl LineReader) {
+        let mut tail = std::mem::take(&mut self.state.tail);
+        let may_be_decorated = paste::may_be_decorated(text)
+            || tail.bytes.len() > text.len()
+            || paste::may_be_decorated(&tail.bytes);
+        let is_document = self.state.layout == Layout::JsonDocument;
+        self.state.has_line_feeds = self.state.has_line_feeds || text.contains(&b'\n');
+        let take = |line: Line| _ = self.take_line(line, may_be_decorated, limit, reader);
+        match is_document {
+            true => document::split(&mut tail, text, limit, take),
+            false => tail.split(text, limit, take),
+        }
+        self.state.tail = tail;
+    }
+
+    /// Returns false if nothing could be made of the line.
+    #[inline]
+    fn take_line(
+        &mut self,
+        line: Line,
+        may_be_decorated: bool,
+        limit: usize,
+        reader: &mut impl LineReader,
+    ) -> bool {
+        let plain;
+        let line = if may_be_decorated {
+            plain = paste::without_colours(line.text);
+            Line {
+                text: &plain,
+                ..line
+            }
+        } else {
+            line
+        };
+        if let Layout::Csv { .. } = self.state.layout {
+            self.take_csv_line(line, limit, reader);
+            return true;
+        }
+        !reader.has_records_in_file() && self.take_csv_header(&line, reader)
+            || reader.read(line, may_be_decorated)
+    }
+
+    #[cold]
+    fn take_csv_header<R: LineReader>(&mut self, line: &Line, reader: &mut R) -> bool {
+        let may_be_header = self.state.layout != Layout::JsonDocument
+            && !line.is_cut
+            && !line.text.starts_with(b"{")
+            && !reader.begins_a_line(line.text);
+        if may_be_header && let Some(table) = Table::under(line.text, R::is_log_column) {
+            let header = line.text.to_vec();
+            (self.state.layout, self.table) = (Layout::Csv { header }, Some(Box::new(table)));
+            return true;
+        }
+        false
+    }
+
+    #[cold]
+    fn take_csv_line(&mut self, line: Line, limit: usize, reader: &mut impl LineReader) {
+        let FramerState { row, layout, .. } = &mut self.state;
+        let ends = line.is_cut || row.is_empty() != csv::has_odd_quotes(line.text);
+        let piece = [line.text.trim_ascii_end(), b"\n"].concat();
+        row.push(&piece, ends, limit + 1, |row| {
+            let is_cut = row.is_cut || line.is_cut;
+            read_row(&mut self.table, layout, row.text, is_cut, reader);
+        });
+    }
+}
+
+fn read_row<R: LineReader>(
+    table: &mut Option<Box<Table>>,
+    layout: &Layout,
+    row: &[u8],
+    is_cut: bool,
+    reader: &mut R,
+) -> bool {
+    if let (None, Layout::Csv { header }) = (&table, layout) {
+        *table = Table::under(header, R::is_log_column).map(Box::new);
+    }
+    let entry = table.as_mut().and_then(|table| table.entry(row));
+    let text = &entry.unwrap_or_default();
+    reader.read(Line { text, is_cut }, false)
+}

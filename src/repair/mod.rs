@@ -1,0 +1,14 @@
+//! Bytes in, lines out. Undoes what saving did to a log: UTF-16, CSV, JSON documents and colours.
+//!
+//! [`paste`] mends what shows only once a line's envelopes are off, so the decoder calls it.
+
+mod csv;
+mod document;
+mod encoding;
+mod framer;
+mod lines;
+pub(crate) mod paste;
+
+pub(crate) use encoding::{Transcoder, to_utf8};
+pub(crate) use framer::{Framer, FramerState, Layout, LineReader};
+pub(crate) use lines::{Line, PartialLine};

@@ -1,0 +1,198 @@
+//! Gathers one apiserver's events into a summary.
+
+use super::run_list::RunList;
+use super::summary::{LogFacts, Summary, Topic, Totals};
+use super::top_k::{Sighting, TopK};
+use crate::config::Config;
+use crate::detect::{
+    Event, MOST_LABELS, Observer, Phase, Rows, Run, RunChange, Runs, Signal, Value,
+};
+use crate::labels::LabelValue;
+use crate::metrics::{Declaration, PREFIX, labels_of};
+use crate::report::window::Window;
+use crate::time::{Micros, Period};
+
+pub(crate) struct Summarizer<'a> {
+    config: &'a Config,
+    window: Window,
+    whole_period: Option<Period>,
+    period: Option<Period>,
+    totals: Totals,
+    runs: RunList,
+    signals: Vec<SignalRows>,
+    rules: Vec<TopK>,
+}
+
+/// The rows of one signal, arranged as its catalog entry asks.
+struct SignalRows {
+    /// The place among a finding's values of the one that is counted within a row.
+    reason: Option<usize>,
+    /// The labels that tell rows apart, each with its place among the metric's.
+    labels: Vec<(usize, String)>,
+    all: TopK,
+    selection: Option<TopK>,
+}
+
+fn is_reason(label: &str) -> bool {
+    matches!(label, "reason" | "cause")
+}
+
+impl SignalRows {
+    fn new(signal: Signal, new_rows: impl Fn() -> TopK) -> Self {
+        let layout = signal.entry().report_rows;
+        let names = labels_of(signal)
+            .into_iter()
+            .map(|label| label.name.into_owned());
+        let mut labels: Vec<_> = names
+            .enumerate()
+            .filter(|(_, name)| !is_reason(name))
+            .collect();
+        if let Rows::TableLedBy(first) = layout {
+            labels.sort_by_key(|(_, name)| name != first);
+        }
+        Self {
+            reason: signal
+                .labels()
+                .iter()
+                .position(|label| is_reason(label.name)),
+            labels,
+            all: new_rows(),
+            selection: matches!(layout, Rows::TableOfOnly(_)).then(new_rows),
+        }
+    }
+
+    fn add(&mut self, layout: Rows, metric_labels: &[&[u8]], sighting: Sighting) {
+        let mut labels = [&b""[..]; MOST_LABELS];
+        for (label, (place, _)) in labels.iter_mut().zip(&self.labels) {
+            *label = metric_labels[*place];
+        }
+        let is_selected = matches!(layout, Rows::TableOfOnly(selects) if selects(labels[0]));
+        let labels = &labels[..self.labels.len()];
+        self.all.add(labels, sighting);
+        if let Some(selection) = self.selection.as_mut().filter(|_| is_selected) {
+            selection.add(labels, sighting);
+        }
+    }
+}
+
+impl Observer for Summarizer<'_> {
+    #[inline]
+    fn observe(&mut self, at: Option<Micros>, event: Event) {
+        let is_wanted = self.window.holds(at);
+        let plain = Sighting {
+            at,
+            ..Sighting::default()
+        };
+        match event {
+            Event::Record(level) => {
+                Period::widen(&mut self.whole_period, at);
+                if is_wanted {
+                    Period::widen(&mut self.period, at);
+                    self.totals.records[level.place()] += 1;
+                }
+            }
+            Event::Run(RunChange::Settled, run) => self.runs.add(run, self.window),
+            _ if !is_wanted => {}
+            Event::Run(change, run) => self.count_run(change, run, plain),
+            Event::Signal {
+                finding,
+                duration,
+                message,
+            } => finding.with_labels(|signal, values| {
+                self.count_signal(signal, values, message, Sighting { duration, ..plain })
+            }),
+            Event::Custom { rule, labels, .. } => self.rules[rule].add(labels, plain),
+        }
+    }
+}
+
+impl<'a> Summarizer<'a> {
+    pub(crate) fn new(config: &'a Config, window: Window) -> Self {
+        let limits = config.series_limits;
+        let new_rows = || TopK::new(limits.series_per_metric, limits.label_bytes);
+        let signals = Signal::ALL
+            .iter()
+            .map(|&signal| SignalRows::new(signal, new_rows));
+        Self {
+            config,
+            window,
+            whole_period: None,
+            period: None,
+            totals: Totals::default(),
+            runs: RunList::default(),
+            signals: signals.collect(),
+            rules: config.catalog.rules().iter().map(|_| new_rows()).collect(),
+        }
+    }
+
+    fn count_signal(&mut self, signal: Signal, values: &[Value], message: &[u8], plain: Sighting) {
+        let (rows, layout) = (
+            &mut self.signals[signal as usize],
+            signal.entry().report_rows,
+        );
+        let sighting = Sighting {
+            reason: match rows.reason.map(|place| values[place]) {
+                Some(Value::Listed(reason, _)) => Some(reason),
+                _ => None,
+            },
+            message: matches!(layout, Rows::Messages).then_some(message),
+            ..plain
+        };
+        (self.config.subnets).with_texts(values, true, |labels| rows.add(layout, labels, sighting));
+    }
+
+    fn count_run(&mut self, change: RunChange, run: &Run, plain: Sighting) {
+        match (change, &run.phase) {
+            (RunChange::Started, _) => self.totals.starts += 1,
+            (RunChange::Ended, Phase::Stopped) => self.totals.shutdowns += 1,
+            (RunChange::Ended, Phase::UncleanExit { .. }) => self.totals.unclean_exits += 1,
+            (RunChange::Ended, Phase::Died(death)) => {
+                let reason = Some(death.reason.as_str());
+                self.totals.fatals.add(Sighting { reason, ..plain });
+            }
+            _ => {}
+        }
+    }
+
+    /// `last_runs` are those that the pipeline has when the log ends.
+    pub(crate) fn finish(mut self, last_runs: Runs, log: LogFacts) -> Summary {
+        last_runs.settle_all(&mut |event| self.observe(None, event));
+        let of_signal = |(&signal, rows): (&Signal, SignalRows)| {
+            let topic = Topic {
+                key: signal.entry().report_key.to_owned(),
+                label_names: rows.labels.into_iter().map(|(_, name)| name).collect(),
+                ranking: rows.all.finish(),
+                selection: rows.selection.map(TopK::finish),
+            };
+            (signal, topic)
+        };
+        let of_rule = |(metric, rows): (&Declaration, TopK)| Topic {
+            key: metric
+                .name
+                .strip_prefix(PREFIX)
+                .unwrap_or(&metric.name)
+                .to_owned(),
+            label_names: metric
+                .labels
+                .iter()
+                .map(|label| label.name.to_string())
+                .collect(),
+            ranking: rows.finish(),
+            selection: None,
+        };
+        let rules = self.config.catalog.rules().iter().zip(self.rules);
+        Summary {
+            log,
+            whole_period: self.whole_period,
+            period: self.period,
+            totals: self.totals,
+            runs: self.runs,
+            signals: Signal::ALL
+                .iter()
+                .zip(self.signals)
+                .map(of_signal)
+                .collect(),
+            rules: rules.map(of_rule).collect(),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The notes on the exporter as a whole, and a card for each apiserver.
+
+use jiff::tz::TimeZone;
+
+use super::card::Card;
+use super::note::Note;
+use crate::follow::ApiserverStatus;
+use crate::metrics::{Metric, Store, StoreView};
+use crate::report::screen::Tone;
+use crate::report::words::counted;
+
+pub(crate) struct Overview {
+    /// About the exporter as a whole.
+    pub(super) notes: Vec<Note>,
+    pub(super) cards: Vec<Card>,
+}
+
+impl Overview {
+    /// Adds to `notes` what the exporter's `own` metrics tell.
+    pub(crate) fn new(
+        mut notes: Vec<Note>,
+        own: &StoreView,
+        apiservers: &[ApiserverStatus],
+        zone: &TimeZone,
+    ) -> Self {
+        if gauge(&own.store, Metric::ConfigReloadSuccessful) == Some(0.0) {
+            notes.push(Note::fault(
+                "the configuration file was refused at the last reload; the previous one is in force",
+            ));
+        }
+        if let failures @ 1.. = own.store.total(Metric::StateSaveErrors) {
+            let times = counted(failures, "time");
+            notes.push(Note::warning(format!(
+                "saving the state has failed {times}"
+            )));
+        }
+        if let ignored @ 1.. = gauge(&own.store, Metric::ApiserversIgnored).unwrap_or(0.0) as u64 {
+            let apiservers = counted(ignored, "more apiserver");
+            notes.push(Note::fault(format!(
+                "limits.apiservers leaves out {apiservers}"
+            )));
+        }
+        let now = crate::time::now();
+        let cards = apiservers.iter().map(|status| Card::new(status, zone, now));
+        Self {
+            notes,
+            cards: cards.collect(),
+        }
+    }
+
+    pub(super) fn count(&self, tone: Tone) -> u64 {
+        let notes = self.cards.iter().flat_map(|card| &card.notes);
+        let notes = notes.chain(&self.notes).filter(|note| note.tone == tone);
+        notes.count() as u64
+    }
+
+    pub(crate) fn faults(&self) -> u64 {
+        self.count(Tone::Bad)
+    }
+}
+
+/// The greatest value among a gauge's series.
+fn gauge(store: &Store, metric: Metric) -> Option<f64> {
+    let values = store
+        .all(metric)
+        .into_iter()
+        .map(|(_, series)| series.value);
+    values.reduce(f64::max)
+}

@@ -1,0 +1,215 @@
+//! Runs, the evidence about the current process, and what the detectors wait for.
+
+use crate::detect::{
+    Announced, Burst, Death, FailedCheck, FatalReason, GatedSignal, LastWords, LonePart, Milestone,
+    Phase, Process, Readiness, Run, Signal, Visibility,
+};
+use crate::labels::LabelValue;
+use crate::state::scalars::{Time, word};
+use crate::state::schema::{self, phase};
+use crate::time::{Micros, Period};
+
+impl From<Run> for schema::Run {
+    fn from(run: Run) -> Self {
+        let (phase, noticed) = match run.phase {
+            Phase::NoStartSeen => (phase::NO_START_SEEN, None),
+            Phase::Starting => (phase::STARTING, None),
+            Phase::Ready => (phase::READY, None),
+            Phase::Stopped => (phase::STOPPED, None),
+            Phase::Died(_) => (phase::DIED, None),
+            Phase::UncleanExit { noticed } => (phase::UNCLEAN_EXIT, noticed),
+        };
+        let reached = |&milestone: &Milestone| {
+            Some((milestone.as_str().to_owned(), Time(run.time_to(milestone)?)))
+        };
+        let known =
+            |&signal: &GatedSignal| Some((signal.as_str().to_owned(), run.visibility.of(signal)?));
+        Self {
+            phase: phase.to_owned(),
+            has_start: run.has_start,
+            start: run.start.map(Time),
+            end: run.end.map(Time),
+            reason: run
+                .death()
+                .map_or("", |death| death.reason.as_str())
+                .to_owned(),
+            message: run.death().map_or("", |death| &death.message).to_owned(),
+            noticed: noticed.map(Time),
+            milestones: Milestone::ALL.iter().filter_map(reached).collect(),
+            visible: GatedSignal::ALL.iter().filter_map(known).collect(),
+            version: run.version,
+            records: run.records,
+            period: run
+                .period
+                .map(|period| (Time(period.first), Time(period.last))),
+        }
+    }
+}
+
+impl From<schema::Run> for Run {
+    fn from(run: schema::Run) -> Self {
+        Self {
+            phase: match run.phase.as_str() {
+                phase::STARTING => Phase::Starting,
+                phase::READY => Phase::Ready,
+                phase::STOPPED => Phase::Stopped,
+                phase::DIED => Phase::Died(Death {
+                    reason: word(&run.reason).unwrap_or(FatalReason::Other),
+                    message: run.message,
+                }),
+                phase::UNCLEAN_EXIT => Phase::UncleanExit {
+                    noticed: run.noticed.map(Time::get),
+                },
+                _ => Phase::NoStartSeen,
+            },
+            has_start: run.has_start,
+            start: run.start.map(Time::get),
+            end: run.end.map(Time::get),
+            version: run.version,
+            milestones: std::array::from_fn(|at| {
+                Some(run.milestones.get(Milestone::TEXTS[at])?.get())
+            }),
+            visibility: Visibility::from_fn(|signal| run.visible.get(signal.as_str()).copied()),
+            records: run.records,
+            period: run.period.map(|(first, last)| Period {
+                first: first.get(),
+                last: last.get(),
+            }),
+        }
+    }
+}
+
+pub(super) fn save_process(process: Process, quotes_remote_text: bool) -> schema::Process {
+    fn dated((value, at): (impl LabelValue, Micros)) -> (String, Time) {
+        (value.as_str().to_owned(), Time(at))
+    }
+    schema::Process {
+        pid: process.pid,
+        writer_pid: process.writer_pid,
+        began: process.began.map(Time),
+        is_shared: process.is_shared,
+        has_worked: process.has_worked,
+        has_logged_flags: process.announced.flags,
+        has_logged_host: process.announced.host,
+        has_logged_version: process.announced.version,
+        is_serving: process.announced.serving,
+        minor_version: process.minor_version,
+        is_verbose: process.is_verbose,
+        readiness: process.readiness.map(Into::into),
+        last_words: process.last_words.map(dated),
+        etcd_trouble: process.etcd_trouble.map(dated),
+        follows_unclean_exit: process.follows_unclean_exit,
+        quotes_remote_text,
+    }
+}
+
+impl From<schema::Process> for Process {
+    fn from(process: schema::Process) -> Self {
+        Self {
+            pid: process.pid,
+            writer_pid: process.writer_pid,
+            began: process.began.map(Time::get),
+            is_shared: process.is_shared,
+            has_worked: process.has_worked,
+            announced: Announced {
+                flags: process.has_logged_flags,
+                host: process.has_logged_host,
+                version: process.has_logged_version,
+                serving: process.is_serving,
+            },
+            minor_version: process.minor_version,
+            is_verbose: process.is_verbose,
+            readiness: process.readiness.map(Into::into),
+            // However it was logged, the process has died, and its next start is no unclean exit.
+            last_words: (process.last_words)
+                .map(|(kind, at)| (word(&kind).unwrap_or(LastWords::FatalRecord), at.get())),
+            etcd_trouble: (process.etcd_trouble)
+                .and_then(|(reason, at)| Some((word(&reason)?, at.get()))),
+            follows_unclean_exit: process.follows_unclean_exit,
+        }
+    }
+}
+
+impl From<Readiness> for schema::Readiness {
+    fn from(readiness: Readiness) -> Self {
+        Self {
+            is_first_boot: readiness.is_first_boot,
+            is_bootstrapped: readiness.is_bootstrapped,
+            awaits_storage: readiness.awaits_storage,
+            priority_classes: readiness.priority_classes.map(Time),
+            latest: Time(readiness.latest),
+            failed_check: readiness.failed_check.map(|check| schema::FailedCheck {
+                at: Time(check.at),
+                interval: Time(check.interval),
+                needs_etcd: check.needs_etcd,
+            }),
+            failed_list: readiness.failed_list.map(Time),
+        }
+    }
+}
+
+impl From<schema::Readiness> for Readiness {
+    fn from(readiness: schema::Readiness) -> Self {
+        Self {
+            is_first_boot: readiness.is_first_boot,
+            is_bootstrapped: readiness.is_bootstrapped,
+            awaits_storage: readiness.awaits_storage,
+            priority_classes: readiness.priority_classes.map(Time::get),
+            latest: readiness.latest.get(),
+            failed_check: readiness.failed_check.map(|check| FailedCheck {
+                at: check.at.get(),
+                interval: check.interval.get(),
+                needs_etcd: check.needs_etcd,
+            }),
+            failed_list: readiness.failed_list.map(Time::get),
+        }
+    }
+}
+
+impl From<Burst> for schema::Burst {
+    fn from(burst: Burst) -> Self {
+        let wordings = burst.wordings.into_iter();
+        Self {
+            metric: burst.signal.entry().metric.to_owned(),
+            labels: burst.labels,
+            wordings: wordings
+                .map(|(name, lines)| (name.into_owned(), lines))
+                .collect(),
+            last: Time(burst.last),
+            has_other_clock: burst.has_other_clock,
+        }
+    }
+}
+
+pub(super) fn load_burst(burst: schema::Burst) -> Option<Burst> {
+    let wordings = burst.wordings.into_iter();
+    Some(Burst {
+        signal: *Signal::ALL
+            .iter()
+            .find(|signal| signal.entry().metric == burst.metric)?,
+        labels: burst.labels,
+        wordings: wordings.map(|(name, lines)| (name.into(), lines)).collect(),
+        last: burst.last.get(),
+        has_other_clock: burst.has_other_clock,
+    })
+}
+
+impl From<LonePart> for schema::LonePart {
+    fn from(part: LonePart) -> Self {
+        Self {
+            cause: part.cause.as_str().to_owned(),
+            began: Time(part.began),
+            duration: Time(part.duration),
+            resource: part.resource,
+        }
+    }
+}
+
+pub(super) fn load_lone_part(part: schema::LonePart) -> Option<LonePart> {
+    Some(LonePart {
+        cause: word(&part.cause)?,
+        began: part.began.get(),
+        duration: part.duration.get(),
+        resource: part.resource,
+    })
+}

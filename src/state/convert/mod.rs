@@ -1,0 +1,11 @@
+//! Converts between the live types and the schema, field by field.
+//!
+//! Loading names every live field, so a new one fails to compile until it is given a value here.
+
+mod cursors;
+mod decoder;
+mod detector;
+mod metrics;
+mod progress;
+
+pub(crate) use progress::Progress;

@@ -1,0 +1,99 @@
+//! How far one apiserver's log is read.
+
+use super::detector::{load_burst, load_lone_part, save_process};
+use super::{cursors, decoder};
+use crate::clock::{ClockState, SteadyClock};
+use crate::detect::{Dedup, DetectorState, Lifecycle, LoneParts, Runs};
+use crate::input::Cursor;
+use crate::pipeline::PipelineState;
+use crate::state::scalars::Time;
+use crate::state::schema;
+
+/// All that a restart needs of one apiserver, apart from its metrics.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Progress {
+    pub cursors: Vec<Cursor>,
+    pub pipeline: PipelineState,
+    /// The latest bytes set no counters.
+    pub is_muted: bool,
+}
+
+impl From<Progress> for schema::Progress {
+    fn from(progress: Progress) -> Self {
+        let PipelineState {
+            decoder,
+            clock,
+            detector,
+        } = progress.pipeline;
+        let Lifecycle {
+            process,
+            runs,
+            quotes_remote_text,
+        } = detector.lifecycle;
+        let (logs, container, cursors) = cursors::save(progress.cursors);
+        Self {
+            logs,
+            container,
+            cursors,
+            is_muted: progress.is_muted,
+            format: decoder::save_format(&decoder),
+            unfinished: decoder::save_unfinished(decoder),
+            clock: schema::Clock {
+                last_event_time: clock.last_event_time.map(Time),
+                last_reading: clock.steady.last_reading.map(Time),
+                correction: Time(clock.steady.correction),
+            },
+            earlier_runs: runs.earlier.into_iter().map(Into::into).collect(),
+            doubtful_run: runs.doubtful.map(Into::into),
+            run: runs.current.into(),
+            has_undated_death: runs.has_undated_death,
+            process: save_process(process, quotes_remote_text),
+            bursts: detector.dedup.bursts.into_iter().map(Into::into).collect(),
+            lone_parts: detector.lone_parts.0.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<schema::Progress> for Progress {
+    fn from(saved: schema::Progress) -> Self {
+        let clock = ClockState {
+            last_event_time: saved.clock.last_event_time.map(Time::get),
+            steady: SteadyClock {
+                last_reading: saved.clock.last_reading.map(Time::get),
+                correction: saved.clock.correction.get(),
+            },
+        };
+        let lifecycle = Lifecycle {
+            quotes_remote_text: saved.process.quotes_remote_text,
+            process: saved.process.into(),
+            runs: Runs {
+                earlier: saved.earlier_runs.into_iter().map(Into::into).collect(),
+                doubtful: saved.doubtful_run.map(Into::into),
+                current: saved.run.into(),
+                has_undated_death: saved.has_undated_death,
+            },
+        };
+        let detector = DetectorState {
+            lifecycle,
+            dedup: Dedup {
+                bursts: saved.bursts.into_iter().filter_map(load_burst).collect(),
+            },
+            lone_parts: LoneParts(
+                saved
+                    .lone_parts
+                    .into_iter()
+                    .filter_map(load_lone_part)
+                    .collect(),
+            ),
+        };
+        Self {
+            cursors: cursors::load(saved.logs, saved.container, saved.cursors),
+            pipeline: PipelineState {
+                decoder: decoder::load(saved.format, saved.unfinished),
+                clock,
+                detector,
+            },
+            is_muted: saved.is_muted,
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Version 2 of the saved state.
+//!
+//! Every later release must open it whole, so a field or a word may be added here, but none renamed
+//! or given another meaning. A missing field has its default. An unknown field or word is passed
+//! over, so that a rollback keeps the state too.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::scalars::{Bytes, Time};
+
+/// Some series of one metric. Later lines of the journal replace the series that they name.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Metric {
+    pub name: String,
+    pub labels: Vec<String>,
+    pub bounds: Vec<f64>,
+    pub removed: Vec<Vec<String>>,
+    pub series: Vec<(Vec<String>, Values)>,
+}
+
+/// A count, a gauge's value or a sum in millionths, and a histogram's buckets.
+pub(super) type Values = (u64, f64, Vec<u64>);
+
+/// All that is saved of one apiserver, apart from its metrics.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Progress {
+    pub logs: Vec<Log>,
+    /// The live file of the container that wrote the latest bytes.
+    pub container: Option<String>,
+    /// Those of streams, by their kind.
+    pub cursors: BTreeMap<String, String>,
+    pub is_muted: bool,
+    pub format: Format,
+    pub unfinished: Vec<Unfinished>,
+    pub clock: Clock,
+    pub earlier_runs: Vec<Run>,
+    pub doubtful_run: Option<Run>,
+    pub run: Run,
+    pub has_undated_death: bool,
+    pub process: Process,
+    pub bursts: Vec<Burst>,
+    pub lone_parts: Vec<LonePart>,
+}
+
+/// A live file and its rotations, or one directory of kubelet's.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Log {
+    pub directory: String,
+    pub base: Option<String>,
+    pub pattern: String,
+    pub files: Vec<File>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct File {
+    pub path: String,
+    pub container: u32,
+    pub inode: u64,
+    pub born: Option<Time>,
+    pub size: u64,
+    pub modified: Time,
+    pub head: Bytes,
+    pub offset: u64,
+    /// The CRC-32 of the 256 bytes before the offset.
+    pub seam: u32,
+    pub muted_until: u64,
+    pub is_zipped: bool,
+    pub is_drained: bool,
+    pub is_gone: bool,
+    pub is_current: bool,
+    pub follows_gap: bool,
+}
+
+/// What the log as a whole has shown.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Format {
+    pub has_records: bool,
+    pub has_headers: bool,
+    pub is_json: Option<bool>,
+    pub has_named_apiserver: bool,
+    pub file: FileFormat,
+}
+
+/// The guesses about the file that gave the latest bytes.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct FileFormat {
+    pub has_ended: bool,
+    pub encoding: Option<String>,
+    /// `lines`, `json_document` or `csv`.
+    pub layout: Option<String>,
+    pub csv_header: Bytes,
+    pub has_line_feeds: bool,
+    pub envelope: Option<String>,
+    pub prefixes: Vec<Bytes>,
+    pub has_records: bool,
+    pub header_depth: Option<u8>,
+    pub began_as_binary: bool,
+    pub in_other_section: Option<bool>,
+}
+
+/// Bytes that were read and are not counted yet, as they stood in the log.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Unfinished {
+    /// One of [`part`].
+    pub part: String,
+    pub bytes: Bytes,
+    /// The limit or a quiet time has cut it short, so its rest is dropped.
+    pub is_cut: bool,
+    pub origin: Origin,
+}
+
+/// What unfinished bytes can be.
+pub(super) mod part {
+    /// Half a UTF-16 character, or the first bytes of a file.
+    pub(crate) const CHARACTER: &str = "character";
+    /// The start of a line of the file, or of an entry of a JSON document.
+    pub(crate) const LINE: &str = "line";
+    pub(crate) const CSV_ROW: &str = "csv_row";
+    /// The pieces so far of a line that the container runtime split.
+    pub(crate) const SPLIT_LINE: &str = "split_line";
+    /// The lines so far of a trace or of another record that has several.
+    pub(crate) const RECORD: &str = "record";
+    /// A line that came while that trace was open, and may be part of it.
+    pub(crate) const HELD_LINE: &str = "held_line";
+    /// The same, when it is known not to be.
+    pub(crate) const OUTSIDE_LINE: &str = "outside_line";
+}
+
+/// What the envelopes said that are already off some unfinished bytes.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Origin {
+    pub depth: u8,
+    pub instant: Option<Time>,
+    pub wall: Option<WallClock>,
+    pub pid: Option<u32>,
+    pub is_shared: bool,
+    pub is_stdout: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct WallClock {
+    pub month: i8,
+    pub day: i8,
+    pub since_midnight: Time,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Clock {
+    pub last_event_time: Option<Time>,
+    pub last_reading: Option<Time>,
+    pub correction: Time,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Run {
+    /// One of [`phase`].
+    pub phase: String,
+    pub has_start: bool,
+    pub start: Option<Time>,
+    pub end: Option<Time>,
+    /// Of a death.
+    pub reason: String,
+    pub message: String,
+    /// When an unclean exit showed.
+    pub noticed: Option<Time>,
+    pub version: Option<String>,
+    pub milestones: BTreeMap<String, Time>,
+    pub visible: BTreeMap<String, bool>,
+    pub records: u64,
+    pub period: Option<(Time, Time)>,
+}
+
+pub(super) mod phase {
+    pub(crate) const NO_START_SEEN: &str = "no_start_seen";
+    pub(crate) const STARTING: &str = "starting";
+    pub(crate) const READY: &str = "ready";
+    pub(crate) const STOPPED: &str = "stopped";
+    pub(crate) const DIED: &str = "died";
+    pub(crate) const UNCLEAN_EXIT: &str = "unclean_exit";
+}
+
+/// The evidence about the process that is logging now.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Process {
+    pub pid: Option<u32>,
+    pub writer_pid: Option<u32>,
+    pub began: Option<Time>,
+    pub is_shared: bool,
+    pub has_worked: bool,
+    pub has_logged_flags: bool,
+    pub has_logged_host: bool,
+    pub has_logged_version: bool,
+    pub is_serving: bool,
+    pub minor_version: Option<u32>,
+    pub is_verbose: bool,
+    pub readiness: Option<Readiness>,
+    pub last_words: Option<(String, Time)>,
+    pub etcd_trouble: Option<(String, Time)>,
+    pub follows_unclean_exit: bool,
+    pub quotes_remote_text: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Readiness {
+    pub is_first_boot: bool,
+    pub is_bootstrapped: bool,
+    pub awaits_storage: Option<bool>,
+    pub priority_classes: Option<Time>,
+    pub latest: Time,
+    pub failed_check: Option<FailedCheck>,
+    pub failed_list: Option<Time>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct FailedCheck {
+    pub at: Time,
+    pub interval: Time,
+    pub needs_etcd: bool,
+}
+
+/// Recent lines that may report the same incident.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Burst {
+    /// The signal's metric, without `apiserver_log_`.
+    pub metric: String,
+    /// A checksum of the label values.
+    pub labels: Option<u32>,
+    pub wordings: BTreeMap<String, u32>,
+    pub last: Time,
+    pub has_other_clock: bool,
+}
+
+/// A trace that waits for the request that it was part of.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct LonePart {
+    pub cause: String,
+    pub began: Time,
+    pub duration: Time,
+    /// A checksum of its resource.
+    pub resource: u32,
+}
