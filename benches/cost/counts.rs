@@ -2,8 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::Result;
-use crate::generator::{ETCD_SPANS, RECORDS, TLS_ERRORS, TRACES, WEBHOOK_FAILURES};
+use crate::error::Result;
+
+pub const RECORDS: &str = "records_total";
+pub const TLS_ERRORS: &str = "tls_handshake_errors_total";
+pub const WEBHOOK_FAILURES: &str = "webhook_failures_total";
+pub const TRACES: &str = "trace_duration_seconds_count";
+pub const ETCD_SPANS: &str = "etcd_trace_duration_seconds_count";
 
 const PREFIX: &str = "apiserver_log_";
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::Result;
+use crate::error::Result;
 
 /// User plus system time. It works on a process that has ended, until that is waited for.
 pub struct CpuClock {

@@ -9,14 +9,8 @@ use fastrand::Rng;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::counts::Counts;
+use crate::counts::{Counts, ETCD_SPANS, RECORDS, TLS_ERRORS, TRACES, WEBHOOK_FAILURES};
 use crate::record::Record;
-
-pub const RECORDS: &str = "records_total";
-pub const TLS_ERRORS: &str = "tls_handshake_errors_total";
-pub const WEBHOOK_FAILURES: &str = "webhook_failures_total";
-pub const TRACES: &str = "trace_duration_seconds_count";
-pub const ETCD_SPANS: &str = "etcd_trace_duration_seconds_count";
 
 const LINES_PER_RUN: usize = 100_000;
 const SUBNETS: u32 = 64;

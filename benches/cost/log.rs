@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use crate::Result;
+use crate::error::Result;
 use crate::generator::Generator;
 use crate::record::Format;
 

@@ -6,6 +6,7 @@
 
 mod counts;
 mod cpu;
+mod error;
 mod generator;
 mod log;
 mod options;
@@ -13,24 +14,25 @@ mod process;
 mod programs;
 mod record;
 mod rows;
+mod standard_log;
 mod table;
 mod workspace;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::builder::PossibleValuesParser;
+use clap::{CommandFactory, FromArgMatches};
 
+use error::Result;
 use options::Options;
 use workspace::Workspace;
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     // `cargo test --all-targets` starts benchmarks too, with flags of its own.
     if !std::env::args().any(|word| word == "--bench") {
         return ExitCode::SUCCESS;
     }
-    match run(Options::parse()) {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -39,7 +41,10 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(options: Options) -> Result<()> {
+fn run() -> Result<()> {
+    let names = PossibleValuesParser::new(rows::ALL.map(|(name, _)| name));
+    let command = Options::command().mut_arg("rows", |rows| rows.value_parser(names));
+    let options = Options::from_arg_matches(&command.get_matches())?;
     println!("{}\n\n{}", table::preamble()?, table::HEADER);
     let workspace = Workspace::new(options)?;
     let wanted = &workspace.options.rows;

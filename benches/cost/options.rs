@@ -3,16 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use clap::builder::PossibleValuesParser;
-
-use crate::rows;
 
 /// Measures the exporter beside mtail and ripgrep.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench cost --")]
 pub struct Options {
     /// Measure only these
-    #[arg(value_name = "ROW", value_parser = PossibleValuesParser::new(rows::ALL.map(|(name, _)| name)))]
+    #[arg(value_name = "ROW")]
     pub rows: Vec<String>,
 
     /// A klog text log to use in place of the generated 200 MB

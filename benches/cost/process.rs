@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use tempfile::TempDir;
 
-use crate::Result;
 use crate::counts::Counts;
 use crate::cpu::CpuClock;
+use crate::error::Result;
 
 /// How long a server may take to do what it should before that is a failure.
 const PATIENCE: Duration = Duration::from_secs(30);

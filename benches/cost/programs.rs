@@ -4,9 +4,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::Result;
-use crate::counts::Counts;
-use crate::generator::{RECORDS, TLS_ERRORS, WEBHOOK_FAILURES};
+use crate::counts::{Counts, RECORDS, TLS_ERRORS, WEBHOOK_FAILURES};
+use crate::error::Result;
 use crate::process::{Server, best_cpu_seconds, retry};
 use crate::workspace::Workspace;
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::process::Command;
 
-use crate::{Result, programs};
+use crate::error::Result;
+use crate::programs;
 
 pub const HEADER: &str =
     "| Row | Measure | Target | Measured | mtail | Result |\n|---|---|---|---|---|---|";

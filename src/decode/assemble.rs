@@ -98,7 +98,7 @@ pub(super) struct Assembler {
     message: Vec<u8>,
     /// Where in `message` the later lines begin.
     later_lines: usize,
-    /// Those that are outside come first.
+    /// The lines that are outside the record come first.
     held: Vec<HeldLine>,
     held_bytes: usize,
     was_cut: bool,

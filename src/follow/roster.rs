@@ -15,7 +15,7 @@ use crate::time::Micros;
 pub(super) struct Apiservers {
     pub config: Config,
     pub by_name: BTreeMap<String, Apiserver>,
-    /// Those that the limit has left out since the latest search began.
+    /// The apiservers that the limit has left out since the latest search began.
     pub ignored: BTreeSet<String>,
     zone: TimeZone,
 }

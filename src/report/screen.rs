@@ -7,6 +7,7 @@ use std::io::{self, IsTerminal};
 use console::{Alignment, Style, Term, measure_text_width as width_of};
 use jiff::tz::TimeZone;
 use textwrap::WordSplitter;
+use textwrap::core::Word;
 
 use super::words::timestamp;
 use crate::time::Micros;
@@ -93,6 +94,12 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
 pub(super) fn excerpt(text: &str, width: usize, most: usize) -> Vec<String> {
     let mut lines = wrap(text, width);
     if lines.len() > most {
+        let whole = Word::from(text.trim());
+        let filled: Vec<_> = whole.break_apart(width).collect();
+        // Breaking a long URL is better than losing a part of it.
+        if filled.len() <= most {
+            return filled.iter().map(|line| line.trim().to_owned()).collect();
+        }
         lines.truncate(most - 1);
         let mut starts = text.char_indices().rev().map(|(at, _)| at);
         let too_early = starts.find(|at| width_of(&text[*at..]) >= width);
@@ -106,6 +113,12 @@ pub(super) fn excerpt(text: &str, width: usize, most: usize) -> Vec<String> {
 mod tests {
     use super::*;
     use proptest::prelude::*;
+
+    #[test]
+    fn an_excerpt_loses_nothing_that_has_room() {
+        let lines = excerpt("Get https://a/b/c: EOF", 14, 2);
+        assert_eq!(lines, ["Get https://a/", "b/c: EOF"]);
+    }
 
     proptest! {
         #[test]

@@ -31,7 +31,7 @@ pub(super) struct Progress {
     pub logs: Vec<Log>,
     /// The live file of the container that wrote the latest bytes.
     pub container: Option<String>,
-    /// Those of streams, by their kind.
+    /// The cursors of streams, by their kind.
     pub cursors: BTreeMap<String, String>,
     pub is_muted: bool,
     pub format: Format,

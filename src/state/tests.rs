@@ -1,1 +1,139 @@
+use json_patch::PatchOperation;
+use serde_json::{Value, json};
 
+use super::{Encoder, Restored, journal, version1};
+use crate::config::Config;
+use crate::metrics::Extent;
+
+/// Made up, so that every field has a value of its own.
+const VERSION_1: &str = include_str!("../../tests/fixtures/state/version-1-every-field.json");
+/// The same apiserver's progress in version 2.
+const VERSION_2: &str = include_str!("../../tests/fixtures/state/version-2-every-field.json");
+
+fn parsed(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+/// The progress of the only apiserver, as the next save has it.
+fn saved_again(mut restored: Restored) -> Value {
+    let (_, (progress, mut store)) = restored.apiservers.pop_first().unwrap();
+    let apiservers = [("name", progress, &mut store)].into_iter();
+    let save = Encoder::default().encode(Extent::Whole, apiservers, &mut restored.own);
+    let lines = std::io::read_to_string(flate2::read::GzDecoder::new(&save.unwrap().bytes[..]));
+    let progress = |line| parsed(line).get("progress").cloned();
+    lines.unwrap().lines().find_map(progress).unwrap()
+}
+
+fn from_version_1(state: &str) -> Value {
+    saved_again(version1::read(state, &Config::default()).unwrap())
+}
+
+fn from_version_2(progress: &str) -> Value {
+    let line = json!({"apiserver": "name", "progress": parsed(progress), "added_later": {}});
+    saved_again(journal::read_lines(line.to_string().as_bytes(), &Config::default()).unwrap())
+}
+
+/// `found` may have more fields, since the schema may gain some.
+#[track_caller]
+fn assert_has(found: &Value, expected: &Value) {
+    let changes = json_patch::diff(expected, found).0;
+    let is_loss = |change: &&PatchOperation| !matches!(change, PatchOperation::Add(_));
+    assert_eq!(changes.iter().find(is_loss), None);
+}
+
+/// [`VERSION_2`] with these fields changed.
+fn version_2_with(changes: Value) -> Value {
+    let mut progress = parsed(VERSION_2);
+    json_patch::merge(&mut progress, &changes);
+    progress
+}
+
+#[test]
+fn every_field_of_version_1_survives() {
+    assert_has(&from_version_1(VERSION_1), &parsed(VERSION_2));
+}
+
+#[test]
+fn the_fields_that_version_1_has_gained_survive() {
+    let mut state = VERSION_1.to_owned();
+    for (neighbour, gained) in [
+        ("has_line_feeds", r#""is_json": false"#),
+        ("serving", r#""minor_version": 36, "is_verbose": true"#),
+        ("is_first_boot", r#""is_bootstrapped": true"#),
+        ("latest", r#""awaits_storage": false, "failed_list": 7"#),
+        ("wordings", r#""key": 9"#),
+    ] {
+        let key = format!("\"{neighbour}\"");
+        assert_eq!(state.matches(&key).count(), 1);
+        state = state.replace(&key, &format!("{gained}, {key}"));
+    }
+    let expected = version_2_with(json!({
+        "format": {"is_json": false},
+        "process": {
+            "minor_version": 36,
+            "is_verbose": true,
+            "readiness": {"is_bootstrapped": true, "awaits_storage": false, "failed_list": 7},
+        },
+    }));
+    assert_has(&from_version_1(&state), &expected);
+}
+
+#[test]
+fn every_field_of_version_2_survives() {
+    let run = |phase: &str| {
+        json!({
+            "phase": phase, "has_start": true, "start": 1, "end": 2, "version": "v1", "records": 3, "period": [4, 5],
+            "milestones": {"serving": 6, "caches_synced": 7, "ready": 8},
+            "visible": {"tls_handshake": false, "trace": true},
+        })
+    };
+    let part = |part: &str| json!({"part": part, "bytes": "eA=="});
+    let progress = version_2_with(json!({
+        "format": {"file": {"envelope": "CRI"}},
+        "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
+        "doubtful_run": {"phase": "unclean_exit", "noticed": 9},
+        "unfinished": (["split_line", "record", "held_line"].map(part)),
+        "bursts": [{"metric": "etcd_client_errors_total", "labels": 10, "has_other_clock": true}],
+    }));
+    for progress in [parsed(VERSION_2), progress] {
+        assert_has(&from_version_2(&progress.to_string()), &progress);
+    }
+}
+
+#[test]
+fn what_a_later_release_added_does_not_cost_the_rest() {
+    let expected = parsed(&VERSION_2.replace("etcd_full", "other"));
+    let later = |state: &str| {
+        let later = (state.replace("\"has_worked\"", "\"added_later\": [1], \"has_worked\""))
+            .replace("etcd_full", "added_later");
+        assert_eq!(later.matches("added_later").count(), 2);
+        later
+    };
+    assert_has(&from_version_1(&later(VERSION_1)), &expected);
+    assert_has(&from_version_2(&later(VERSION_2)), &expected);
+}
+
+/// Replaces each word of the state in turn.
+#[test]
+fn no_unknown_word_discards_a_state() {
+    let text = crate::bytes::pattern(r#"("[a-zA-Z0-9_-]+")\s*[,\]}]"#);
+    for (state, read) in [
+        (VERSION_1, from_version_1 as fn(&str) -> Value),
+        (VERSION_2, from_version_2),
+    ] {
+        let words: Vec<_> = (text
+            .captures_iter(state.as_bytes())
+            .filter_map(|found| found.get(1)))
+        .collect();
+        assert!(words.len() > 10);
+        for word in words {
+            let mut state = state.to_owned();
+            state.replace_range(word.range(), "\"nonsense\"");
+            assert_eq!(
+                read(&state)["logs"][0]["files"][0]["offset"],
+                25,
+                "{word:?}"
+            );
+        }
+    }
+}

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
 
 use socket2::{Domain, Socket, Type};
 
-use super::WebError;
+use super::error::WebError;
 
 /// Connections that the kernel holds until they are accepted.
 const BACKLOG: i32 = 512;

@@ -2,7 +2,7 @@
 
 use axum::http::{HeaderMap, header};
 
-use super::Format;
+use super::site::Format;
 
 /// OpenMetrics if the client names it and ranks plain text no higher; otherwise text 0.0.4,
 /// which serves a scraper better than 406 Not Acceptable would.

@@ -11,7 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use super::connections::{Connection, MAX_CONNECTIONS, Phase};
-use super::{Format, Site};
+use super::site::{Format, Site};
 
 /// Documents in memory at once: one for each of a pair of Prometheus servers, and one more.
 const MAX_DOCUMENTS: usize = 3;

@@ -14,8 +14,10 @@ use tower_http::compression::CompressionLayer;
 
 use super::config::{LiveConfig, Settings};
 use super::connections::{Connection, Phase};
+use super::error::WebError;
+use super::negotiate;
 use super::render::{Document, Renderer};
-use super::{Format, Site, WebError, negotiate};
+use super::site::{Format, Site};
 
 const STATUS_PATH: &str = "/";
 const HEALTHY_PATH: &str = "/-/healthy";

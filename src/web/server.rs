@@ -15,8 +15,11 @@ use tokio::task::JoinSet;
 
 use super::config::LiveConfig;
 use super::connections::{Connection, Connections};
+use super::error::WebError;
+use super::flags::WebFlags;
 use super::render::Renderer;
-use super::{Site, WebError, WebFlags, routes};
+use super::routes;
+use super::site::Site;
 
 /// Bounds the header of a request, and roughly a connection's buffers.
 const BUFFER_BYTES: usize = 32 * 1024;

@@ -103,6 +103,9 @@ fn after_a_scanner_new_subnets_get_series_again() {
             .sum("tls_handshake_errors_total{subnet=\"192.0.2.0/24\"}")
             .ok_or(metrics.text)
     });
+    let before = exporter.scrape().values(TLS_ERRORS);
+    drop(exporter);
+    assert_eq!(node.follow("api.log").scrape().values(TLS_ERRORS), before);
 }
 
 #[test]
@@ -122,11 +125,10 @@ fn an_apiserver_expires_when_its_logs_are_gone_but_not_while_it_is_quiet() {
         ("fatal_events_total{apiserver=\"kube-system/quiet\"}", 1),
     ]);
     assert!(!metrics.text.contains("kube-system/gone"));
-    assert!(
-        !fs::read_to_string(node.path("state/state.json"))
-            .unwrap()
-            .contains("kube-system/gone")
-    );
+    drop(exporter);
+    let restarted = node.follow(PODS).scrape();
+    restarted.assert(&[("fatal_events_total", 1)]);
+    assert!(!restarted.text.contains("kube-system/gone"));
 }
 
 #[test]
@@ -162,6 +164,20 @@ fn one_flooding_apiserver_starves_none_of_199_others() {
     let metrics = exporter.wait_for(&[("fatal_events_total", 199), (TLS_ERRORS, 20_000)]);
     assert!(metrics.sum("exporter_lag_bytes{apiserver=\"kube-system/api-000\"}") > Some(0.0));
     assert_memory_under(&exporter, 64.0);
+}
+
+#[test]
+fn a_restart_needs_no_more_memory_than_the_run_that_saved() {
+    let node = Node::new();
+    let log = cri(&from_subnets(2000));
+    (0..60).for_each(|pod| append(&node.container_log(&format!("api-{pod}"), "a1", 0), &log));
+    let peak = || {
+        let exporter = node.follow(PODS);
+        exporter.wait_for(&[(TLS_ERRORS, 120_000)]);
+        peak_memory(exporter.pid())
+    };
+    let (first, second) = (peak(), peak());
+    assert!(second <= first * 1.1, "{first} MiB, then {second} MiB");
 }
 
 #[test]

@@ -14,3 +14,5 @@ mod state;
 #[path = "../support/mod.rs"]
 mod support;
 mod timing;
+mod upgrades;
+mod writes;

@@ -14,6 +14,7 @@ use crate::support::{Exporter, gzipped};
 pub const TLS_ERRORS: &str = "tls_handshake_errors_total";
 pub const GAPS: &str = "exporter_gaps_total";
 pub const PODS: &str = "pods/*/kube-apiserver/*.log";
+pub const JOURNAL: &str = "state/state.jsonl.gz";
 
 pub const FATAL: &str =
     "Unable to perform initial IP allocation check: unable to refresh the service IP block";
@@ -69,6 +70,16 @@ impl Drop for Helper {
         _ = self.0.kill();
         _ = self.0.wait();
     }
+}
+
+pub fn state_fixture_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/state")
+        .join(name)
+}
+
+pub fn state_fixture(name: &str) -> String {
+    fs::read_to_string(state_fixture_path(name)).unwrap()
 }
 
 pub fn open(path: &Path) -> File {
@@ -148,6 +159,12 @@ pub fn tls_error_from(address: &str) -> String {
 
 pub fn tls_errors(count: u32) -> String {
     (0..count).map(|_| tls_error_from("192.0.2.7")).collect()
+}
+
+/// One TLS error from each of `count` subnets.
+pub fn from_subnets(count: u32) -> String {
+    let error = |subnet: u32| tls_error_from(&format!("10.{}.{}.1", subnet / 256, subnet % 256));
+    (0..count).map(error).collect()
 }
 
 pub fn trace() -> [String; 3] {

@@ -130,7 +130,7 @@ fn what_is_rotated_and_gzipped_while_it_is_down_is_counted() {
             .ok_or("not ready".to_owned())
     });
     assert!(exporter.terminate().success());
-    assert!(node.path("state/state.synced.json").exists());
+    assert!(node.path(JOURNAL).exists());
     for (count, suffix) in [(2, ".20260102-150401"), (4, ".20260102-150402")] {
         append(&log, cri(&tls_errors(count)));
         gzip(&rotate(&log, suffix));
@@ -174,6 +174,31 @@ fn a_run_goes_on_across_a_restart() {
         ("version_info", 1),
     ];
     node.follow("api.log").scrape().assert(&expected);
+}
+
+#[test]
+fn a_guess_about_a_format_does_not_outlive_its_file() {
+    let line = tls_errors(1);
+    let utf16 = format!("\u{feff}{line}");
+    let files: [Vec<u8>; 3] = [
+        format!("timestamp,message\n1767366241000,{line}").into(),
+        serde_json::to_vec_pretty(&serde_json::json!([{"textPayload": line}])).unwrap(),
+        utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ];
+    for (file, restarts) in files.iter().flat_map(|file| [(file, false), (file, true)]) {
+        let node = Node::new();
+        let log = node.path("api.log");
+        append(&log, file);
+        let mut exporter = node.follow("api.log");
+        exporter.wait_for(&[(TLS_ERRORS, 1)]);
+        if restarts {
+            drop(exporter);
+            exporter = node.follow("api.log");
+        }
+        rotate(&log, ".1");
+        append(&log, tls_errors(2) + &fatal());
+        exporter.wait_for(&[(TLS_ERRORS, 3), ("fatal_events_total", 1)]);
+    }
 }
 
 #[test]

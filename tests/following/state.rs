@@ -1,22 +1,12 @@
-//! The state directory: its stored format, damage, bad disks and rivals.
+//! The state directory: damage, bad disks and rivals.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use crate::node::*;
-use crate::support::{BINARY, Exporter, Metrics, command, eventually};
-
-fn fixture(name: &str) -> String {
-    fs::read_to_string(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures/state")
-            .join(name),
-    )
-    .unwrap()
-}
+use crate::support::{BINARY, Exporter, command, eventually};
 
 fn node_with_state(state: &[u8]) -> Node {
     let node = Node::new();
@@ -25,55 +15,15 @@ fn node_with_state(state: &[u8]) -> Node {
     node
 }
 
-/// The stored state ends in the middle of a start, of a trace and of a line.
-#[test]
-fn a_state_of_version_1_opens_whole() {
-    let node = Node::new();
-    append(&node.path("state/state.json"), fixture("version-1.json"));
-    append(
-        &node.container_log("api", "a1", 0),
-        fixture("before.log") + &fixture("after.log"),
-    );
-    let resumed = node.follow(PODS).scrape();
-
-    let replayed = command()
-        .arg("replay")
-        .arg(node.container_log("api", "a1", 0))
-        .output()
-        .unwrap();
-    let mut expected = Metrics::parse(str::from_utf8(&replayed.stdout).unwrap());
-    // The state alone knows of an earlier run, whose file was collected before it was saved.
-    for series in [
-        r#"webhook_failures_total{POD,webhook="gone.example",mode="open",reason="timeout"}"#,
-        r#"records_total{POD,level="warning"}"#,
-        "unclean_exits_total{POD}",
-    ] {
-        let series = format!(
-            "apiserver_log_{}",
-            series.replace("POD", r#"apiserver="kube-system/api""#)
-        );
-        *expected.samples.entry(series).or_default() += 1.0;
-    }
-    for (series, value) in &expected.samples {
-        assert_eq!(resumed.samples.get(series), Some(value), "{series}");
-    }
-    resumed.assert(&[
-        ("time_to_ready_seconds_count", 1),
-        ("etcd_trace_duration_seconds_count", 2),
-        (TLS_ERRORS, 1),
-        (GAPS, 0),
-    ]);
-}
-
 #[test]
 fn a_damaged_or_newer_state_is_kept_aside() {
-    let good = fixture("version-1.json");
+    let good = state_fixture("version-1.json");
     for (state, word) in [
         (String::new(), "damaged"),
         (good[..good.len() / 2].to_owned(), "damaged"),
         (good.replace("gone.example", "gone.exampel"), "damaged"),
         ("[".repeat(100_000), "damaged"),
-        (r#"{"version":2,"anything":[]}"#.to_owned(), "newer"),
+        (r#"{"version":3,"anything":[]}"#.to_owned(), "newer"),
     ] {
         let node = node_with_state(state.as_bytes());
         let exporter = node.follow("api.log");
@@ -98,7 +48,47 @@ fn after_a_power_loss_it_goes_on_from_the_last_fsync() {
     node.follow("api.log").scrape().assert(&[(TLS_ERRORS, 7)]);
 
     fs::write(node.path("state/state.json"), "").unwrap();
-    node.follow("api.log").scrape().assert(&[(TLS_ERRORS, 7)]);
+    let exporter = node.follow("api.log");
+    exporter.scrape().assert(&[(TLS_ERRORS, 7)]);
+
+    append(&node.path("api.log"), tls_errors(8));
+    exporter.scrape().assert(&[(TLS_ERRORS, 15)]);
+    append(&node.path("api.log"), tls_errors(16));
+    exporter.scrape().assert(&[(TLS_ERRORS, 31)]);
+    drop(exporter);
+    let journal = open(&node.path(JOURNAL));
+    journal
+        .set_len(journal.metadata().unwrap().len() - 9)
+        .unwrap();
+    append(&node.path(JOURNAL), [0; 4096]);
+    let exporter = node.follow("api.log");
+    exporter.scrape().assert(&[(TLS_ERRORS, 31), (GAPS, 0)]);
+    exporter.wait_for_stderr("going on from the save before them");
+}
+
+#[test]
+fn a_journal_with_no_intact_save_is_kept_aside() {
+    let node = node_with_state(br#"{"version":2}"#);
+    append(
+        &node.path(JOURNAL),
+        "not gzip, and long enough for a header",
+    );
+    let exporter = node.follow("api.log");
+    exporter.scrape().assert(&[(TLS_ERRORS, 2)]);
+    let warning = exporter.wait_for_stderr("state.jsonl.gz: it is damaged");
+    let (_, aside) = warning.split_once("; kept it as ").unwrap();
+    assert!(fs::read_to_string(aside).unwrap().starts_with("not gzip"));
+}
+
+#[test]
+fn deleting_the_state_file_starts_afresh() {
+    let node = Node::new();
+    append(&node.path("api.log.1"), tls_errors(1));
+    append(&node.path("api.log"), tls_errors(2));
+    node.follow("api.log").scrape().assert(&[(TLS_ERRORS, 3)]);
+    fs::remove_file(node.path("api.log.1")).unwrap();
+    fs::remove_file(node.path("state/state.json")).unwrap();
+    node.follow("api.log").scrape().assert(&[(TLS_ERRORS, 2)]);
 }
 
 #[test]
@@ -133,7 +123,7 @@ fn a_disk_that_hangs_is_a_warning_and_a_metric() {
     exporter.scrape().assert(&[(ERRORS, 0)]);
     let delay = Command::new("strace")
         .args(["--quiet=all", "--follow-forks", "--output=/dev/null"])
-        .args(["--trace=/^rename", "--inject=/^rename:delay_enter=600s"])
+        .args(["--trace=pwrite64", "--inject=pwrite64:delay_enter=600s"])
         .arg(format!("--attach={}", exporter.pid()))
         .spawn()
         .map(Helper)
@@ -211,7 +201,7 @@ fn nothing_is_written_while_the_log_is_quiet() {
     let exporter = node.follow("api.log");
     exporter.scrape();
     let stamp = || {
-        let metadata = fs::metadata(node.path("state/state.json")).unwrap();
+        let metadata = fs::metadata(node.path(JOURNAL)).unwrap();
         (metadata.modified().unwrap(), metadata.mode() & 0o777)
     };
     let before = stamp();

@@ -4,9 +4,8 @@ use std::io::Write;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::Result;
-use crate::counts;
-use crate::generator::TLS_ERRORS;
+use crate::counts::{self, TLS_ERRORS};
+use crate::error::Result;
 use crate::log::Log;
 use crate::process::{Server, retry};
 use crate::programs::Program::{self, Exporter, Mtail};

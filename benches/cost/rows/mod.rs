@@ -4,7 +4,7 @@ mod following;
 mod scale;
 mod throughput;
 
-use crate::Result;
+use crate::error::Result;
 use crate::table::Row;
 use crate::workspace::Workspace;
 

@@ -5,9 +5,8 @@ use std::io::{BufWriter, Write};
 use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-use crate::Result;
-use crate::counts::Counts;
-use crate::generator::{RECORDS, TLS_ERRORS, TRACES, WEBHOOK_FAILURES};
+use crate::counts::{Counts, RECORDS, TLS_ERRORS, TRACES, WEBHOOK_FAILURES};
+use crate::error::Result;
 use crate::log::Log;
 use crate::process::in_turns;
 use crate::programs::Program::Exporter;

@@ -4,24 +4,24 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::Result;
-use crate::counts::Counts;
-use crate::generator::RECORDS;
+use crate::counts::{Counts, RECORDS};
+use crate::error::Result;
 use crate::process::{best_cpu_seconds, in_turns, run};
 use crate::programs::Program::{self, Exporter, Mtail};
 use crate::programs::{RUNS, replay_with_rules};
 use crate::record::Format;
+use crate::standard_log;
 use crate::table::Row;
 use crate::workspace::{MEGABYTE, STANDARD_BYTES, Workspace};
 
 pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
     against_baselines(workspace, "`replay` of", &|| {
-        workspace.replay_seconds(Exporter)
+        standard_log::replay_seconds(workspace, Exporter)
     })
 }
 
 pub fn catch_up(workspace: &Workspace) -> Result<Vec<Row>> {
-    let log = workspace.standard_log()?;
+    let log = standard_log::get(workspace)?;
     against_baselines(workspace, "serving while catching up on", &|| {
         let mut best = f64::INFINITY;
         for _ in 0..RUNS {
@@ -38,14 +38,15 @@ fn against_baselines(
     job: &str,
     ours: &dyn Fn() -> Result<f64>,
 ) -> Result<Vec<Row>> {
-    let [seconds, ripgrep, mtail] = in_turns([ours, &|| workspace.ripgrep_seconds(), &|| {
-        workspace.replay_seconds(Mtail)
-    }])?;
+    let [seconds, ripgrep, mtail] =
+        in_turns([ours, &|| standard_log::ripgrep_seconds(workspace), &|| {
+            standard_log::replay_seconds(workspace, Mtail)
+        }])?;
     Ok(vec![
         Row {
             measure: format!(
                 "CPU, {job} {} MB",
-                workspace.standard_log()?.bytes / MEGABYTE
+                standard_log::get(workspace)?.bytes / MEGABYTE
             ),
             target: "at most 1/30 of mtail's",
             measured: format!("{seconds:.3} s, 1/{:.1}", mtail / seconds),
@@ -127,7 +128,7 @@ pub fn json(workspace: &Workspace) -> Result<Vec<Row>> {
 }
 
 pub fn rules(workspace: &Workspace) -> Result<Vec<Row>> {
-    let log = workspace.standard_log()?;
+    let log = standard_log::get(workspace)?;
     let check = |output: &str| log.counts.check(output);
     let job = || best_cpu_seconds(RUNS, &mut replay_with_rules(workspace, &log.path), check);
     against_plain(workspace, "CPU, ten custom rules", &job, log.bytes)
@@ -139,8 +140,8 @@ fn against_plain(
     job: &dyn Fn() -> Result<f64>,
     bytes: usize,
 ) -> Result<Vec<Row>> {
-    let [seconds, plain] = in_turns([job, &|| workspace.replay_seconds(Exporter)])?;
-    let plain_per_byte = plain / workspace.standard_log()?.bytes as f64;
+    let [seconds, plain] = in_turns([job, &|| standard_log::replay_seconds(workspace, Exporter)])?;
+    let plain_per_byte = plain / standard_log::get(workspace)?.bytes as f64;
     let ratio = seconds / bytes as f64 / plain_per_byte;
     Ok(vec![Row {
         measure: measure.into(),

@@ -40,7 +40,7 @@ impl Rules {
         self.rules.is_empty()
     }
 
-    /// Says whether any rule matched.
+    /// Returns true if any rule matched.
     pub(in crate::detect) fn detect(&self, record: &Record, emit: &mut Emit) -> bool {
         let candidates = self.sieve.candidates(record.message);
         if candidates.is_empty() {

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use axum::http::{HeaderMap, HeaderName};
 use parking_lot::Mutex;
 
-use super::WebError;
 use super::auth::Users;
+use super::error::WebError;
 use sources::Sources;
 use tls::Tls;
 

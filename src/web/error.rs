@@ -1,0 +1,17 @@
+//! Why the server cannot start.
+
+use std::io;
+use std::path::PathBuf;
+
+/// Each message is one line that includes its cause.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum WebError {
+    #[error("--web.listen-address {address:?}: {problem}")]
+    Address { address: String, problem: String },
+    #[error("cannot listen on {address}: {cause}")]
+    Listen { address: String, cause: io::Error },
+    #[error("--web.telemetry-path {path:?}: {problem}")]
+    TelemetryPath { path: String, problem: &'static str },
+    #[error("--web.config.file {}: {problem}", path.display())]
+    Config { path: PathBuf, problem: String },
+}

@@ -1,0 +1,22 @@
+//! What the server needs of the rest of the program.
+
+/// An exposition format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// Prometheus text 0.0.4.
+    Text,
+    /// OpenMetrics text 1.0.0.
+    OpenMetrics,
+}
+
+/// What the server serves.
+pub(crate) trait Site: Send + Sync + 'static {
+    /// The exposition. May block for seconds.
+    fn metrics(&self, format: Format) -> String;
+    /// The HTML page at `/`. May block.
+    fn status_page(&self) -> String;
+    /// The answer to `/-/healthy`. Must not block.
+    fn is_healthy(&self) -> bool;
+    /// The answer to `/-/ready`. Must not block.
+    fn is_ready(&self) -> bool;
+}

@@ -1,0 +1,165 @@
+//! States that earlier releases wrote open whole. The fixtures must never be changed.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use crate::node::*;
+use crate::support::{BINARY, Metrics, command, eventually};
+
+/// The stored state ends in the middle of a start, of a trace and of a line.
+#[test]
+fn a_state_of_version_1_opens_whole() {
+    let node = Node::new();
+    append(
+        &node.path("state/state.json"),
+        state_fixture("version-1.json"),
+    );
+    append(
+        &node.container_log("api", "a1", 0),
+        state_fixture("before.log") + &state_fixture("after.log"),
+    );
+    let resumed = node.follow(PODS).scrape();
+
+    let replayed = command()
+        .arg("replay")
+        .arg(node.container_log("api", "a1", 0))
+        .output()
+        .unwrap();
+    let mut expected = Metrics::parse(str::from_utf8(&replayed.stdout).unwrap());
+    // The state alone knows of an earlier run, whose file was collected before it was saved.
+    for series in [
+        r#"webhook_failures_total{POD,webhook="gone.example",mode="open",reason="timeout"}"#,
+        r#"records_total{POD,level="warning"}"#,
+        "unclean_exits_total{POD}",
+    ] {
+        let series = format!(
+            "apiserver_log_{}",
+            series.replace("POD", r#"apiserver="kube-system/api""#)
+        );
+        *expected.samples.entry(series).or_default() += 1.0;
+    }
+    for (series, value) in &expected.samples {
+        assert_eq!(resumed.samples.get(series), Some(value), "{series}");
+    }
+    resumed.assert(&[
+        ("time_to_ready_seconds_count", 1),
+        ("etcd_trace_duration_seconds_count", 2),
+        (TLS_ERRORS, 1),
+        (GAPS, 0),
+    ]);
+}
+
+/// The logs in `halfway/`. Each is named after what was unfinished when the state was saved.
+const HALFWAY: [&str; 9] = [
+    "csv-row",
+    "death",
+    "held-line",
+    "json-document",
+    "json-start",
+    "one-incident",
+    "shutdown",
+    "split-line",
+    "utf-16",
+];
+
+/// Has the whole of those logs, and each fixture under the name of a state's file.
+fn node_with_halfway_state(files: &[(&str, &str)]) -> Node {
+    let node = Node::new();
+    let copy = |fixture: &str, to| append(to, fs::read(state_fixture_path(fixture)).unwrap());
+    let logs = HALFWAY.map(|pod| (pod, node.container_log(pod, "a1", 0)));
+    let states = files
+        .iter()
+        .map(|(fixture, name)| (fixture, node.path(name)))
+        .collect::<Vec<_>>();
+    logs.iter()
+        .for_each(|(pod, log)| copy(&format!("halfway/{pod}.log"), log));
+    states
+        .iter()
+        .for_each(|(fixture, file)| copy(fixture, file));
+    node
+}
+
+/// An exporter must show what one pass over each log gives, and the apiserver that only the state knows.
+#[track_caller]
+fn assert_goes_on_from_halfway(node: &Node) {
+    let logs = HALFWAY.map(|pod| node.container_log(pod, "a1", 0));
+    let replayed = command().arg("replay").args(logs).output().unwrap();
+    let expected = Metrics::parse(str::from_utf8(&replayed.stdout).unwrap());
+    let exporter = node.follow_with(PODS, &["--web.show-messages"]);
+    let resumed = exporter.wait_for(&[(TLS_ERRORS, 10), ("time_to_ready_seconds_count", 1)]);
+    for (series, value) in &expected.samples {
+        assert_eq!(resumed.samples.get(series), Some(value), "{series}");
+    }
+    resumed.assert(&[
+        (r#"fatal_events_total{apiserver="kube-system/gone"}"#, 1),
+        ("fatal_events_total", 2),
+        ("etcd_trace_duration_seconds_count", 2),
+        ("conversion_webhook_failures_total", 1),
+        ("recovered_panics_total", 1),
+        ("unclean_exits_total", 0),
+        (GAPS, 0),
+    ]);
+    let (_, page) = exporter.get("/");
+    for death in ["panic: boom", "unable to initialize roles"] {
+        assert!(page.contains(death), "{page}");
+    }
+}
+
+const VERSION_1: [(&str, &str); 2] = [
+    ("version-1-halfway.json", "state/state.json"),
+    ("version-1-halfway.json", "state/state.synced.json"),
+];
+
+#[test]
+fn whatever_version_1_left_unfinished_is_finished() {
+    let node = node_with_halfway_state(&VERSION_1);
+    assert_goes_on_from_halfway(&node);
+    assert!(!node.path("state/state.synced.json").exists());
+    assert_goes_on_from_halfway(&node);
+}
+
+#[test]
+fn version_1_opens_from_its_last_fsync_after_a_power_loss() {
+    let node = node_with_halfway_state(&VERSION_1);
+    fs::write(node.path("state/state.json"), "").unwrap();
+    assert_goes_on_from_halfway(&node);
+}
+
+#[test]
+fn whatever_version_2_left_unfinished_is_finished() {
+    let node = node_with_halfway_state(&[("version-2-halfway.jsonl.gz", JOURNAL)]);
+    append(&node.path("state/state.json"), r#"{"version":2}"#);
+    assert_goes_on_from_halfway(&node);
+}
+
+/// The migration has four fsyncs: one for each of its two files, and one after each rename.
+#[test]
+#[ignore = "needs strace and root"]
+fn a_crash_at_any_step_of_the_migration_loses_nothing() {
+    let steps = [("fsync", 4), ("/^rename", 2), ("/^unlink", 3)];
+    for (call, number) in steps
+        .iter()
+        .flat_map(|&(call, count)| (1..=count).map(move |number| (call, number)))
+    {
+        let node = node_with_halfway_state(&VERSION_1);
+        let mut traced = Command::new("strace")
+            .args(["--quiet=all", "--follow-forks", "--output=/dev/null"])
+            .arg(format!("--trace={call}"))
+            .arg(format!("--inject={call}:signal=KILL:when={number}"))
+            .args([BINARY, "--web.listen-address=127.0.0.1:0"])
+            .args(node.flags(PODS))
+            .env("TZ", "UTC")
+            .stderr(Stdio::null())
+            .spawn()
+            .map(Helper)
+            .unwrap();
+        eventually(|| {
+            traced
+                .0
+                .try_wait()
+                .unwrap()
+                .ok_or(format!("no {call} number {number}"))
+        });
+        assert_goes_on_from_halfway(&node);
+    }
+}
