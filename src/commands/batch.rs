@@ -225,7 +225,9 @@ fn review(
     }
     if finished.truncated_lines > 0 {
         let (lines, limit) = (finished.truncated_lines, config.line_bytes);
-        tracing::warn!("{name}: lines cut at limits.line_bytes ({limit}): {lines}");
+        tracing::warn!(
+            "{name}: lines cut at limits.line_bytes ({limit}), or where a JSON document is broken: {lines}"
+        );
     }
     Ok(())
 }

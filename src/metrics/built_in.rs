@@ -64,7 +64,7 @@ metrics! {
         LastUncleanExit: Gauge, "last_unclean_exit_timestamp_seconds", [], "Unix time of the latest start that followed an unclean exit.";
     }
     Limits {
-        TruncatedLines: Counter, "truncated_lines_total", [], "Lines and multi-line records that were cut at the length limit.";
+        TruncatedLines: Counter, "truncated_lines_total", [], "Lines and multi-line records that were cut at the length limit, and broken entries of a JSON document.";
         TruncatedLabels: Counter, "truncated_labels_total", [], "Label values that were cut at the length limit.";
         OverflowedEvents: Counter, "overflowed_events_total", [Label::bounded("metric")],
             "Events that were counted under __overflow__ because their metric was at its series limit.";

@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::lines::{Line, PartialLine};
+use super::paste;
 use crate::bytes::Text;
 
 /// Enough of a file to tell a document from a log.
@@ -42,7 +43,9 @@ pub(super) fn split(
     mut take: impl FnMut(Line),
 ) {
     let text = [&pending.bytes, bytes].concat();
-    let mut rest = &text[..];
+    // Only the bounds of entries are wanted here, so the parser is not shown what a paste has added.
+    let masked = paste::blanked(&text);
+    let mut rest = &masked[..];
     loop {
         rest = &rest[rest.until(b'{').len()..];
         let object = &rest[..rest.len().min(limit)];
@@ -61,13 +64,14 @@ pub(super) fn split(
         }
         // The rest of a broken entry gives errors of its own.
         if !(std::mem::replace(&mut pending.was_read, is_cut) && is_cut) {
-            let lines = object[..length].split(|&byte| byte == b'\n');
+            let entry = &text[text.len() - rest.len()..][..length];
+            let lines = entry.split(|&byte| byte == b'\n');
             let text = &lines.map(<[u8]>::trim_ascii).collect::<Vec<_>>().concat();
             take(Line { text, is_cut });
         }
         rest = &rest[length..];
     }
-    pending.bytes = rest.to_vec();
+    pending.bytes = text[text.len() - rest.len()..].to_vec();
 }
 
 /// Where the array of entries begins, if `object` is an export's wrapper around one.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use once_cell::sync::Lazy;
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 
 use crate::bytes::{Text, pattern};
 
@@ -27,6 +27,12 @@ pub(crate) fn without_colours(line: &[u8]) -> Cow<'_, [u8]> {
         Cow::Borrowed(_) => NO_BREAK_SPACE.replace_all(line, b" "),
         Cow::Owned(plain) => Cow::Owned(NO_BREAK_SPACE.replace_all(&plain, b" ").into_owned()),
     }
+}
+
+/// Puts a space for each byte of a colour, even an unfinished one, and for all else that is not plain ASCII.
+pub(super) fn blanked(text: &[u8]) -> Cow<'_, [u8]> {
+    static ADDED: Lazy<Regex> = Lazy::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]?|[^\n -~]"));
+    ADDED.replace_all(text, |found: &Captures| vec![b' '; found[0].len()])
 }
 
 /// Not for JSON, where a curly quote in a string must not become its end.

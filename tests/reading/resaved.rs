@@ -120,3 +120,28 @@ fn pasting_a_log_changes_nothing() {
     ];
     assert_read_alike(fixtures::logs(&folders), PASTES);
 }
+
+#[test]
+fn a_json_document_may_have_no_break_spaces_and_coloured_text() {
+    let log = fixtures::text("formats/gke.log");
+    let expected = summary(&replay(&log), &[]);
+    for (plain, pasted) in [
+        ("  \"severity\"", "\u{a0} \x1b[34;1m\"severity\"\x1b[0m"),
+        ("Failed calling", "\x1b[31mFailed\x1b[0m\u{a0}calling"),
+    ] {
+        assert!(log.contains(plain));
+        let changed = log.replace(plain, pasted);
+        assert_eq!(summary(&replay(&changed), &[]), expected, "{pasted:?}");
+    }
+}
+
+#[test]
+fn a_broken_entry_of_a_json_document_is_counted_and_costs_no_other() {
+    let log = fixtures::text("formats/gke.log");
+    let broken = log.replacen("  {", "  {\"textPayload\": \"unclosed,\n  },\n  {", 1);
+    let (clean, found) = (replay(&log), replay(&broken));
+    found.assert(&[("exporter_truncated_lines_total", 1)]);
+    for metric in ["webhook_failures_total", "fatal_events_total"] {
+        assert_eq!(found.sum(metric).unwrap(), clean.sum(metric).unwrap());
+    }
+}
