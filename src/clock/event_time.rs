@@ -41,7 +41,7 @@ impl Clock {
     }
 
     /// Moves on to a record that reached us at `now`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self, head: &Head, arrival: Arrival, now: Micros) -> Times {
         let logged = match head.logged {
             Some(Logged::Wall(wall)) => self.calendar.resolve(wall, now),

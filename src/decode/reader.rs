@@ -2,7 +2,7 @@
 
 use super::assemble::{Assembler, Offered, OpenRecord};
 use super::component::{Component, ComponentFilter};
-use super::envelope::{self, Context, Found, Layer, Split, Wrapped};
+use super::envelope::{self, Context, Found, Layer, Recognise, Split, Wrapped};
 use super::format::Format;
 use super::not_a_log::NotALog;
 use super::record::bare::{self, IsKnown};
@@ -135,15 +135,15 @@ impl Reading<'_, '_> {
                 self.take_record(text, &headed.record);
             }
         } else if origin.depth < MOST_ENVELOPES {
-            let mut buffer = self.reader.spare_buffers.pop().unwrap_or_default();
             let layer = Layer {
                 text,
                 untrimmed,
                 origin,
             };
-            self.look_up(&layer, &mut buffer);
-            recycle(&mut buffer);
-            self.reader.spare_buffers.push(buffer);
+            // The first row is that of nearly every live log, so it is compiled in place.
+            if !self.try_row(envelope::TABLE[0], &layer, &mut Vec::new()) {
+                self.try_later_rows(&layer);
+            }
         }
     }
 
@@ -161,36 +161,45 @@ impl Reading<'_, '_> {
         self.may_be_decorated = outer;
     }
 
-    #[inline]
-    fn look_up(&mut self, layer: &Layer, buffer: &mut Vec<u8>) {
-        for recognise in envelope::TABLE {
-            let mut context = Context {
-                open_depth: self.open_depth(),
-                format: &mut self.reader.format,
-                timestamps: &mut self.reader.timestamps,
-                is_known_message: self.reader.is_known_message,
-            };
-            buffer.clear();
-            match &recognise(layer, &mut context, buffer) {
-                None => continue,
-                Some(Found::Envelope(wrapped)) => self.unwrap(wrapped),
-                Some(Found::Record(record)) => self.take_record(layer.text, record),
-                Some(Found::Interjection(record)) => {
-                    if self.make_way(record) {
-                        (self.sink)(record);
-                    }
-                }
-                Some(Found::Mended(lines)) => {
-                    lines.iter().for_each(|line| self.peel(line, layer.origin))
-                }
-                Some(Found::Headerless) => break,
-            }
-            return;
+    #[inline(never)]
+    fn try_later_rows(&mut self, layer: &Layer) {
+        let mut buffer = self.reader.spare_buffers.pop().unwrap_or_default();
+        let mut rows = envelope::TABLE[1..].iter();
+        if !rows.any(|&row| self.try_row(row, layer, &mut buffer)) {
+            self.take_headerless(layer.text, layer.origin);
         }
-        self.take_headerless(layer.text, layer.origin);
+        recycle(&mut buffer);
+        self.reader.spare_buffers.push(buffer);
     }
 
-    #[inline]
+    /// Returns true if the row has recognised the line, which is then read.
+    #[inline(always)]
+    fn try_row(&mut self, recognise: Recognise, layer: &Layer, buffer: &mut Vec<u8>) -> bool {
+        let mut context = Context {
+            open_depth: self.open_depth(),
+            format: &mut self.reader.format,
+            timestamps: &mut self.reader.timestamps,
+            is_known_message: self.reader.is_known_message,
+        };
+        buffer.clear();
+        match &recognise(layer, &mut context, buffer) {
+            None => return false,
+            Some(Found::Envelope(wrapped)) => self.unwrap(wrapped),
+            Some(Found::Record(record)) => self.take_record(layer.text, record),
+            Some(Found::Interjection(record)) => {
+                if self.make_way(record) {
+                    (self.sink)(record);
+                }
+            }
+            Some(Found::Mended(lines)) => {
+                lines.iter().for_each(|line| self.peel(line, layer.origin))
+            }
+            Some(Found::Headerless) => self.take_headerless(layer.text, layer.origin),
+        }
+        true
+    }
+
+    #[inline(always)]
     fn unwrap(&mut self, wrapped: &Wrapped) {
         let (reader, mut origin) = (&mut *self.reader, wrapped.origin);
         if let Some(name) = wrapped.name {
@@ -277,7 +286,7 @@ impl Reading<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_record(&mut self, line: &[u8], record: &Record) {
         let origin = record.head.origin;
         let is_at_other_depth = self.open_depth().is_some_and(|depth| depth != origin.depth);

@@ -90,7 +90,7 @@ impl DetectorState {
             return true;
         }
         match &Finding::detect(message) {
-            None => return is_benign(message.text),
+            None => return message.record.head.level == Level::Error && is_benign(message.text),
             Some(Claim::Explained) => {}
             Some(Claim::Event(finding) | Claim::Wording(_, finding))
                 if !lifecycle.may_be_apiservers(finding, message.record) =>

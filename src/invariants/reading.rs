@@ -112,6 +112,8 @@ impl Reading {
     }
 
     pub(super) fn finish(mut self) -> String {
+        // A new pipeline has not been told that this is a replay, whose times may be in the future.
+        self.feed(b"");
         self.take(Piece::End { written: None });
         let text = Exposition::new(vec![StoreView {
             apiserver: Some(NAME.to_owned()),

@@ -28,7 +28,10 @@ impl Observer for Recorder<'_> {
             Event::Record(_) => {}
             Event::Signal {
                 finding, duration, ..
-            } => finding.with_labels(|signal, values| self.record(signal, values, duration, at)),
+            } => finding.with_labels(
+                #[inline(always)]
+                |signal, values| self.record(signal, values, duration, at),
+            ),
             Event::Run(change, run) => self.record_run(change, run),
             Event::Custom {
                 rule,
@@ -46,7 +49,7 @@ impl Observer for Recorder<'_> {
 }
 
 impl Recorder<'_> {
-    #[inline(never)]
+    #[inline(always)]
     fn record(
         &mut self,
         signal: Signal,
@@ -61,6 +64,18 @@ impl Recorder<'_> {
         {
             return self.count_by_number((metric, gauge), peer, (word, place), at);
         }
+        self.record_by_text((metric, gauge), measure, values, duration, at);
+    }
+
+    #[inline(never)]
+    fn record_by_text(
+        &mut self,
+        (metric, gauge): (usize, Option<usize>),
+        measure: Measure,
+        values: &[Value],
+        duration: Option<Micros>,
+        at: Option<Micros>,
+    ) {
         let subnets = self.subnets;
         subnets.with_texts(values, true, |labels| match measure {
             Measure::Count => self.count(metric, labels),

@@ -159,7 +159,7 @@ impl Framer {
     }
 
     /// Returns false if nothing could be made of the line.
-    #[inline]
+    #[inline(always)]
     fn take_line(
         &mut self,
         line: Line,

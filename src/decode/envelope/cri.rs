@@ -5,7 +5,7 @@ use super::timestamped;
 use crate::bytes::Text;
 use crate::decode::record::Origin;
 
-#[inline]
+#[inline(always)]
 pub(super) fn open<'a>(
     layer: &Layer<'a>,
     context: &mut Context,

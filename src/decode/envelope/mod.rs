@@ -17,7 +17,8 @@ pub(super) use export::is_text_key;
 pub(super) use layer::{Context, Found, Layer, Split, Wrapped};
 
 /// Looks at a line's outermost layer. Text that it has to rebuild goes in the buffer, which is empty.
-type Recognise = for<'a> fn(&Layer<'a>, &mut Context, &'a mut Vec<u8>) -> Option<Found<'a>>;
+pub(super) type Recognise =
+    for<'a> fn(&Layer<'a>, &mut Context, &'a mut Vec<u8>) -> Option<Found<'a>>;
 
 /// The first row that recognises a line decides, and what was inside begins again at the top.
 ///

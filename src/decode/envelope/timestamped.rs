@@ -18,7 +18,7 @@ pub(super) fn open<'a>(
 }
 
 /// What follows an RFC 3339 time, and its origin.
-#[inline]
+#[inline(always)]
 pub(super) fn split<'a>(layer: &Layer<'a>, context: &mut Context) -> Option<(Origin, &'a [u8])> {
     let (instant, [b' ' | b'\t', rest @ ..]) = context.timestamps.parse(layer.untrimmed)? else {
         return None;
