@@ -3,7 +3,10 @@
 //! Requests that are waiting when a render begins share its result. So a pile of scrapers costs
 //! one render, and nobody gets data older than their request.
 
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
+use std::thread;
 use std::time::Duration;
 
 use axum::body::Bytes;
@@ -32,15 +35,15 @@ pub(super) struct Renderer(mpsc::Sender<Order>);
 
 impl Renderer {
     /// Nothing is rendered until the worker runs.
-    pub(super) fn new(site: Arc<dyn Site>) -> (Self, Worker) {
+    pub(super) fn new(site: Arc<dyn Site>) -> io::Result<(Self, Worker)> {
         let (sender, orders) = mpsc::channel(MAX_CONNECTIONS);
         let worker = Worker {
-            site,
+            jobs: start_thread(site)?,
             orders,
             places: Arc::new(Semaphore::new(MAX_DOCUMENTS)),
             loans: Vec::new(),
         };
-        (Self(sender), worker)
+        Ok((Self(sender), worker))
     }
 
     /// `None` if the site panicked.
@@ -58,6 +61,27 @@ impl Renderer {
         self.0.send(order).await.ok()?;
         body.await.ok()
     }
+}
+
+type Job = (Document, oneshot::Sender<String>);
+
+/// The allocator keeps what a render has freed for the thread that freed it. So in a pool, each
+/// thread would come to hold as much, which is 6 MiB for 200 apiservers.
+fn start_thread(site: Arc<dyn Site>) -> io::Result<mpsc::Sender<Job>> {
+    let (sender, mut jobs) = mpsc::channel::<Job>(1);
+    let work = move || {
+        while let Some((document, reply)) = jobs.blocking_recv() {
+            let render = AssertUnwindSafe(|| match document {
+                Document::Metrics(format) => site.metrics(format),
+                Document::StatusPage => site.status_page(),
+            });
+            _ = catch_unwind(render).map(|text| reply.send(text));
+        }
+    };
+    thread::Builder::new()
+        .name("renderer".to_owned())
+        .spawn(work)?;
+    Ok(sender)
 }
 
 struct Order {
@@ -89,7 +113,7 @@ impl AsRef<[u8]> for LoanedBytes {
 
 /// Serves the orders of a [`Renderer`].
 pub(super) struct Worker {
-    site: Arc<dyn Site>,
+    jobs: mpsc::Sender<Job>,
     orders: mpsc::Receiver<Order>,
     places: Arc<Semaphore>,
     /// With the time of their render, oldest first.
@@ -114,12 +138,9 @@ impl Worker {
         let Some(place) = self.take_place().await else {
             return;
         };
-        let site = Arc::clone(&self.site);
-        let render = tokio::task::spawn_blocking(move || match document {
-            Document::Metrics(format) => site.metrics(format),
-            Document::StatusPage => site.status_page(),
-        });
-        let Ok(text) = render.await else { return };
+        let (reply, text) = oneshot::channel();
+        _ = self.jobs.send((document, reply)).await;
+        let Ok(text) = text.await else { return };
         let rendered = Arc::new(Rendered {
             text,
             _place: place,

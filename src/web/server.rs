@@ -59,11 +59,12 @@ impl Server {
 
     /// Serves until dropped, which closes every connection.
     pub(crate) async fn run(self, site: Arc<dyn Site>) -> Result<(), WebError> {
-        let listener = TcpListener::from_std(self.listener).map_err(|cause| WebError::Listen {
+        let cannot_listen = |cause| WebError::Listen {
             address: self.address.to_string(),
             cause,
-        })?;
-        let (renderer, worker) = Renderer::new(Arc::clone(&site));
+        };
+        let listener = TcpListener::from_std(self.listener).map_err(cannot_listen)?;
+        let (renderer, worker) = Renderer::new(Arc::clone(&site)).map_err(cannot_listen)?;
         let router = routes::router(
             &self.telemetry_path,
             site,

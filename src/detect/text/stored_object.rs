@@ -15,6 +15,7 @@ pub(in crate::detect) enum Fault<'a> {
 }
 
 /// The fault, and the wording in which the line reports it.
+#[inline(always)]
 pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, &'static str)> {
     const PREPARATION: &str = "failed to prepare current and previous objects: ";
     let text = message.text;
@@ -46,14 +47,18 @@ pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, 
                 .then_some(error)?,
         )
     };
+    Some((cause(error)?, wording))
+}
+
+fn cause(error: &[u8]) -> Option<Fault<'_>> {
     // A conversion webhook's reply is part of the error, so the first phrase decides.
     let (before, conversion) = error.cut(CONVERSION).unzip();
     if before
         .unwrap_or(error)
         .has_any(&[DECRYPTION, CORRUPT_OBJECT])
     {
-        return Some((Fault::Decryption, wording));
+        return Some(Fault::Decryption);
     }
     let kind = conversion?.after("Kind=").unwrap_or_default().until(b' ');
-    Some((Fault::Conversion { kind }, wording))
+    Some(Fault::Conversion { kind })
 }
