@@ -55,17 +55,12 @@ impl Source for Mailbox {
 
 #[test]
 fn a_source_of_any_kind_can_appear_and_expire_while_running() {
-    let inputs = Inputs {
-        patterns: Vec::new(),
-        journal_units: Vec::new(),
-        starts_at_end: false,
-    };
     let config = Config {
         apiserver_expiry: 0,
         ..Config::default()
     };
     let (mut follower, mailbox) = (
-        Follower::new(inputs, TimeZone::UTC, config, None),
+        Follower::new(Inputs::default(), TimeZone::UTC, config, None),
         Mailbox::default(),
     );
     follower.finders.push(Box::new(mailbox.clone()));

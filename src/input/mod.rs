@@ -26,7 +26,7 @@ pub(crate) use source::{Cursor, Finder, Look, Roster, SourceStatus, Sources, Tur
 pub(crate) use wake::{Doorbell, Waker};
 
 /// What the flags ask to follow.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Inputs {
     pub patterns: Vec<Pattern>,
     pub journal_units: Vec<String>,
