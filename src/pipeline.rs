@@ -3,7 +3,7 @@
 use crate::advice::Advice;
 use crate::clock::{Calendar, Clock, ClockState};
 use crate::decode::{Decoder, DecoderState, Record, Sink};
-use crate::detect::{Detector, DetectorState, Emit, Lifecycle, Observer, Rules, Runs};
+use crate::detect::{Detector, DetectorState, Emit, Event, Lifecycle, Observer, Rules, Runs};
 use crate::input::{Arrival, Piece};
 use crate::time::Micros;
 
@@ -139,6 +139,7 @@ impl Pipeline {
     ) {
         step(&mut self.decoder, &mut |record: &Record| {
             let times = self.clock.advance(&record.head, self.arrival, pass.now);
+            (pass.observer).observe(times.at, Event::Record(record.head.level));
             self.detector
                 .detect(record, times, pass.rules, &mut |event| {
                     pass.observer.observe(times.at, event)

@@ -62,7 +62,7 @@ impl Clock {
         self.state.steady.now() + silence
     }
 
-    #[inline]
+    #[inline(always)]
     fn event_time(
         &mut self,
         head: &Head,
@@ -93,7 +93,7 @@ impl Clock {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn steady_time(&mut self, head: &Head, logged: Option<Micros>) -> Micros {
         let steady = &mut self.state.steady;
         match (head.kind, logged.or(head.captured_at()), head.logged) {

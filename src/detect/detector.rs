@@ -51,7 +51,6 @@ impl Detector {
     #[inline]
     pub(crate) fn detect(&mut self, record: &Record, times: Times, rules: &Rules, emit: &mut Emit) {
         let message = &Message::new(record, times.steady, &mut self.buffer);
-        emit(Event::Record(record.head.level));
         let mut is_claimed = self.state.lifecycle.observe(message, times, emit)
             || self.state.find_signal(message, &mut self.traces, emit);
         is_claimed |= !rules.is_empty() && rules.detect(record, emit);

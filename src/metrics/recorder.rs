@@ -19,7 +19,7 @@ pub(crate) struct Recorder<'a> {
 }
 
 impl Observer for Recorder<'_> {
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         match event {
             Event::Record(level) if self.is_counting => {
@@ -67,7 +67,7 @@ impl Recorder<'_> {
         self.record_by_text((metric, gauge), measure, values, duration, at);
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn record_by_text(
         &mut self,
         (metric, gauge): (usize, Option<usize>),
@@ -87,7 +87,7 @@ impl Recorder<'_> {
     }
 
     /// A storm is mostly TLS errors, so series with their labels are found without making any text.
-    #[inline]
+    #[inline(always)]
     fn count_by_number(
         &mut self,
         (counter, gauge): (usize, Option<usize>),

@@ -14,8 +14,8 @@ pub(crate) struct Series {
     pub saved: Saved,
 }
 
-/// How a series stands with the saved state.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// How a series stands with the saved state, from the least saved to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Saved {
     #[default]
     Never,
@@ -24,11 +24,9 @@ pub(crate) enum Saved {
 }
 
 impl Series {
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_change(&mut self) {
-        if self.saved == Saved::Current {
-            self.saved = Saved::Outdated;
-        }
+        self.saved = self.saved.min(Saved::Outdated);
     }
 
     #[inline]

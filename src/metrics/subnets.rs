@@ -31,7 +31,7 @@ impl Subnets {
 
     /// Calls `take` with a finding's values as label values. A peer gives its network, after its
     /// subnet if that is wanted.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn with_texts(
         &self,
         values: &[Value],

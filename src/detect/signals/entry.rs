@@ -143,7 +143,7 @@ macro_rules! catalog {
             }
 
             /// Calls `take` with the signal and its label values.
-            #[inline]
+            #[inline(always)]
             pub(crate) fn with_labels<R>(&self, take: impl FnOnce(Signal, &[Value]) -> R) -> R {
                 match self {
                     $(Self::$id { $($label),* } => take(Signal::$id, &[$($label.value()),*]),)+
