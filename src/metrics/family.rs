@@ -113,9 +113,7 @@ impl Family {
     }
 
     pub(super) fn remove(&mut self, unwanted: &HashSet<Key>) {
-        if !unwanted.is_empty() {
-            self.series.retain(|key, _| !unwanted.contains(key));
-        }
+        self.series.retain(|key, _| !unwanted.contains(key));
     }
 
     pub(super) fn clear(&mut self) {

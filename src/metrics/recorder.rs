@@ -64,18 +64,6 @@ impl Recorder<'_> {
         {
             return self.count_by_number((metric, gauge), peer, (word, place), at);
         }
-        self.record_by_text((metric, gauge), measure, values, duration, at);
-    }
-
-    #[inline(always)]
-    fn record_by_text(
-        &mut self,
-        (metric, gauge): (usize, Option<usize>),
-        measure: Measure,
-        values: &[Value],
-        duration: Option<Micros>,
-        at: Option<Micros>,
-    ) {
         let subnets = self.subnets;
         subnets.with_texts(values, true, |labels| match measure {
             Measure::Count => self.count(metric, labels),

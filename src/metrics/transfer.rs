@@ -74,7 +74,7 @@ pub(super) fn import(metric: Exported, declared: &Declaration, family: &mut Fami
             .map(Key::of)
     };
     // The series of a metric that has them all from the start are found by their place.
-    if !Family::is_seeded(declared) {
+    if !metric.removed.is_empty() && !Family::is_seeded(declared) {
         family.remove(&metric.removed.iter().filter_map(key).collect());
     }
     for (values, mut series) in metric.series {

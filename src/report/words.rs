@@ -2,8 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::time::Period;
-use crate::time::{DAY, HOUR, MINUTE, Micros, SECOND, seconds};
+use crate::time::{DAY, HOUR, MINUTE, Micros, Period, SECOND, seconds};
 
 pub(super) fn number(count: u64) -> String {
     indicatif::HumanCount(count).to_string()

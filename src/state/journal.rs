@@ -77,13 +77,7 @@ impl Encoder {
             self.saved.insert(name.to_owned(), progress);
         }
         for name in earlier.keys() {
-            out.write(
-                Some(name),
-                Line {
-                    forget: true,
-                    ..Line::default()
-                },
-            )?;
+            out.forget(Some(name))?;
         }
         out.write_metrics(None, own, extent_of(own))?;
         Ok(Save {
@@ -109,6 +103,14 @@ impl Member {
         out.write_all(b"\n")
     }
 
+    fn forget(&mut self, apiserver: Option<&str>) -> io::Result<()> {
+        let line = Line {
+            forget: true,
+            ..Line::default()
+        };
+        self.write(apiserver, line)
+    }
+
     fn write_metrics(
         &mut self,
         apiserver: Option<&str>,
@@ -116,13 +118,7 @@ impl Member {
         extent: Extent,
     ) -> io::Result<()> {
         if extent == Extent::Whole {
-            self.write(
-                apiserver,
-                Line {
-                    forget: true,
-                    ..Line::default()
-                },
-            )?;
+            self.forget(apiserver)?;
         }
         store.export(extent).try_for_each(|metric| {
             let metric = Some(metric.into());

@@ -1,13 +1,10 @@
 //! Failed calls to conversion webhooks.
 
 use super::claim::{Claim, Name};
-use crate::bytes::Text;
 use crate::detect::text::message::Message;
 use crate::detect::text::stored_object::{Fault, fault};
 
-pub(super) fn needs_no_header(message: &[u8]) -> bool {
-    message.begins("cacher (")
-}
+pub(super) use crate::detect::text::stored_object::needs_no_header;
 
 pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
     match fault(message)? {

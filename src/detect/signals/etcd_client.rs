@@ -105,10 +105,7 @@ fn failed_call<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
         (error, "watch")
     } else {
         let list = FailedList::of(message).filter(|list| list.is_cache)?;
-        let wording = match list.is_warning {
-            true => "reflector",
-            false => "cacher",
-        };
+        let wording = list.wording();
         // Only etcd can keep a watch cache waiting without being named.
         if list.error.begins("context deadline exceeded") {
             return Some((list.error, wording));

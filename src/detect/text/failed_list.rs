@@ -7,7 +7,7 @@ use crate::bytes::Text;
 pub(in crate::detect) struct FailedList<'a> {
     /// A watch cache lists from etcd, and an informer from the apiserver.
     pub is_cache: bool,
-    pub is_warning: bool,
+    is_warning: bool,
     /// A Go type such as `*core.Secret`, or a custom resource's `example.com/v1, Kind=Widget`.
     listed: &'a [u8],
     /// The cause, and whatever the line has after it.
@@ -32,6 +32,14 @@ impl<'a> FailedList<'a> {
             listed,
             error,
         })
+    }
+
+    /// Tells the two lines of one failed list apart.
+    pub(in crate::detect) fn wording(&self) -> &'static str {
+        match self.is_warning {
+            true => "reflector",
+            false => "cacher",
+        }
     }
 
     /// Whether the objects are of a kind that Kubernetes itself defines.

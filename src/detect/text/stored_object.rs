@@ -14,6 +14,10 @@ pub(in crate::detect) enum Fault<'a> {
     Conversion { kind: &'a [u8] },
 }
 
+pub(in crate::detect) fn needs_no_header(message: &[u8]) -> bool {
+    message.begins("cacher (")
+}
+
 /// The fault, and the wording in which the line reports it.
 #[inline(always)]
 pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, &'static str)> {
@@ -22,14 +26,7 @@ pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, 
     let (wording, error) = if text.begins("failed to decrypt data") {
         ("transformer", DECRYPTION.as_bytes())
     } else if let Some(list) = FailedList::of(message) {
-        (
-            if list.is_warning {
-                "reflector"
-            } else {
-                "cacher"
-            },
-            list.error,
-        )
+        (list.wording(), list.error)
     } else if is_from_cacher(message) {
         ("cacher", text)
     } else if is_from_reflector(message) {

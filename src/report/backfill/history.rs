@@ -7,8 +7,7 @@ use std::sync::Arc;
 use super::spool::{List, Spool};
 use crate::metrics::{Catalog, Declaration, Kind, Scope, Series, Store};
 use crate::report::words;
-use crate::time::Period;
-use crate::time::{Micros, SECOND};
+use crate::time::{Micros, Period, SECOND};
 
 /// An entry's words before its buckets: the step, whether the series exists, its count and its value.
 const FIXED_WORDS: usize = 4;

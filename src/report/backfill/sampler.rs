@@ -8,8 +8,7 @@ use crate::detect::{Event, Observer};
 use crate::metrics::{Metric, Recorder, Store, Subnets};
 use crate::report::window::Window;
 use crate::report::words::{self, counted, duration, number};
-use crate::time::Period;
-use crate::time::{MINUTE, Micros, SECOND};
+use crate::time::{MINUTE, Micros, Period, SECOND};
 
 /// At some 10 kB of output a step, this is a gigabyte for each apiserver.
 const MOST_STEPS: i64 = 100_000;

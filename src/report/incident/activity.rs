@@ -2,8 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::time::Micros;
-use crate::time::Period;
+use crate::time::{Micros, Period};
 
 const MOST_BINS: Micros = 128;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];

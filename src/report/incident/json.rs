@@ -13,8 +13,7 @@ use crate::detect::{GatedSignal, Milestone, Phase, Run, Visibility};
 use crate::labels::LabelValue;
 use crate::report::window::Window;
 use crate::report::words::timestamp;
-use crate::time::Period;
-use crate::time::seconds;
+use crate::time::{Period, seconds};
 
 type Map<'a, T> = BTreeMap<&'a str, T>;
 
