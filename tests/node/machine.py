@@ -92,6 +92,16 @@ class Machine:
         require(status == 0, f"`{script}` ended with status {status}: {text[-2000:]}")
         return text
 
+    def write(self, path: str, content: bytes) -> None:
+        """Replaces the file in one step, so that kubelet never reads half a manifest."""
+        self.run(f"cat > /opt/partial; mv /opt/partial {path}", stdin=content)
+
+    def get(self, address: str, path: str) -> str:
+        """Makes an HTTP request from inside the guest."""
+        status, _, body = self.channel.call("get", address, path, seconds=15)
+        require(status == 200, f"{path} answered {status}")
+        return base64.b64decode(body).decode()
+
     def _command(self, name: str, arguments: dict[str, object] | None = None) -> Any:
         print(json.dumps({"execute": name, "arguments": arguments or {}}), file=self._monitor)
         self._monitor.flush()

@@ -1,20 +1,22 @@
-"""Saved, healthy nodes. Each is built once from the one before, and kept until its inputs change."""
+"""Saved, healthy nodes. Each is built once, and kept until its inputs change."""
 
 import hashlib
 import shutil
 import subprocess
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import disk
+from installs import install_both
 from machine import HARDWARE, Machine, overlay
-from places import CACHE, HERE
+from places import CACHE, CHART, EXPORTER, HERE, REPOSITORY, STATIC_POD
 from waiting import say
 
-building: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+VERSIONS = """
+uname -sr; kubelet --version; containerd --version | cut -d' ' -f1,3; runc --version | sed -n 1p
+echo helm $(helm version --short); /opt/exporter --version
+"""
 
 
 def fingerprint(words: Iterable[str], paths: Iterable[Path]) -> str:
@@ -28,20 +30,19 @@ def fingerprint(words: Iterable[str], paths: Iterable[Path]) -> str:
 
 def cached(name: str, version: str, build: Callable[[Machine], None]) -> Path:
     directory = CACHE / f"{name}-{version}"
-    with building[name]:
-        if not (directory / "complete").exists():
-            for stale in CACHE.glob(f"{name}-*"):
-                shutil.rmtree(stale)
-            directory.mkdir(parents=True)
-            say(f"preparing the snapshot {directory}")
-            machine = Machine(directory)
-            try:
-                build(machine)
-                machine.save()
-            finally:
-                machine.power_off()
-            (directory / "complete").touch()
-            say(f"the snapshot {directory.name} is ready")
+    if (directory / "complete").exists():
+        return directory
+    for stale in CACHE.glob(f"{name}-*"):
+        shutil.rmtree(stale)
+    directory.mkdir(parents=True)
+    say(f"preparing the snapshot {directory}")
+    machine = Machine(directory)
+    try:
+        build(machine)
+        machine.save()
+    finally:
+        machine.power_off()
+    (directory / "complete").touch()
     return directory
 
 
@@ -69,3 +70,19 @@ def initialised() -> Path:
     # The month, because kubeadm's certificates expire.
     words = [qemu, HARDWARE, disk.PACKAGES, time.strftime("%Y-%m")]
     return cached("kubeadm", fingerprint(words, [HERE / "guest"]), initialise)
+
+
+def installed() -> Path:
+    """That node, with the exporter as a static pod and from the chart."""
+    base = initialised()
+
+    def build(machine: Machine) -> None:
+        machine.restore(base)
+        machine.wait_for_agent()
+        install_both(machine)
+        (machine.directory / "versions").write_text(", ".join(machine.run(VERSIONS).splitlines()))
+
+    # A rebuilt base has other keys and blocks, even under the same name.
+    words = [base.name, str((base / "complete").stat().st_mtime_ns)]
+    inputs = [EXPORTER, STATIC_POD, CHART, REPOSITORY / "deploy/Dockerfile", HERE / "installs.py"]
+    return cached("exporter", fingerprint(words, inputs), build)

@@ -1,0 +1,140 @@
+"""Each fault, and all that must follow from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import faults
+from node import Node
+from notices import Alert, Expected
+
+DOWN = Alert("pager", "ApiserverDown")
+ALIVE = "alive"
+
+
+def died(reason: str) -> Expected:
+    return {Alert("pager", "ApiserverFatal", reason): (f"died with reason {reason}",)}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    fault: Callable[[Node], None]
+    notifications: Expected
+    # The value of apiserver_log_state at the end.
+    state: str
+    # How /report says that each run ended, from the one that met the fault.
+    endings: tuple[str, ...]
+    # The last ending repeats for as long as kubelet tries again.
+    loops: bool = False
+    # What the saved last lines of the second run hold, once its log is gone.
+    last_words: str = ""
+    gaps: int = 0
+    refused_tokens: int = 0
+
+    @property
+    def recovers(self) -> bool:
+        return self.state == "ready"
+
+
+NO_POD: Expected = {DOWN: ("is stopped", "manifest", "kubelet")}
+ETCD_UNREACHABLE: Expected = {
+    Alert("tickets", "ApiserverEtcdUnreachable", "connection_refused"): (),
+}
+
+# The longest come first, and those that keep a processor busy are spread out.
+SCENARIOS = (
+    Scenario(
+        "etcd-stopped",
+        faults.stop_etcd,
+        ETCD_UNREACHABLE | died("liveness_kill") | died("etcd_unavailable") | {DOWN: ("is dead",)},
+        state="dead",
+        endings=("liveness_kill", "etcd_unavailable"),
+        loops=True,
+        last_words="context deadline exceeded",
+    ),
+    Scenario(
+        "oom",
+        faults.limit_memory,
+        died("oom_killed") | {DOWN: ("is dead",)},
+        state="dead",
+        endings=("shutdown", "oom_killed"),
+        loops=True,
+        last_words="Version: v1.34",
+    ),
+    Scenario(
+        "unmounted-file",
+        faults.name_unmounted_file,
+        died("configuration") | {DOWN: ("is dead",)},
+        state="dead",
+        endings=("shutdown", "configuration"),
+        loops=True,
+        last_words="/etc/kubernetes/audit.yaml",
+    ),
+    Scenario(
+        "frozen",
+        faults.freeze,
+        {DOWN: ("does not answer",)} | died("hung"),
+        state="ready",
+        endings=("hung", ALIVE),
+    ),
+    Scenario(
+        "never-restarted",
+        faults.kill_without_kubelet,
+        {DOWN: ("is dead",)},
+        state="dead",
+        endings=("unclean_exit",),
+    ),
+    Scenario(
+        "power-cut",
+        faults.cut_power,
+        {
+            Alert("tickets", "ApiserverFatal", "node_reset"): ("lost power",),
+            Alert("tickets", "ApiserverLogExporterLostLines"): (),
+        },
+        state="ready",
+        endings=("node_reset", ALIVE),
+        gaps=1,
+    ),
+    Scenario("broken-yaml", faults.break_yaml, NO_POD, state="stopped", endings=("shutdown",)),
+    Scenario(
+        "never-ready",
+        faults.restart_with_undecryptable_secret,
+        {Alert("pager", "ApiserverNeverReady"): ("informer-sync",)},
+        state="starting",
+        endings=("shutdown", ALIVE),
+    ),
+    Scenario(
+        "bad-flag",
+        faults.add_unknown_flag,
+        died("configuration") | {DOWN: ("is dead",)},
+        state="dead",
+        endings=("shutdown", "configuration"),
+        loops=True,
+        last_words="--no-such-flag",
+    ),
+    Scenario(
+        "liveness-kill",
+        faults.stop_etcd_until_kubelet_acts,
+        ETCD_UNREACHABLE | died("liveness_kill"),
+        state="ready",
+        endings=("liveness_kill", ALIVE),
+    ),
+    Scenario(
+        "missing-host-path",
+        faults.mount_missing_file,
+        NO_POD,
+        state="stopped",
+        endings=("shutdown",),
+    ),
+    Scenario(
+        "manifest-edit", faults.add_harmless_flag, {}, state="ready", endings=("shutdown", ALIVE)
+    ),
+    Scenario(
+        "rotation",
+        faults.fill_log_until_rotated,
+        {},
+        state="ready",
+        endings=(ALIVE,),
+        refused_tokens=faults.REFUSED_BATCHES * faults.REFUSED_PER_BATCH,
+    ),
+)

@@ -1,0 +1,105 @@
+"""Runs one scenario on a guest of its own."""
+
+import shutil
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from installs import INSTALLS
+from machine import Machine
+from node import Node
+from notices import Notice
+from observer import Observer
+from places import EVIDENCE
+from scenarios import Scenario
+from waiting import Failure, pause, say, until
+
+# Long enough for a wrong alert that waits 5 minutes, and then 30 s in its group.
+SHORTEST_WATCH = 400
+# A crash loop is "down" only once kubelet backs off for 160 s, and its page is then up to 5
+# minutes from its next update.
+LONGEST_WATCH = 1140
+# For the metrics and the report to agree with the node, which a loop's next start can delay.
+SETTLING = 180
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenario: str
+    install: str
+    fault_time: float
+    notices: list[Notice]
+    problems: list[str]
+
+
+def watch(node: Node, observers: list[Observer], fault_time: float) -> None:
+    while (elapsed := time.time() - fault_time) < LONGEST_WATCH:
+        node.logs()
+        if elapsed > SHORTEST_WATCH and not any(observer.awaited() for observer in observers):
+            return
+        pause(5)
+
+
+def settled_problems(observer: Observer) -> list[str]:
+    deadline = time.monotonic() + SETTLING
+    while True:
+        try:
+            problems = observer.wrong_metrics() + observer.wrong_memory()
+        except Failure as error:
+            problems = [str(error)]
+        if not problems or time.monotonic() > deadline:
+            return problems
+        pause(10)
+
+
+def conduct(
+    scenario: Scenario, snapshot: Path, directory: Path, cleanup: ExitStack
+) -> list[Outcome]:
+    machine = Machine(directory)
+    cleanup.callback((directory / "disk.qcow2").unlink, missing_ok=True)
+    cleanup.callback(machine.power_off)
+    machine.restore(snapshot)
+    machine.wait_for_agent()
+    machine.set_clock()
+    node = Node(machine)
+    until("a ready apiserver", node.is_ready)
+    observers = [Observer(scenario, node, install, directory, cleanup) for install in INSTALLS]
+    for observer in observers:
+        observer.take_baseline()
+    node.logs()
+
+    say(f"{scenario.name}: causing the fault")
+    fault_time = time.time()
+    scenario.fault(node)
+    watch(node, observers, fault_time)
+    if scenario.recovers:
+        until("the apiserver to be ready again", node.is_ready)
+
+    outcomes = []
+    for observer in observers:
+        problems = settled_problems(observer) + observer.awaited() + observer.wrongly_sent()
+        notices = observer.monitoring.notices()
+        outcomes.append(
+            Outcome(scenario.name, observer.install.name, fault_time, notices, problems)
+        )
+    node.save_evidence(directory)
+    for observer in observers:
+        observer.save_evidence()
+    return outcomes
+
+
+def run(scenario: Scenario, snapshot: Path) -> list[Outcome]:
+    pause(0)
+    directory = EVIDENCE / scenario.name
+    shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir(parents=True)
+    try:
+        with ExitStack() as cleanup:
+            outcomes = conduct(scenario, snapshot, directory, cleanup)
+    except (Failure, OSError) as error:
+        problems = [f"not completed: {error}"]
+        outcomes = [Outcome(scenario.name, install.name, 0, [], problems) for install in INSTALLS]
+    for outcome in outcomes:
+        say(f"{scenario.name}, {outcome.install}: {'; '.join(outcome.problems) or 'passed'}")
+    return outcomes
