@@ -30,6 +30,9 @@ spec:
         - --log.start-at=beginning
         - --state.dir=/var/lib/apiserver-log-exporter
         - --web.listen-address=:12643
+        # Change it if the apiserver has another --secure-port, or a --bind-address.
+        - --probe.url=https://127.0.0.1:6443
+        - --node.cgroup-root=/host/sys/fs/cgroup
       ports:
         - name: metrics
           containerPort: 12643
@@ -55,8 +58,13 @@ spec:
       volumeMounts:
         - {name: logs-0, mountPath: /var/log/pods, readOnly: true}
         - {name: state, mountPath: /var/lib/apiserver-log-exporter}
+        - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: true}
   volumes:
     - name: logs-0
       hostPath: {path: /var/log/pods, type: Directory}
+    # It must outlive a reboot, or a reset of the node goes unseen.
     - name: state
       hostPath: {path: /var/lib/apiserver-log-exporter, type: DirectoryOrCreate}
+    # Tells an OOM kill from any other kill.
+    - name: cgroups
+      hostPath: {path: /sys/fs/cgroup, type: Directory}

@@ -23,8 +23,32 @@ logs:
   startAt: beginning
 
 state:
-  # Positions and counters. It is locked, so two releases on a node need one each.
+  # Positions, counters and past runs. It must outlive a reboot, or a reset of the node goes
+  # unseen. It is locked, so two releases on a node need one each.
   hostDirectory: /var/lib/apiserver-log-exporter
+
+# Polls the apiserver's /readyz and /livez, to see the hangs and kills that log nothing.
+probe:
+  # true, false or auto. auto probes if controlPlaneOnly is true or url is set.
+  enabled: auto
+  # The apiserver's port on the pod's own node.
+  port: 6443
+  # A --probe.url, [NAME=]https://HOST[:PORT], in place of the node's address and that port.
+  # It must lead to this node's apiserver, not to a load balancer. $(NODE_IP) is the node's address.
+  url: ""
+  # The CA of the serving certificate, from a configMap or a secret in the release's namespace.
+  # Without one, the certificate is not verified.
+  ca: {}
+  #  configMap: {name: kube-root-ca.crt, key: ca.crt}
+  # A bearer token, for an apiserver that refuses anonymous requests. It needs ca.
+  token: {}
+  #  secret: {name: probe-token, key: token}
+
+# The node's cgroup v2 tree, mounted read-only, tells an OOM kill from any other kill.
+# Turn it off on nodes with cgroup v1, where it tells nothing.
+cgroups:
+  enabled: true
+  hostDirectory: /sys/fs/cgroup
 
 # The exporter's --config.file. A change restarts the pods.
 config: {}
@@ -114,7 +138,7 @@ prometheusRule:
   # Overrides of the values marked `# tunable: NAME` in alerts/rules.yaml, which holds the defaults.
   thresholds: {}
   #  slowStartSeconds: 120
-  #  neverReadyFor: 10m
+  #  downFor: 5m
   # Added to every alert, for routing. An alert's own labels win.
   alertLabels: {}
   # Where your copy of the repository can be browsed. Gives each alert a runbook_url.
@@ -130,7 +154,7 @@ dashboards:
   annotations: {}
 
 networkPolicy:
-  # Denies all egress, and all ingress except to the metrics port from these peers.
+  # Denies all egress except the probe's, and all ingress except to the metrics port from these peers.
   enabled: false
   from:
     - namespaceSelector: {}

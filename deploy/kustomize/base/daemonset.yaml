@@ -50,6 +50,13 @@ spec:
             - --log.start-at=beginning
             - --state.dir=/var/lib/apiserver-log-exporter
             - --web.listen-address=:12643
+            # The node's own apiserver. The exporter takes an address of either family in brackets.
+            - --probe.url=https://[$(NODE_IP)]:6443
+            - --node.cgroup-root=/host/sys/fs/cgroup
+          env:
+            - name: NODE_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.hostIP}
           ports:
             - name: metrics
               containerPort: 12643
@@ -75,8 +82,13 @@ spec:
           volumeMounts:
             - {name: logs-0, mountPath: /var/log/pods, readOnly: true}
             - {name: state, mountPath: /var/lib/apiserver-log-exporter}
+            - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: true}
       volumes:
         - name: logs-0
           hostPath: {path: /var/log/pods, type: Directory}
+        # It must outlive a reboot, or a reset of the node goes unseen.
         - name: state
           hostPath: {path: /var/lib/apiserver-log-exporter, type: DirectoryOrCreate}
+        # Tells an OOM kill from any other kill.
+        - name: cgroups
+          hostPath: {path: /sys/fs/cgroup, type: Directory}

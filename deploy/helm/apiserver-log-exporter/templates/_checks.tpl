@@ -19,6 +19,17 @@
   {{- fail "networkPolicy.enabled would protect nothing: a NetworkPolicy does not select pods with hostNetwork" -}}
 {{- end -}}
 
+{{- $probe := .Values.probe | default dict -}}
+{{- if and $probe.token (not $probe.ca) -}}
+  {{- fail "probe.token would go to a server that is not verified: set probe.ca as well" -}}
+{{- end -}}
+{{- if and $probe.ca (not (include "exporter.probeUrl" .)) (ne (toString $probe.enabled) "false") -}}
+  {{- fail "probe.ca would not be used: without controlPlaneOnly, set probe.enabled or probe.url" -}}
+{{- end -}}
+{{- if and $probe.url (ne ($probe.port | default 6443 | int) 6443) -}}
+  {{- fail "probe.url replaces probe.port: give the port in the URL" -}}
+{{- end -}}
+
 {{- $tls := (.Values.web.config).tls_server_config | default dict -}}
 {{- range $key, $file := pick $tls "cert_file" "key_file" "client_ca_file" -}}
   {{- if not $.Values.web.tlsSecret -}}

@@ -58,3 +58,24 @@ httpGet:
   scheme: {{ ternary "HTTPS" "HTTP" (eq $transport "tls") }}
 {{- end -}}
 {{- end }}
+
+{{/*
+The --probe.url, or nothing if the probe is off. This and the next repeat the defaults of
+values.yaml, which `helm upgrade --reuse-values` does not read.
+*/}}
+{{- define "exporter.probeUrl" -}}
+{{- $probe := .Values.probe | default dict -}}
+{{- $enabled := dig "enabled" "auto" $probe | toString -}}
+{{- if or (eq $enabled "true") (and (eq $enabled "auto") (or .Values.controlPlaneOnly $probe.url)) -}}
+{{- /* The exporter takes an address of either family in brackets. */ -}}
+{{- $probe.url | default (printf "https://[$(NODE_IP)]:%d" ($probe.port | default 6443 | int)) -}}
+{{- end -}}
+{{- end }}
+
+{{/* The node's cgroup tree, or nothing if it is not mounted. */}}
+{{- define "exporter.cgroupDirectory" -}}
+{{- $cgroups := .Values.cgroups | default dict -}}
+{{- if dig "enabled" true $cgroups -}}
+{{- $cgroups.hostDirectory | default "/sys/fs/cgroup" -}}
+{{- end -}}
+{{- end }}

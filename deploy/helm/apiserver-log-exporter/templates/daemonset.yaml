@@ -1,4 +1,8 @@
 {{- include "exporter.check" . -}}
+{{- $probeUrl := include "exporter.probeUrl" . -}}
+{{- $probeCa := and $probeUrl (.Values.probe).ca -}}
+{{- $probeToken := and $probeUrl (.Values.probe).token -}}
+{{- $cgroupDirectory := include "exporter.cgroupDirectory" . -}}
 apiVersion: apps/v1
 kind: DaemonSet
 {{ include "exporter.metadata" (dict "root" .) }}
@@ -59,6 +63,18 @@ spec:
             - --log.start-at={{ .Values.logs.startAt }}
             - --state.dir=/var/lib/apiserver-log-exporter
             - --web.listen-address=:{{ .Values.web.port }}
+            {{- if $probeUrl }}
+            - {{ printf "--probe.url=%s" $probeUrl | quote }}
+            {{- end }}
+            {{- if $probeCa }}
+            - --probe.ca-file=/etc/apiserver-log-exporter/probe/ca.crt
+            {{- end }}
+            {{- if $probeToken }}
+            - --probe.token-file=/etc/apiserver-log-exporter/probe/token
+            {{- end }}
+            {{- if $cgroupDirectory }}
+            - --node.cgroup-root=/host/sys/fs/cgroup
+            {{- end }}
             {{- if .Values.config }}
             - --config.file=/etc/apiserver-log-exporter/config/config.yaml
             {{- end }}
@@ -68,6 +84,10 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          env:
+            - name: NODE_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.hostIP}
           ports:
             - name: metrics
               containerPort: {{ .Values.web.port }}
@@ -88,6 +108,16 @@ spec:
             {{- end }}
             - name: state
               mountPath: /var/lib/apiserver-log-exporter
+            {{- if $cgroupDirectory }}
+            - name: cgroups
+              mountPath: /host/sys/fs/cgroup
+              readOnly: true
+            {{- end }}
+            {{- if $probeCa }}
+            - name: probe
+              mountPath: /etc/apiserver-log-exporter/probe
+              readOnly: true
+            {{- end }}
             {{- if .Values.config }}
             - name: config
               mountPath: /etc/apiserver-log-exporter/config
@@ -114,6 +144,25 @@ spec:
           hostPath:
             path: {{ quote .Values.state.hostDirectory }}
             type: DirectoryOrCreate
+        {{- if $cgroupDirectory }}
+        - name: cgroups
+          hostPath:
+            path: {{ quote $cgroupDirectory }}
+            type: Directory
+        {{- end }}
+        {{- if $probeCa }}
+        - name: probe
+          projected:
+            sources:
+              {{- range $path, $source := dict "ca.crt" $probeCa "token" ($probeToken | default dict) }}
+              {{- range $kind, $object := $source }}
+              - {{ $kind }}:
+                  name: {{ quote $object.name }}
+                  items:
+                    - {key: {{ quote $object.key }}, path: {{ $path }}}
+              {{- end }}
+              {{- end }}
+        {{- end }}
         {{- if .Values.config }}
         - name: config
           configMap:

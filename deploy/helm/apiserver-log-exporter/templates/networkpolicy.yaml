@@ -10,4 +10,15 @@ spec:
     - from: {{- toYaml .Values.networkPolicy.from | nindent 8 }}
       ports:
         - {protocol: TCP, port: {{ .Values.web.port }}}
+  {{- with include "exporter.probeUrl" . }}
+  {{- $address := regexReplaceAll "^.*https://|/$" . "" }}
+  {{- /* By port alone: a policy has no way to name the pod's own node. */}}
+  egress:
+    - ports:
+        - {protocol: TCP, port: {{ regexFind ":[0-9]+$" $address | trimPrefix ":" | default 443 }}}
+        {{- if not (regexMatch `^(\[.*\]|[0-9.]+|\$\(NODE_IP\))(:[0-9]+)?$` $address) }}
+        - {protocol: UDP, port: 53}
+        - {protocol: TCP, port: 53}
+        {{- end }}
+  {{- end }}
 {{- end }}

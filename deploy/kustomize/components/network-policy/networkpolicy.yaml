@@ -1,4 +1,4 @@
-# Denies all egress, and all ingress except Prometheus's to the metrics port.
+# Denies all egress except the probe's, and all ingress except Prometheus's to the metrics port.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -18,3 +18,7 @@ spec:
               app.kubernetes.io/name: prometheus
       ports:
         - {protocol: TCP, port: 12643}
+  # By port alone: a policy has no way to name the pod's own node.
+  egress:
+    - ports:
+        - {protocol: TCP, port: 6443}
