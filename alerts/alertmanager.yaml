@@ -11,10 +11,11 @@ route:
   group_interval: 5m
   repeat_interval: 12h
   routes:
-    # Sent at once. A later death with another reason updates the same page.
-    - matchers: [alertname = ApiserverFatal, severity = critical]
+    # Sent at once. A later death with another reason, or an apiserver that stays
+    # down, updates the same page.
+    - matchers: [alertname =~ "Apiserver(Fatal|Down)", severity = critical]
       receiver: pager
-      group_by: [alertname, cluster, instance, apiserver]
+      group_by: [cluster, instance, apiserver]
       group_wait: 0s
       repeat_interval: 4h
     # These wait 30 s, in case a fatal error is about to explain them. A webhook or
@@ -33,6 +34,20 @@ inhibit_rules:
   - source_matchers: [alertname = ApiserverFatal, reason = etcd_full]
     target_matchers: [alertname = ApiserverEtcdFull]
     equal: [cluster, instance, apiserver]
+  - source_matchers: [alertname = ApiserverFatal, reason = node_reset]
+    target_matchers: [alertname = ApiserverUncleanExit]
+    equal: [cluster, instance, apiserver]
+  - source_matchers: [alertname = ApiserverDown]
+    target_matchers:
+      - alertname =~ "Apiserver(NeverReady|Unready)"
+    equal: [cluster, instance, apiserver]
+  - source_matchers: [alertname = ApiserverUnready, check = etcd]
+    target_matchers: [alertname = ApiserverEtcdUnreachable, severity = critical]
+    equal: [cluster, instance, apiserver]
+  # A --log.path that matches nothing is reported under that path, not under the apiserver's name.
+  - source_matchers: [alertname = ApiserverDown]
+    target_matchers: [alertname = ApiserverLogExporterNoLog]
+    equal: [cluster, instance]
   - source_matchers: [alertname = ApiserverCrashLooping]
     target_matchers:
       - alertname =~ "Apiserver(NeverReady|UncleanExit|SlowStart)"

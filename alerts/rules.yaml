@@ -23,28 +23,128 @@ groups:
       - alert: ApiserverFatal
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[3m])
-            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[1h])
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[3m])
+            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[1h])
           ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: critical
         annotations:
           summary: kube-apiserver died.
-          description: "{{ $labels.apiserver }} died with reason {{ $labels.reason }}."
+          description: >-
+            {{ $labels.apiserver }} died with reason {{ $labels.reason }}.
+            {{- if eq $labels.reason "oom_killed" }} The kernel killed it: check its memory limit and the node's memory.
+            {{- else if eq $labels.reason "hung" }} It stopped answering and was then killed: check the node's CPU, memory and disk.
+            {{- else if eq $labels.reason "liveness_kill" }} It was stopped while /livez failed: check etcd first.
+            {{- else }} The exporter's /report shows how the run ended.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverfatal
 
       - alert: ApiserverFatal
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="interrupted"}[3m])
-            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="interrupted"}[1h])
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[3m])
+            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[1h])
           ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: warning
         annotations:
-          summary: kube-apiserver died while it was being stopped.
-          description: "{{ $labels.apiserver }} logged a fatal error after its shutdown began."
+          summary: kube-apiserver died {{ if eq $labels.reason "node_reset" }}with its node{{ else }}while it was being stopped{{ end }}.
+          description: >-
+            {{ $labels.apiserver }}
+            {{- if eq $labels.reason "node_reset" }} was running when its node lost power or was reset. Read the end of the last boot's journal.
+            {{- else }} logged a fatal error after its shutdown began.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverfatal
+
+      # The state as a number, so that an alert can put it in words and keep its labels as it changes:
+      # 0 ready or unknown, 1 starting, 2 unready, 3 unresponsive, 4 stopped, 5 dead, and
+      # 6 stopped or 7 dead with no log left.
+      - record: apiserver:apiserver_log_state:code
+        expr: |
+          max without (state) (
+            apiserver_log_state{state="starting"}
+            or 2 * apiserver_log_state{state="unready"}
+            or 3 * apiserver_log_state{state="unresponsive"}
+            or 6 * apiserver_log_state{state="stopped"} and ignoring (state) apiserver_log_exporter_files_open == 0
+            or 7 * apiserver_log_state{state="dead"} and ignoring (state) apiserver_log_exporter_files_open == 0
+            or 4 * apiserver_log_state{state="stopped"}
+            or 5 * apiserver_log_state{state="dead"}
+            or 0 * apiserver_log_state
+          )
+
+      # When it was last not ready, by Prometheus's clock. It outlasts a lost exporter by 15 minutes.
+      - record: apiserver:apiserver_log_last_outage_timestamp_seconds:max
+        expr: (last_over_time(apiserver:apiserver_log_state:code[15m]) > 0) * 0 + time()
+
+      # The wait outlasts a lost exporter by only a minute, or a planned reboot would page. Once it
+      # fires, it holds until the apiserver stays ready, so a crash loop is one alert. The last line
+      # is for a cluster label that was added to the alert, which the series then lack.
+      - alert: ApiserverDown
+        expr: |
+          last_over_time(apiserver:apiserver_log_state:code[1m]) >= 3
+          or last_over_time(apiserver:apiserver_log_state:code[15m])
+            and time() - last_over_time(apiserver:apiserver_log_last_outage_timestamp_seconds:max[1h])
+              < 120 # tunable: recoverySeconds
+            and (
+              last_over_time(apiserver:apiserver_log_state:code[15m])
+                and on (cluster, instance, apiserver) ALERTS{alertname="ApiserverDown", alertstate="firing"}
+              or last_over_time(apiserver:apiserver_log_state:code{cluster=""}[15m])
+                and on (instance, apiserver) ALERTS{alertname="ApiserverDown", alertstate="firing"}
+            )
+        for: 2m # tunable: downFor
+        labels:
+          severity: critical
+        annotations:
+          summary: kube-apiserver is down.
+          description: >-
+            {{ $labels.apiserver }}
+            {{- if eq $value 0.0 }} was down, and this alert ends unless it fails again.
+            {{- else if eq $value 1.0 }} was down and is starting again.
+            {{- else if eq $value 2.0 }} was down and is not ready yet.
+            {{- else if eq $value 3.0 }} does not answer, though its port is open. Check the node's CPU, memory and disk.
+            {{- else if eq $value 4.0 6.0 }} is stopped.
+            {{- else }} is dead.
+            {{- end }}
+            {{- if ge $value 6.0 }} Its logs are gone, so its pod was removed and no new one runs: check its manifest and kubelet's log.
+            {{- else if ge $value 4.0 }} The exporter's /report shows how its last runs ended, and kubelet's or systemd's log why none runs now.
+            {{- end }}
+            {{- with printf `apiserver_log_failing_check{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            Failing checks: {{ range $index, $series := sortByLabel "check" . }}{{ if $index }}, {{ end }}{{ $series.Labels.check }}{{ end }}.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserverdown
+
+      # The checks that fail while it is unready. There is always one, so that none is missed.
+      - record: apiserver:apiserver_log_unready_check:info
+        expr: |
+          apiserver_log_failing_check and ignoring (check) apiserver:apiserver_log_state:code == 2
+          or ignoring (check) label_replace(apiserver:apiserver_log_state:code == 2, "check", "unknown", "", "") * 0 + 1
+
+      # A check counts for 2 minutes after it last failed, and no answer counts as unready, so a fault
+      # that changes its form still pages. A drain can be long by design, so it gets 2 more minutes.
+      - alert: ApiserverUnready
+        expr: |
+          (
+            last_over_time(apiserver:apiserver_log_unready_check:info{check!="shutdown"}[2m])
+            or last_over_time(apiserver:apiserver_log_unready_check:info[1m])
+              and last_over_time(apiserver:apiserver_log_unready_check:info[1m] offset 2m)
+          )
+          and ignoring (check) last_over_time(apiserver:apiserver_log_state:code[2m]) >= 2 <= 3
+        for: 3m # tunable: unreadyFor
+        labels:
+          severity: critical
+        annotations:
+          summary: kube-apiserver runs, but is not ready.
+          description: >-
+            {{ $labels.apiserver }}
+            {{- if eq $labels.check "unknown" }} fails /readyz and names no check. Read the end of its log.
+            {{- else if eq $labels.check "shutdown" }} began to shut down and has not ended. Read kubelet's or systemd's log.
+            {{- else }} fails the /readyz check {{ $labels.check }}.
+            {{- if match "^etcd" $labels.check }} Check etcd's health.
+            {{- else if match "^kms" $labels.check }} Check the KMS plugin.
+            {{- else }} Its log gives the check's error.
+            {{- end }}
+            {{- end }}
+          runbook: docs/runbooks.md#apiserverunready
 
       # Only rises, and leaves out old starts, so reading a log again adds no changes.
       - record: apiserver:apiserver_log_recent_start_timestamp_seconds:max
@@ -77,21 +177,24 @@ groups:
           description: "{{ $labels.apiserver }} started again after a run that logged neither a shutdown nor a fatal error."
           runbook: docs/runbooks.md#apiserveruncleanexit
 
-      # 1 while a recent start is not ready, else 0. A start that died is left to
-      # ApiserverFatal, and an apiserver whose logs are gone was deleted. A start that was
-      # stopped still counts, because that is what a failed startup probe looks like.
+      # 1 while it is starting, else 0. A short stop between two starts counts, because that is what
+      # a failed startup probe looks like. With only the log's silence as evidence, a start counts
+      # for an hour, so that an old log which lacks the line for ready does not page.
       - record: apiserver:apiserver_log_starting:bool
         expr: |
           (
-            (apiserver_log_last_start_timestamp_seconds > time() - 3600) * 0 + 1
-            unless ignoring (milestone) apiserver_log_startup_milestone_seconds{milestone="ready"}
-            unless (
-              max without (reason) (apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"})
-                >= apiserver_log_last_start_timestamp_seconds
+            (
+              apiserver:apiserver_log_state:code == 1
+              or apiserver:apiserver_log_state:code >= 2
+                and ignoring (state) max_over_time(apiserver_log_state{state="starting"}[2m]) == 1
+            ) * 0 + 1
+            and (
+              apiserver_log_last_start_timestamp_seconds > time() - 3600
+              or max without (check) (apiserver_log_failing_check)
+              or apiserver:apiserver_log_state:code and on (cluster, job, instance) apiserver_log_exporter_probe_reached == 1
             )
-            and apiserver_log_exporter_files_open > 0
           )
-          or apiserver_log_exporter_files_open * 0
+          or apiserver:apiserver_log_state:code * 0
 
       - alert: ApiserverNeverReady
         expr: last_over_time(apiserver:apiserver_log_starting:bool[3m]) == 1
@@ -100,7 +203,11 @@ groups:
           severity: critical
         annotations:
           summary: kube-apiserver started but is not ready.
-          description: "{{ $labels.apiserver }} logged a start, and nothing since shows that it became ready."
+          description: >-
+            {{ $labels.apiserver }} logged a start, and nothing since shows that it became ready.
+            {{- with printf `apiserver_log_failing_check{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            Failing checks: {{ range $index, $series := sortByLabel "check" . }}{{ if $index }}, {{ end }}{{ $series.Labels.check }}{{ end }}.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverneverready
 
       # Joined before the hold, or a new start would be blamed for the last one's time.
@@ -189,6 +296,20 @@ groups:
           summary: A client presented an expired certificate.
           description: "{{ $labels.apiserver }} refused a client certificate that has expired or is not yet valid."
           runbook: docs/runbooks.md#apiserverclientcertificateexpired
+
+      - alert: ApiserverServingCertificateExpiring
+        expr: |
+          last_over_time(apiserver_log_serving_certificate_expiry_timestamp_seconds[15m]) - time()
+            < 604800 # tunable: certificateExpirySeconds
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-apiserver's serving certificate must be renewed.
+          description: >-
+            The serving certificate of {{ $labels.apiserver }}
+            {{ if gt $value 0.0 }}expires in {{ $value | humanizeDuration }}{{ else }}has expired{{ end }}.
+            Renew it.
+          runbook: docs/runbooks.md#apiserverservingcertificateexpiring
 
       # Present when one exporter process kept up with the log for the whole window.
       # Only then is a counter's growth new, and not an old log being read.
@@ -385,6 +506,16 @@ groups:
           summary: The exporter cannot read a log, so a fatal error would go unseen.
           description: "The log of {{ $labels.apiserver }} on {{ $labels.instance }} is missing, unreadable or not an apiserver's."
           runbook: docs/runbooks.md#apiserverlogexporternolog
+
+      - alert: ApiserverLogExporterProbeFailing
+        expr: last_over_time(apiserver_log_exporter_probe_reached[3m]) == 0
+        for: 5m # tunable: exporterFor
+        labels:
+          severity: warning
+        annotations:
+          summary: The probe does not reach its apiserver, so a hang or a kill would go unseen.
+          description: "The exporter on {{ $labels.instance }} does not reach its apiserver at {{ $labels.url }}. Check --probe.url."
+          runbook: docs/runbooks.md#apiserverlogexporterprobefailing
 
       - alert: ApiserverLogExporterBehind
         expr: |

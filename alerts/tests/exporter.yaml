@@ -114,6 +114,34 @@ tests:
       - {series: 'apiserver_log_exporter_files_unreadable{instance="n1", apiserver="/var/log/*.log"}', values: 1x3 stale}
     promql_expr_test: [*silence]
 
+  - name: a probe that never reached its apiserver warns, names the flag, and pages no one
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'apiserver_log_exporter_probe_reached{instance="n1", url="https://192.0.2.11:6443"}', values: 0x9 stale 0x50}
+      - {series: 'apiserver_log_state{instance="n1", apiserver="a", state="ready_unconfirmed"}', values: 1x9 stale 1x50}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: ApiserverLogExporterProbeFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: n1, url: "https://192.0.2.11:6443"}
+            exp_annotations:
+              summary: The probe does not reach its apiserver, so a hang or a kill would go unseen.
+              description: The exporter on n1 does not reach its apiserver at https://192.0.2.11:6443. Check --probe.url.
+              runbook: docs/runbooks.md#apiserverlogexporterprobefailing
+    promql_expr_test:
+      - expr: sum by (alertname) (count_over_time(ALERTS{alertstate="firing"}[2h]))
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{alertname="ApiserverLogExporterProbeFailing"}', value: 56}
+
+  - name: a probe that waits four minutes for a new node's apiserver is silent
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'apiserver_log_exporter_probe_reached{instance="n1", url="https://192.0.2.11:6443"}', values: 0x3 1x56}
+    promql_expr_test: [*silence]
+
   - name: lasting troubles warn, through a failed scrape
     interval: 1m
     input_series:

@@ -287,3 +287,35 @@ tests:
       - {series: 'apiserver_log_exporter_files_open{apiserver="a"}', values: 0x9 1x40}
       - *caught_up
     promql_expr_test: [*silence]
+
+  - name: a serving certificate warns a week ahead, through a failed scrape, until it is renewed
+    interval: 1m
+    input_series:
+      - {series: 'apiserver_log_serving_certificate_expiry_timestamp_seconds{apiserver="a"}', values: 605370x14 stale 605370x3 32000000x70}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: ApiserverServingCertificateExpiring}
+      - eval_time: 10m
+        alertname: ApiserverServingCertificateExpiring
+        exp_alerts:
+          - exp_labels: {severity: warning, apiserver: a}
+            exp_annotations:
+              <<: &certificate
+                summary: kube-apiserver's serving certificate must be renewed.
+                runbook: docs/runbooks.md#apiserverservingcertificateexpiring
+              description: The serving certificate of a expires in 6d 23h 59m 30s. Renew it.
+    promql_expr_test:
+      - expr: sum by (alertname) (count_over_time(ALERTS{alertstate="firing", alertname!~"ApiserverLog.+"}[2h]))
+        eval_time: 90m
+        exp_samples:
+          - {labels: '{alertname="ApiserverServingCertificateExpiring"}', value: 10}
+
+  - name: a serving certificate that has expired says so
+    interval: 1m
+    input_series:
+      - {series: 'apiserver_log_serving_certificate_expiry_timestamp_seconds{apiserver="a"}', values: 30x5}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: ApiserverServingCertificateExpiring
+        exp_alerts:
+          - exp_labels: {severity: warning, apiserver: a}
+            exp_annotations: {<<: *certificate, description: The serving certificate of a has expired. Renew it.}
