@@ -22,6 +22,7 @@ local notCounts = [
 ];
 local noneRecorded = g.whenEmpty('None recorded');
 local maybeHidden = g.whenEmpty('None recorded, or hidden: see whether it is logged, above');
+local needsProbe = g.whenEmpty('Unknown without --probe.url');
 local noExporter = g.whenEmpty('No exporter scraped (imported logs have none)');
 
 local headline(title, description, expr) =
@@ -80,7 +81,7 @@ local isItUp = [
   [
     g.stat(
       'State',
-      'What each log last said about its process. This is not a probe: a hang or a SIGKILL logs nothing, so "Became ready" stays until the next start. "No start seen" is usual once the start has been rotated away.',
+      'The state that the alerts use, from the log and the probe. Without the probe, a hang or a SIGKILL shows only at the next start, and "Unknown" is usual once the start has been rotated away.',
       'none',
       [g.instant(state.now, targetLegend)],
     ) + g.words(state.words),
@@ -88,17 +89,17 @@ local isItUp = [
   [
     headline(
       'Fatal events',
-      'Deaths that the log explains, in this range.' + uncounted,
+      'Deaths with a known cause in this range, including kills from outside.' + uncounted,
       q.headline('fatal_events_total', 'fatal'),
     ) + g.colorAboveZero('red'),
     headline(
       'Unclean exits',
-      'Runs that logged neither a shutdown nor a fatal: SIGKILL, an OOM kill or power loss. Each is counted at the next start.' + uncounted,
+      'Runs that logged neither a shutdown nor a fatal: SIGKILL, an OOM kill or power loss. Each is counted at the next start, and is also a fatal event if its cause is known.' + uncounted,
       q.headline('unclean_exits_total', 'unclean_exit'),
     ) + g.colorAboveZero('red'),
     headline(
       'Graceful stops',
-      'Shutdowns in this range. A kill by the liveness probe is one.',
+      'Shutdowns in this range. A kill by the liveness probe is one, and with the probe it is also a fatal event.',
       q.headline('shutdowns_total', 'shutdown'),
     ),
     headline(
@@ -116,9 +117,23 @@ local isItUp = [
     ),
   ],
   [
+    g.timeline(
+      'Failing checks',
+      'Each /readyz check that failed in a step, from the probe or the log. Some fail during every start, and "shutdown" fails during a drain.',
+      g.range('max_over_time(%s[$__interval])' % q.select('failing_check'), '{{check}} ' + targetLegend),
+      [{ value: 1, text: 'Failing', color: 'red' }],
+    ) + noneRecorded,
+    g.stat(
+      'Serving certificate',
+      "Time until the certificate that each apiserver last showed the probe expires. It turns orange a week ahead, when the alert's default warns.",
+      's',
+      [g.instant('last_over_time(%s[$__range]) - time()' % q.select('serving_certificate_expiry_timestamp_seconds'), targetLegend)],
+    ) + g.colorWhenRunningOut(7 * 86400) + needsProbe,
+  ],
+  [
     g.points(
       'Time to ready, per start',
-      'One point for each start that became ready, from its first log record. Starts within one step are averaged. On a restart the time can be a lower bound.',
+      'One point for each start that became ready, from its first log record. Starts within one step are averaged. Without the probe, the time of a restart can be a lower bound.',
       's',
       [g.range('%s / (%s > 0)' % [
         q.perStep('time_to_ready_seconds_sum', target),
@@ -145,7 +160,7 @@ local why = [
   [
     g.table(
       'Latest death, by reason',
-      'When each apiserver last died of each cause, by the clock of its log, even if that is before this range. "interrupted" is a fatal after shutdown began.',
+      'When each apiserver last died of each cause, by the clock of its node, even if that is before this range. "interrupted" is a fatal after shutdown began.',
       'dateTimeAsIso',
       '1000 * ' + maxByTarget(['reason'], 'max_over_time(%s[$__range])' % q.select('last_fatal_timestamp_seconds')),
       targetColumns + [['reason', 'Reason']],
@@ -153,7 +168,7 @@ local why = [
     ) + noneRecorded,
     g.bars(
       'Endings',
-      'How runs ended, in each step: a fatal with its reason, an unclean exit or a graceful stop.',
+      'How runs ended, in each step: a fatal with its reason, an unclean exit or a graceful stop. A kill from outside whose cause is known counts as a fatal and as one of the other two.',
       [
         g.range(q.perStep('fatal_events_total', ['reason']) + ' > 0', 'fatal: {{reason}}'),
         g.range(q.perStep('unclean_exits_total'), 'unclean exit'),
@@ -326,6 +341,12 @@ local canITrustIt = [
         { value: 1, text: 'Reading', color: 'green' },
       ],
     ) + noExporter,
+    g.timeline(
+      'Probe',
+      'Whether each probe has reached its apiserver. It stays "In use" during an outage. Where it has not, the log alone gives the state: check `--probe.url`.',
+      g.range(exporter('probe_reached'), '{{cluster}} {{instance}} {{url}}'),
+      [{ value: 0, text: 'Not reached', color: 'orange' }, { value: 1, text: 'In use', color: 'green' }],
+    ) + g.whenEmpty('Off: a hang or a kill shows only at the next start'),
   ],
   [
     g.lines(

@@ -48,6 +48,15 @@ local timeseries(title, description, unit, queries, calculation, style) =
     thresholds: { mode: 'absolute', steps: [{ value: null, color: 'green' }, { value: 1, color: color }] },
   }),
 
+  // For time that is left. A large unit, such as years, needs a decimal.
+  colorWhenRunningOut(warning):: defaults({
+    decimals: 1,
+    thresholds: {
+      mode: 'absolute',
+      steps: [{ value: null, color: 'red' }, { value: 0, color: 'orange' }, { value: warning, color: 'green' }],
+    },
+  }),
+
   stat(title, description, unit, queries)::
     panel('stat', title, description, unit, queries, 4)
     + defaults({ decimals: 0, color: { mode: 'thresholds' } })

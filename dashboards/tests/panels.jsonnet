@@ -19,23 +19,38 @@ local a = '{apiserver="a"}';
 
 local state(text, name, given, scrapes='1x240') =
   shipped.case(name, [scraped(values=scrapes)] + given, [says('State', text, a)]);
-local ready = steady('startup_milestone_seconds', 3, 'milestone="ready"');
 local fatal(seconds) = last('fatal', seconds, 'reason="panic"');
-local lastRecord(seconds) = steady('exporter_last_record_timestamp_seconds', seconds);
 
-local states = [
-  state('Became ready', 'a healthy start', [last('start', 100), ready]),
-  state('Not ready', 'a start that is stuck', [last('start', 100)]),
-  state('Died', 'a fatal after the start', [last('start', 100), ready, fatal(200), lastRecord(201)]),
-  state('Died', 'a fatal before any start is logged', [fatal(200)]),
-  state('Died', 'a fatal during shutdown', [last('start', 100), last('shutdown', 150), fatal(200)]),
-  state('Became ready', 'a start after the fatal', [fatal(50), last('start', 100), ready, lastRecord(9000)]),
-  state('Stopped', 'a graceful stop', [last('start', 100), ready, last('shutdown', 200)]),
-  state('No start seen', 'the start was rotated away', []),
-  state('No start seen', 'records go on long after a fatal', [fatal(200), lastRecord(9000)]),
-  state('No log', 'the log is gone', [last('start', 100), ready, steady('exporter_files_open', 0)]),
+local stateWords = {
+  starting: 'Starting',
+  ready: 'Ready',
+  ready_unconfirmed: 'Ready, unconfirmed',
+  unready: 'Unready',
+  unresponsive: 'Unresponsive',
+  stopped: 'Stopped',
+  dead: 'Dead',
+  unknown: 'Unknown',
+};
+local reports(present) = [
+  steady('state', if name == present then 1 else 0, 'state="%s"' % name)
+  for name in std.objectFields(stateWords)
+];
+
+local states = [state(stateWords[name], name, reports(name)) for name in std.objectFields(stateWords)] + [
+  state('Stopped', "kubelet deleted a static pod's logs", reports('stopped') + [steady('exporter_files_open', 0)]),
+  state('No log', 'a hosted pod was deleted', reports('unknown') + [steady('exporter_files_open', 0)]),
   state('No log', "the file is not an apiserver's log", [steady('exporter_files_open', 1), steady('exporter_files_unreadable', 1)], '_'),
   state('No recent data', 'the exporter is down', [], '1x100 stale'),
+  shipped.case('a check that failed within a step shows in it', [series('failing_check', '_x12 1 stale', 'check="etcd"')], [
+    shipped.expect(query('Failing checks', 600), { '{apiserver="a",check="etcd"}': 1 }, 1200),
+    shipped.expect(query('Failing checks', 600), {}, 1800),
+  ]),
+  shipped.case('a probe that has not reached its apiserver', [shipped.series('exporter_probe_reached', ['url="u"'], '0x240')], [
+    shipped.expect('sum(%s)' % query('Probe'), { '{}': word('Probe', 'Not reached') }),
+  ]),
+  shipped.case('a certificate keeps running out while the exporter is down', [
+    series('serving_certificate_expiry_timestamp_seconds', '%dx100 stale' % (shipped.rangeSeconds + 3 * 86400)),
+  ], [shipped.expect(query('Serving certificate'), { [a]: 3 * 86400 })]),
 ];
 
 local signals = [
@@ -77,7 +92,7 @@ local fatals(values) = series('fatal_events_total', values, 'reason="panic"');
 local others = [
   shipped.case('nothing scraped is not zero', [], [
     shipped.expect(query(title), {})
-    for title in ['Fatal events', 'Webhook failures', 'TLS handshake errors', 'Lost or cut']
+    for title in ['Fatal events', 'Webhook failures', 'TLS handshake errors', 'Lost or cut', 'Serving certificate', 'Probe']
   ]),
   shipped.case('a fatal from before the range', [scraped(), fatals('1x240'), fatal(-100)], [
     shipped.expect(query('Fatal events'), { '{}': 0 }),

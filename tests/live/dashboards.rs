@@ -14,22 +14,31 @@ pub struct Query {
     pub expr: String,
 }
 
-/// Panics, naming each one, if any panel, annotation or variable query has no data.
+/// These are empty without the probe, or while no check fails. `dashboards/tests` gives them data.
+const MAY_BE_EMPTY: [&str; 3] = ["Failing checks", "Serving certificate", "Probe"];
+
+/// Panics, naming each one, if any other panel, annotation or variable query has no data.
 pub fn check_every_panel() {
     let queries = queries();
     let empty: Vec<&str> = queries
         .iter()
         .filter(|each| !has_data(&ask(&each.expr)))
         .map(|each| each.place.as_str())
+        .filter(|place| !MAY_BE_EMPTY.iter().any(|title| *place == first_of(title)))
         .collect();
     assert!(empty.is_empty(), "no data for {empty:#?}");
-    eprintln!("all {} dashboard queries have data", queries.len());
+    eprintln!("all {} dashboard queries ran", queries.len());
+}
+
+/// The place of a panel's first query.
+fn first_of(title: &str) -> String {
+    format!("panel {title:?} (A)")
 }
 
 /// What a stat or table shows in the one row whose labels contain `row`.
 #[track_caller]
 pub fn shown(title: &str, row: &str) -> String {
-    let place = format!("panel {title:?} (A)");
+    let place = first_of(title);
     let panel = queries().into_iter().find(|each| each.place == place);
     let result = ask(&panel.expect("the panel exists").expr);
     let rows: Vec<_> = items(&result)

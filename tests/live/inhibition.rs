@@ -13,7 +13,7 @@ const INHIBITED: bool = true;
 type Case<'a> = (bool, &'a str, &'a str, &'a str, &'a str, &'a [&'a str]);
 
 #[rustfmt::skip]
-const ALERTS: [Case; 16] = [
+const ALERTS: [Case; 30] = [
     (SENT, "critical", "ApiserverFatal", "east", "n1", &["reason=etcd_full"]),
     (INHIBITED, "warning", "ApiserverFatal", "east", "n1", &["reason=interrupted"]),
     (INHIBITED, "critical", "ApiserverCrashLooping", "east", "n1", &[]),
@@ -32,6 +32,23 @@ const ALERTS: [Case; 16] = [
     (SENT, "critical", "ApiserverWebhookFailingClosed", "north", "n1", &["webhook=a"]),
     (INHIBITED, "warning", "ApiserverWebhookFailingClosed", "north", "n1", &["webhook=a"]),
     (SENT, "warning", "ApiserverWebhookFailingClosed", "north", "n1", &["webhook=b"]),
+    // A death does not hide that it is still down, and being down hides only its symptoms.
+    (SENT, "critical", "ApiserverDown", "north", "n1", &[]),
+    (SENT, "critical", "ApiserverDown", "down", "n1", &[]),
+    (INHIBITED, "critical", "ApiserverNeverReady", "down", "n1", &[]),
+    (INHIBITED, "critical", "ApiserverUnready", "down", "n1", &[]),
+    (INHIBITED, "warning", "ApiserverLogExporterNoLog", "down", "n1", &[]),
+    (SENT, "warning", "ApiserverLogExporterNoLog", "down", "n2", &["reason=other-node"]),
+    // A reset explains the unclean exit, and hides no page.
+    (SENT, "warning", "ApiserverFatal", "reset", "n1", &["reason=node_reset"]),
+    (INHIBITED, "warning", "ApiserverUncleanExit", "reset", "n1", &[]),
+    (SENT, "critical", "ApiserverNeverReady", "reset", "n1", &[]),
+    // A lost etcd is one page, and another check does not explain it.
+    (SENT, "critical", "ApiserverUnready", "etcd", "n1", &["check=etcd"]),
+    (INHIBITED, "critical", "ApiserverEtcdUnreachable", "etcd", "n1", &[]),
+    (SENT, "critical", "ApiserverUnready", "kms", "n1", &["check=kms-providers"]),
+    (SENT, "critical", "ApiserverEtcdUnreachable", "kms", "n1", &[]),
+    (SENT, "warning", "ApiserverLogExporterNoLog", "kms", "n1", &[]),
 ];
 
 #[test]
