@@ -7,9 +7,9 @@
 //! bytes      lines       records     events      state        text
 //! ```
 //!
-//! `clock` dates each record, and `pipeline` joins the stages from `repair` to `detect`. `follow` runs
-//! one pipeline for each live apiserver, and `state` saves its progress. `commands` wires all of them
-//! to the command line.
+//! `clock` dates each record, and `pipeline` joins the stages from `repair` to `detect`. `witness` sees
+//! what the log cannot say. `follow` runs one pipeline for each live apiserver, and `state` saves its
+//! progress. `commands` wires all of them to the command line.
 
 mod advice;
 mod bytes;
@@ -32,5 +32,6 @@ mod report;
 mod state;
 mod time;
 mod web;
+mod witness;
 
 pub use commands::run;

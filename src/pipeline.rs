@@ -2,8 +2,10 @@
 
 use crate::advice::Advice;
 use crate::clock::{Calendar, Clock, ClockState};
-use crate::decode::{Decoder, DecoderState, Record, Sink};
-use crate::detect::{Detector, DetectorState, Emit, Event, Lifecycle, Observer, Rules, Runs};
+use crate::decode::{Decoder, DecoderState, Record, RecordKind, Sink};
+use crate::detect::{
+    Detector, DetectorState, Emit, Event, Lifecycle, Observer, Presence, Rules, Runs, Sighting,
+};
 use crate::input::{Arrival, Piece};
 use crate::time::Micros;
 
@@ -65,10 +67,11 @@ impl Pipeline {
             }
             Piece::End { written } => {
                 self.decode(pass, Decoder::finish);
-                self.tell(pass, |lifecycle, emit| lifecycle.settle_at_end(None, emit));
-                if self.last_event_time().is_none() {
+                let at = self.last_event_time();
+                if at.is_none() {
                     self.date_last_death(written.unwrap_or(pass.now), pass);
                 }
+                self.tell(pass, |lifecycle, emit| lifecycle.finish(at, emit));
             }
         }
     }
@@ -93,6 +96,28 @@ impl Pipeline {
         was_waiting && !self.lifecycle().awaits_tick()
     }
 
+    /// All is read, and the probe has had these answers. Returns true if a run or the state has changed.
+    pub(crate) fn attend(
+        &mut self,
+        presence: Presence,
+        sightings: Vec<Sighting>,
+        pass: &mut Pass<impl Observer>,
+    ) -> bool {
+        let (steady, now, mut has_changed) = (self.clock.state.steady, pass.now, false);
+        let had_reached = self.lifecycle().outside.has_reached;
+        self.tell(pass, |lifecycle, emit| {
+            let emit: &mut Emit = &mut |event| {
+                has_changed = true;
+                emit(event)
+            };
+            for sighting in sightings {
+                lifecycle.sight(sighting, |time| steady.align(time), emit);
+            }
+            lifecycle.attend(presence, now, emit);
+        });
+        has_changed || had_reached != self.lifecycle().outside.has_reached
+    }
+
     /// All is read, and the last of it was `written` then. That dates a death which ends the log.
     pub(crate) fn date_last_death(&mut self, written: Micros, pass: &mut Pass<impl Observer>) {
         let runs = &mut self.detector.state.lifecycle.runs;
@@ -104,7 +129,7 @@ impl Pipeline {
     /// The wall clock was set back to `now`.
     pub(crate) fn rewind(&mut self, now: Micros) {
         self.clock.state.last_event_time = self.last_event_time().map(|time| time.min(now));
-        self.detector.state.lifecycle.runs.rewind(now);
+        self.lifecycle_mut().rewind(now);
     }
 
     pub(crate) fn arrival(&self) -> Arrival {
@@ -127,8 +152,13 @@ impl Pipeline {
         }
     }
 
-    fn lifecycle(&self) -> &Lifecycle {
+    pub(crate) fn lifecycle(&self) -> &Lifecycle {
         &self.detector.state.lifecycle
+    }
+
+    /// For news that causes no event by itself.
+    pub(crate) fn lifecycle_mut(&mut self) -> &mut Lifecycle {
+        &mut self.detector.state.lifecycle
     }
 
     /// Takes each record that `step` gives through the clock and the detector.
@@ -139,6 +169,9 @@ impl Pipeline {
     ) {
         step(&mut self.decoder, &mut |record: &Record| {
             let times = self.clock.advance(&record.head, self.arrival, pass.now);
+            if record.head.kind == RecordKind::Systemd {
+                return (self.detector.state.lifecycle).hear_systemd(record.message, times.at);
+            }
             (pass.observer).observe(times.at, Event::Record(record.head.level));
             self.detector
                 .detect(record, times, pass.rules, &mut |event| {
@@ -154,6 +187,7 @@ impl Pipeline {
         news: impl FnOnce(&mut Lifecycle, &mut Emit),
     ) {
         let at = self.last_event_time();
+        self.detector.state.lifecycle.runs.line = self.decoder.next_line();
         news(&mut self.detector.state.lifecycle, &mut |event| {
             pass.observer.observe(at, event)
         });

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// The modules of `src/`. Each may use only those before it.
-const ORDER: [&str; 18] = [
+const ORDER: [&str; 19] = [
     "bytes",
     "time",
     "labels",
@@ -15,6 +15,7 @@ const ORDER: [&str; 18] = [
     "decode",
     "clock",
     "detect",
+    "witness",
     "advice",
     "pipeline",
     "metrics",

@@ -31,7 +31,7 @@ impl SteadyClock {
     }
 
     /// Places a true instant on this clock, which a wrong zone shifts by whole quarters of an hour.
-    pub(super) fn align(self, instant: Micros) -> Micros {
+    pub(crate) fn align(self, instant: Micros) -> Micros {
         let shift = self.last_reading.map_or(0, |last| {
             (last - instant + QUARTER_HOUR / 2).div_euclid(QUARTER_HOUR)
         });

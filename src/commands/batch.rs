@@ -10,12 +10,13 @@ use super::flags::BatchFlags;
 use crate::clock::Calendar;
 use crate::config::Config;
 use crate::decode::NotALog;
-use crate::detect::Observer;
+use crate::detect::{FatalReason, Incident, Observer, Run, Runs};
 use crate::input::{self, Arrival, Piece, Problem, SavedFile, SavedLog};
 use crate::labels::ProblemKind;
 use crate::pipeline::{Pass, Pipeline};
 use crate::repair::paste;
 use crate::time::{self, DAY};
+use crate::witness::KernelLog;
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
 const CHUNK_BYTES: usize = 128 * 1024;
@@ -37,6 +38,7 @@ pub(super) struct Batch {
     pub config: Config,
     calendar: Calendar,
     logs: Vec<SavedLog>,
+    kernel_log: KernelLog,
     progress: ProgressBar,
 }
 
@@ -44,12 +46,25 @@ impl Batch {
     pub(super) fn new(flags: &BatchFlags) -> Result<Self, Box<dyn Error>> {
         let mut config = flags.reading.config()?;
         config.series_limits.idle = None;
-        let logs = input::group(&flags.files)?;
+        let saved = input::group(&flags.files)?;
+        let (logs, mut kernel_log) = (saved.logs, KernelLog::default());
+        // Only a pod can be found in the kernel's lines.
+        let has_pods = logs.iter().any(|log| !log.pod_uids().is_empty());
+        for file in saved.kernel_logs.iter().filter(|_| has_pods) {
+            let read = |bytes| kernel_log.read(bytes, flags.calendar(), time::now());
+            if let Err(error) = file.open(|stored| stored).and_then(read) {
+                tracing::warn!(
+                    "not searched for OOM kills: {}",
+                    Problem::of_io(&file.path, &error)
+                );
+            }
+        }
         Ok(Self {
             config,
             calendar: flags.calendar(),
             progress: progress_bar(&logs),
             logs,
+            kernel_log,
         })
     }
 
@@ -91,13 +106,23 @@ impl Batch {
             rules: &self.config.rules,
             observer,
         };
-        let mut opening = Vec::new();
+        let kills = self.kernel_log.kills_in(&log.pod_uids());
+        for incident in kills.iter().flatten() {
+            pipeline.lifecycle_mut().note_incident(incident.clone());
+        }
+        let (mut opening, mut ends_in_zeros) = (Vec::new(), false);
         self.read_pieces(log, |piece| {
             if let Piece::Bytes { bytes, .. } = piece {
                 opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
             }
+            if piece == Piece::NextFile && std::mem::take(&mut ends_in_zeros) {
+                let name = &log.name;
+                self.warn(format_args!("{name}: a file ends in NUL bytes, so its last lines were lost, as in a power cut"));
+            }
+            ends_in_zeros = piece.ends_in_zeros().unwrap_or(ends_in_zeros);
             pipeline.take(piece, &mut pass);
         })?;
+        self.review_kills(log, &kills, pipeline.runs());
         let truncated_lines = pipeline.decoder.take_truncated_lines();
         let finished = Finished {
             pipeline,
@@ -106,6 +131,26 @@ impl Batch {
         self.progress
             .suspend(|| review(log, &opening, &finished, &self.config))?;
         Ok(finished)
+    }
+
+    /// Warns if the kernel's log has OOM kills of this apiserver that could not be put to use.
+    fn review_kills(&self, log: &SavedLog, kills: &[Option<Incident>], runs: &Runs) {
+        let is_oom = |run: &Run| {
+            run.kill
+                .as_ref()
+                .is_some_and(|kill| kill.reason == FatalReason::OomKilled)
+        };
+        let why = if kills.contains(&None) {
+            "without a date; save it with journalctl -k or dmesg -T"
+        } else if !kills.is_empty() && !runs.latest_first().any(is_oom) {
+            "that fit none of these runs; if its clock is in another zone, give --log.timezone"
+        } else {
+            return;
+        };
+        self.warn(format_args!(
+            "{}: the kernel's log has OOM kills of it {why}",
+            log.name
+        ));
     }
 
     fn read_pieces(&self, log: &SavedLog, mut take: impl FnMut(Piece)) -> Result<(), Problem> {

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::flags::ServeFlags;
 use super::outcome::Outcome;
-use crate::follow::{ApiserverStatus, Cause, Follower, Service};
+use crate::detect::Answer;
+use crate::follow::{ApiserverStatus, Cause, Follower, ProbeReport, Service};
 use crate::report::{Note, Overview, Screen};
 
-/// How long a log may show nothing: journalctl has to start, and a last line may lack its newline.
+/// How long a log or a probe may show nothing: journalctl has to start, and a last line may lack its newline.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) fn run(flags: &ServeFlags) -> Outcome {
@@ -50,10 +51,15 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
     let zone = flags.reading.zone();
     let config = config.unwrap_or_default();
     let mut follower = Follower::new(inputs, zone.clone(), config, None);
+    match flags.witnesses.validate() {
+        Ok(()) => follower.witnesses = flags.witnesses.summon(&follower.doorbell)?,
+        Err(why) => notes.push(Note::fault(why)),
+    }
     while follower.round(Cause::Wake).is_behind {}
     let service = Service::start(follower, None)?;
     let apiservers = settled_status(&service);
-    let overview = Overview::new(notes, &service.own_metrics(), &apiservers, &zone);
+    let (own, probes) = (service.own_metrics(), service.probes());
+    let overview = Overview::new(notes, &own, &apiservers, &probes, &zone);
 
     // The exit status is the answer, even if no one reads the text.
     let written = io::stdout().write_all(overview.text(&Screen::of_stdout(zone)).as_bytes());
@@ -77,8 +83,14 @@ fn settled_status(service: &Service) -> Vec<ApiserverStatus> {
     loop {
         // Problems are noted when the logs are searched for, which an earlier round may have done.
         std::thread::sleep(Duration::from_millis(50));
+        let is_asking = |probe: &ProbeReport| {
+            let latest = probe.status.latest.as_ref();
+            latest.is_none_or(|latest| latest.answer == Answer::Silent)
+                && began.elapsed() < PATIENCE
+        };
+        let awaits_probe = service.probes().iter().any(is_asking);
         let apiservers = service.status();
-        if !apiservers.iter().any(may_yet_show_more) {
+        if !awaits_probe && !apiservers.iter().any(may_yet_show_more) {
             return apiservers;
         }
     }

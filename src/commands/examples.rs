@@ -2,8 +2,8 @@
 
 pub(super) const SERVE: &str = "\
 Examples:
-  # Follow the apiserver's pod log on a control-plane node
-  apiserver-log-exporter --state.dir /var/lib/apiserver-log-exporter
+  # Follow the apiserver's pod log on a control-plane node, and probe its port
+  apiserver-log-exporter --state.dir /var/lib/exporter --probe.url https://127.0.0.1:6443
   # Follow a file, under a name of your choice
   apiserver-log-exporter --log.path 'main=/var/log/kube-apiserver.log'
   # See first whether the logs can be read, and what they hide
@@ -22,6 +22,8 @@ pub(super) const REPORT: &str = "\
 Examples:
   # The last two hours on this node
   apiserver-log-exporter report --since 2h /var/log/pods
+  # The deaths whose logs kubelet has deleted
+  apiserver-log-exporter report --state.dir /var/lib/apiserver-log-exporter
   # Why the previous container died
   kubectl logs -n kube-system kube-apiserver-cp1 --previous | apiserver-log-exporter report -
   # Every apiserver in a support bundle, for a script

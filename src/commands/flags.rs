@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use jiff::tz::TimeZone;
 
+use super::witness_flags::WitnessFlags;
 use crate::clock::Calendar;
 use crate::config::{Config, ConfigError};
 use crate::input::{Inputs, Pattern};
@@ -36,14 +37,17 @@ pub(super) struct ServeFlags {
     #[command(flatten)]
     pub reading: ReadingFlags,
 
-    /// Directory that keeps positions and metrics across restarts
+    #[command(flatten)]
+    pub witnesses: WitnessFlags,
+
+    /// Directory that keeps positions, metrics and runs across restarts
     #[arg(long = "state.dir", value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 
     #[command(flatten)]
     pub web: WebFlags,
 
-    /// Show the log's own words for each death on the status page
+    /// Show the log's own words for each death on the status page and at /report
     #[arg(long = "web.show-messages")]
     pub show_messages: bool,
 }

@@ -12,6 +12,7 @@ mod replay;
 mod report;
 mod serve;
 mod window;
+mod witness_flags;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

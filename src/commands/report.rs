@@ -1,15 +1,21 @@
-//! `report`: saved logs in, what happened out.
+//! `report`: saved logs or an exporter's state in, what happened out.
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use super::batch::Batch;
 use super::flags::BatchFlags;
 use super::outcome::Outcome;
 use super::window::WindowFlags;
-use crate::report::{self, LogFacts, Screen, Summarizer};
+use crate::report::{self, LogFacts, Memory, Remembered, Screen, Summarizer, Window};
 
 #[derive(clap::Args)]
+#[command(mut_arg("files", |files| files.required(false).required_unless_present("state_dir")))]
 pub(super) struct ReportFlags {
+    /// Show the runs that an exporter remembers there, instead of reading logs; it may be running
+    #[arg(long = "state.dir", value_name = "DIR", conflicts_with_all = ["files", "year"])]
+    state_dir: Option<PathBuf>,
+
     /// text is for a person, json for a script
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -34,6 +40,9 @@ enum Format {
 pub(super) fn run(flags: &ReportFlags) -> Outcome {
     let zone = flags.batch.reading.zone();
     let window = flags.window.window(&zone)?;
+    if let Some(directory) = &flags.state_dir {
+        return recall(directory, flags, window);
+    }
     let batch = Batch::new(&flags.batch)?;
     let summaries = batch.each(|log| {
         let mut summarizer = Summarizer::new(&batch.config, window);
@@ -64,5 +73,28 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
         }
     };
 
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn recall(directory: &Path, flags: &ReportFlags, window: Window) -> Outcome {
+    let apiservers = crate::state::peek(directory)?.apiservers.into_iter();
+    let apiservers = apiservers.map(|(apiserver, (progress, _))| {
+        let lifecycle = progress.pipeline.detector.lifecycle;
+        Remembered {
+            apiserver,
+            standing: lifecycle.standing,
+            runs: lifecycle.runs,
+        }
+    });
+    let memory = Memory {
+        apiservers: apiservers.collect(),
+        window,
+        top: flags.top.map(|top| top as usize),
+        shows_messages: true,
+    };
+    let text = match flags.format {
+        Format::Text => memory.text(&Screen::of_stdout(flags.batch.reading.zone())),
+        Format::Json => memory.json()?,
+    };
     Ok(io::stdout().write_all(text.as_bytes())?)
 }

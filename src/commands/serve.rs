@@ -11,7 +11,7 @@ use tokio::task::{JoinError, spawn_blocking};
 use super::flags::ServeFlags;
 use super::outcome::Outcome;
 use crate::follow::{Follower, Service};
-use crate::report::{Note, Overview};
+use crate::report::{Memory, Note, Overview, Remembered, Screen, Window};
 use crate::state::StateDirectory;
 use crate::web::{Format, Server, Site};
 
@@ -39,8 +39,27 @@ impl Site for Exporter {
     fn status_page(&self) -> String {
         let apiservers = self.service.status();
         let notes = Vec::from_iter((!self.keeps_state).then(Note::no_state_directory));
-        Overview::new(notes, &self.service.own_metrics(), &apiservers, &self.zone)
+        let (own, probes) = (self.service.own_metrics(), self.service.probes());
+        Overview::new(notes, &own, &apiservers, &probes, &self.zone)
             .page(&self.metrics_path, self.shows_messages)
+    }
+
+    fn report(&self, is_json: bool) -> String {
+        let apiservers = self.service.status().into_iter().map(|status| Remembered {
+            apiserver: status.name,
+            standing: status.standing,
+            runs: status.runs,
+        });
+        let memory = Memory {
+            apiservers: apiservers.collect(),
+            window: Window::default(),
+            top: None,
+            shows_messages: self.shows_messages,
+        };
+        match is_json {
+            true => memory.json().unwrap_or_default(),
+            false => memory.text(&Screen::plain(self.zone.clone())),
+        }
     }
 
     fn is_healthy(&self) -> bool {
@@ -70,6 +89,7 @@ async fn serve(flags: &ServeFlags) -> Outcome {
     raise_file_limit();
 
     let config = flags.reading.config()?;
+    flags.witnesses.validate()?;
     let directory = match flags.state_dir.clone() {
         Some(path) => Some(on_state_disk(move || StateDirectory::open(&path)).await??),
         None => None,
@@ -86,7 +106,8 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         (saved, directory, config)
     })
     .await?;
-    let follower = Follower::new(flags.inputs(), flags.reading.zone(), config, saved);
+    let mut follower = Follower::new(flags.inputs(), flags.reading.zone(), config, saved);
+    follower.witnesses = flags.witnesses.summon(&follower.doorbell)?;
     let service = Service::start(follower, directory)?;
 
     let site = Exporter {

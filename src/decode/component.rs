@@ -9,6 +9,7 @@ pub(super) enum Component {
     Apiserver,
     /// One process or supervisor that runs the apiserver beside other components.
     Bundle,
+    Systemd,
     Other,
     /// A name that says nothing, such as a container's id.
     Unnamed,
@@ -78,7 +79,7 @@ impl ComponentFilter {
                 true
             }
             Component::Unnamed => !self.has_named_apiserver,
-            Component::Other => false,
+            Component::Systemd | Component::Other => false,
         }
     }
 }
@@ -92,6 +93,9 @@ impl Component {
                 .build(names)
                 .ok()
         });
+        if name == b"systemd" {
+            return Self::Systemd;
+        }
         let is_daemon = DAEMONS.iter().any(|daemon| daemon.as_bytes() == name);
         if is_daemon || name.ends_with(b"-etcd") || name.ends_with(b"/etcd] ") {
             return Self::Other;

@@ -62,6 +62,11 @@ impl Decoder {
         &self.reader.format
     }
 
+    /// The number that the next line will have in its records.
+    pub(crate) fn next_line(&self) -> u32 {
+        self.reader.next_line
+    }
+
     pub(crate) fn set_line_limit(&mut self, limit: usize) {
         self.reader.line_limit = limit;
     }

@@ -90,7 +90,7 @@ impl Format {
             let is_file_name = title.contains(&b'/') || title.has(".log");
             file.in_other_section = Some(match Component::of(title) {
                 Component::Apiserver | Component::Bundle => false,
-                Component::Other => true,
+                Component::Systemd | Component::Other => true,
                 Component::Unnamed => !is_file_name,
             });
         }

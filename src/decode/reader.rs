@@ -6,7 +6,7 @@ use super::envelope::{self, Context, Found, Layer, Recognise, Split, Wrapped};
 use super::format::Format;
 use super::not_a_log::NotALog;
 use super::record::bare::{self, IsKnown};
-use super::record::{Origin, Record, Sink, json, klog};
+use super::record::{Origin, Record, Sink, json, klog, systemd};
 use super::syntax::stamp::Rfc3339;
 use crate::bytes::{Text, recycle};
 use crate::repair::{Line, LineReader, PartialLine, paste};
@@ -33,6 +33,8 @@ pub(super) struct Reader {
     /// For standard error and standard output.
     pub split_lines: [SplitLine; 2],
     pub truncated_lines: u64,
+    /// The number of the next line. It wraps around.
+    pub next_line: u32,
     is_known_message: IsKnown,
     timestamps: Rfc3339,
     spare_buffers: Vec<Vec<u8>>,
@@ -61,6 +63,7 @@ impl Reader {
             assembler: Assembler::default(),
             split_lines: Default::default(),
             truncated_lines: 0,
+            next_line: 0,
             is_known_message,
             timestamps: Rfc3339::default(),
             spare_buffers: Vec::new(),
@@ -98,7 +101,12 @@ impl LineReader for Reading<'_, '_> {
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool {
         self.reader.truncated_lines += u64::from(line.is_cut);
         (self.may_be_decorated, self.is_used) = (may_be_decorated, false);
-        self.peel(line.text, Origin::default());
+        let origin = Origin {
+            line: self.reader.next_line,
+            ..Origin::default()
+        };
+        self.reader.next_line = origin.line.wrapping_add(1);
+        self.peel(line.text, origin);
         self.is_used
     }
 
@@ -211,7 +219,7 @@ impl Reading<'_, '_> {
         if let Some(component) = wrapped.component {
             origin.is_shared |= component == Component::Bundle;
             if !reader.filter.admits(component) {
-                return reader.format.suspect(NotALog::OtherComponent);
+                return self.take_neighbours(component, wrapped.text, origin);
             }
         }
         let is_first_piece = reader.split_lines[usize::from(origin.is_stdout)]
@@ -225,6 +233,21 @@ impl Reading<'_, '_> {
             _ if wrapped.is_rebuilt => self.peel_rebuilt(wrapped.text, origin),
             _ => self.peel(wrapped.text, origin),
         }
+    }
+
+    /// Of all other programs, only systemd has something to say about the apiserver.
+    #[inline(never)]
+    fn take_neighbours(&mut self, component: Component, text: &[u8], origin: Origin) {
+        // At any other depth, it is text inside one of the apiserver's messages.
+        if component == Component::Systemd
+            && self.reader.format.file.header_depth == Some(origin.depth)
+            && let Some(record) = systemd::parse(text, origin)
+        {
+            self.close_record();
+            self.is_used = true;
+            (self.sink)(&record);
+        }
+        self.reader.format.suspect(NotALog::OtherComponent);
     }
 
     #[cold]

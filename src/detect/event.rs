@@ -1,6 +1,6 @@
 //! What the detectors find.
 
-use super::lifecycle::{Milestone, Run};
+use super::lifecycle::{Milestone, Run, Standing};
 use super::signals::Finding;
 use crate::decode::Level;
 use crate::time::Micros;
@@ -18,6 +18,8 @@ pub(crate) enum Event<'a> {
     },
     /// With the run's summary after the change.
     Run(RunChange, &'a Run),
+    /// The apiserver's state has changed.
+    State(&'a Standing),
     /// A match of the user's rule with this index.
     Custom {
         rule: usize,
@@ -34,6 +36,8 @@ pub(crate) enum RunChange {
     Visibility,
     /// Its phase says how.
     Ended,
+    /// Its death was seen from outside.
+    Killed,
     /// Its death, whose line had no clock, has a better time.
     Dated,
     /// Later runs have followed, so nothing more will be learnt of it.

@@ -18,8 +18,9 @@ pub(crate) use dedup::{Burst, Dedup};
 pub(crate) use detector::{Detector, DetectorState, is_known_message};
 pub(crate) use event::{Emit, Event, Observer, RunChange};
 pub(crate) use lifecycle::{
-    Announced, Death, FailedCheck, FatalReason, GatedSignal, LastWords, Lifecycle, Milestone,
-    Phase, Process, Readiness, Run, Runs, Visibility,
+    Announced, Answer, Death, Excerpt, FailedCheck, FatalReason, GatedSignal, Incident,
+    LINES_AFTER_DEATH, LastWords, Lifecycle, LineSpan, Milestone, Outside, Phase, Presence,
+    Process, Readiness, Run, Runs, Sighting, Standing, State, Verdict, Visibility, check_names,
 };
 pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
 pub(crate) use trace::{LonePart, LoneParts};

@@ -1,15 +1,19 @@
 //! One live apiserver: its sources, its metrics, and the health of its reading.
 
+use super::last_lines::{BYTES_AT_HAND, LastLines};
 use super::processor::LogProcessor;
 use super::status::ApiserverStatus;
+use super::watch::Watch;
 use crate::clock::Calendar;
 use crate::config::Config;
-use crate::input::{Look, Piece, Problem, SourceStatus, Sources, Turn};
+use crate::detect::Presence;
+use crate::input::{Cursor, Look, Piece, Problem, SourceStatus, Sources, Turn};
 use crate::labels::{LabelValue, ProblemKind};
 use crate::metrics::{Metric, Scope, Store, StoreView};
 use crate::pipeline::Pipeline;
 use crate::state::Progress;
 use crate::time::{self, MILLISECOND, Micros, SECOND, seconds};
+use crate::witness::Probe;
 
 /// While one log is busy and all are polled, a log that is quiet is looked at less often.
 const QUIET_LOOK_INTERVAL: Micros = 100 * MILLISECOND;
@@ -22,6 +26,9 @@ pub(super) struct Apiserver {
     pub missing: Option<Problem>,
     /// When its last source went away.
     pub gone_since: Option<Micros>,
+    /// If its log goes, that is an outage rather than its removal.
+    pub is_awaited: bool,
+    pub watch: Watch,
     /// The problems that were reported and still stand.
     problems: Vec<Problem>,
     has_warned_of_hidden_signals: bool,
@@ -37,15 +44,26 @@ impl Apiserver {
         calendar: Calendar,
     ) -> Self {
         let pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
+        let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
+        let mut processor = LogProcessor::new(pipeline, store, progress.is_muted);
+        for cursor in &progress.cursors {
+            if let Cursor::Files(bookmark) = cursor
+                && let Some(bytes) = bookmark.bytes_before(BYTES_AT_HAND)
+            {
+                processor.last_lines = LastLines::resume(&bytes);
+            }
+        }
         Self {
             name,
             sources: Sources {
                 open: Vec::new(),
                 unclaimed: progress.cursors,
             },
-            processor: LogProcessor::new(pipeline, store, progress.is_muted),
+            processor,
             missing: None,
             gone_since: None,
+            is_awaited: false,
+            watch,
             problems: Vec::new(),
             has_warned_of_hidden_signals: false,
             last_look: 0,
@@ -58,6 +76,7 @@ impl Apiserver {
             cursors: self.sources.cursors(),
             pipeline: self.processor.pipeline.state(),
             is_muted: self.processor.is_muted,
+            surroundings: self.watch.surroundings(),
         }
     }
 
@@ -85,14 +104,54 @@ impl Apiserver {
                 self.processor.take(piece, config, time::now());
             });
         }
+        let is_gone = !look.is_behind && self.is_gone();
+        self.gone_since = is_gone.then(|| self.gone_since.unwrap_or(turn.now));
         if !look.is_behind {
             let written = self.sources.open.iter().find_map(|source| source.written());
             look.has_read |= self.processor.rest(written, config, time::now());
+            look.has_read |= !self.has_stream_backlog() && self.attend(config);
             self.warn_of_hidden_signals();
         }
-        let is_gone = !look.is_behind && self.sources.open.iter().all(|source| source.is_gone());
-        self.gone_since = is_gone.then(|| self.gone_since.unwrap_or(turn.now));
+        look.has_read |= std::mem::take(&mut self.watch.has_news);
         look
+    }
+
+    pub(super) fn is_gone(&self) -> bool {
+        self.sources.open.iter().all(|source| source.is_gone())
+    }
+
+    /// kubelet makes a static pod's UID from a hash of its manifest. An apiserver gives a UUID.
+    pub(super) fn is_static_pod(&self) -> bool {
+        let is_hash =
+            |uid: &str| uid.len() == 32 && uid.bytes().all(|digit| digit.is_ascii_hexdigit());
+        self.sources.pod_uid().is_some_and(is_hash)
+    }
+
+    /// Whether it belongs to the node, rather than being hosted there for as long as someone wants it.
+    pub(super) fn is_the_nodes_own(&self) -> bool {
+        let has_uuid = self.sources.pod_uid().is_some_and(|uid| uid.contains('-'));
+        self.is_static_pod() || self.is_reached() && !has_uuid
+    }
+
+    pub(super) fn is_reached(&self) -> bool {
+        self.processor.pipeline.lifecycle().outside.has_reached
+    }
+
+    /// The probe's answers wait until the log is read, since the log may explain them.
+    fn attend(&mut self, config: &Config) -> bool {
+        let presence = match self.gone_since {
+            None => Presence::Present,
+            Some(_) if !self.is_awaited && self.sources.pod_uid().is_some() => Presence::Withdrawn,
+            Some(_) => Presence::Gone,
+        };
+        let sightings = self.watch.probe.as_ref().map(Probe::take_sightings);
+        let now = time::now();
+        let has_changed =
+            (self.processor).attend(presence, sightings.unwrap_or_default(), config, now);
+        if let Some(probe) = &self.watch.probe {
+            probe.set_hurried(self.processor.pipeline.lifecycle().is_timing_a_start(now));
+        }
+        has_changed
     }
 
     pub(super) fn has_stream_backlog(&self) -> bool {
@@ -153,10 +212,16 @@ impl Apiserver {
         if let Some(time) = pipeline.last_event_time() {
             store.set(Metric::LastRecord, &[], seconds(time));
         }
+        let standing = pipeline.lifecycle().standing.clone();
+        store.show(&standing);
+        let probe = self.watch.probe.as_ref().filter(|_| self.is_reached());
+        if let Some(expiry) = probe.and_then(|probe| probe.status().certificate_expiry) {
+            store.set(Metric::CertificateExpiry, &[], seconds(expiry));
+        }
         // Zeros from a log that cannot be read would say that nothing has happened.
         let format = pipeline.decoder.format().in_words();
         let first_scope = match format.is_none() && !self.problems.is_empty() {
-            true => Scope::Limits,
+            true => Scope::State,
             false => Scope::Log,
         };
         ApiserverStatus {
@@ -167,6 +232,8 @@ impl Apiserver {
             last_record: pipeline.last_event_time(),
             advice: pipeline.advice(),
             runs: pipeline.runs().clone(),
+            standing,
+            lacks_cgroup: self.watch.lacks_cgroup() && self.gone_since.is_none(),
             metrics: StoreView {
                 apiserver: Some(self.name.clone()),
                 scopes: first_scope..=Scope::Reader,

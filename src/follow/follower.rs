@@ -8,8 +8,10 @@ use jiff::tz::TimeZone;
 
 use super::apiserver::Apiserver;
 use super::roster::Apiservers;
-use super::status::ApiserverStatus;
+use super::status::{ApiserverStatus, ProbeReport};
+use super::witnesses::Witnesses;
 use crate::config::Config;
+use crate::detect::State;
 use crate::input::{Doorbell, Finder, Inputs, Look, Turn};
 use crate::metrics::{Extent, Metric, Scope, Store, StoreView};
 use crate::state::{Encoder, Restored, Save};
@@ -33,7 +35,8 @@ pub(crate) enum Cause {
 
 pub(crate) struct Follower {
     pub(super) finders: Vec<Box<dyn Finder>>,
-    pub(super) doorbell: Doorbell,
+    pub doorbell: Doorbell,
+    pub witnesses: Witnesses,
     apiservers: Apiservers,
     /// The metrics of the exporter as a whole.
     pub(super) own: Store,
@@ -63,6 +66,7 @@ impl Follower {
         Self {
             finders: inputs.finders(&doorbell),
             doorbell,
+            witnesses: Witnesses::default(),
             apiservers,
             own: with_own_gauges(saved.own),
             buffer: vec![0; BUFFER_BYTES],
@@ -77,6 +81,7 @@ impl Follower {
         let searches = self.is_search_due(cause);
         if searches {
             self.search();
+            self.witnesses.visit(&mut self.apiservers, time::now());
         }
         let (now, mut look) = (time::now(), Look::default());
         let mut turn = Turn {
@@ -85,6 +90,10 @@ impl Follower {
             budget: TURN_BYTES,
         };
         for apiserver in self.apiservers.by_name.values_mut() {
+            // Short of memory, it hangs before it is killed, and its next start must not come first.
+            if apiserver.processor.pipeline.lifecycle().standing.state == State::Unresponsive {
+                self.witnesses.look_at_cgroup(apiserver, now);
+            }
             if cause != Cause::Poll || !apiserver.may_be_skipped(now) {
                 look |= apiserver.take_turn(&mut turn, &self.apiservers.config);
             }
@@ -130,6 +139,7 @@ impl Follower {
             .flat_map(|finder| finder.missing(apiservers))
             .collect();
         apiservers.show_missing(missing);
+        apiservers.limit_last_lines();
         for apiserver in apiservers.by_name.values_mut() {
             has_changes |= apiserver.report_problems();
         }
@@ -175,8 +185,16 @@ impl Follower {
         self.each().map(Apiserver::status).collect()
     }
 
+    pub(super) fn probes(&self) -> Vec<ProbeReport> {
+        self.witnesses.probe_reports(&self.apiservers)
+    }
+
     pub(super) fn own_metrics(&self) -> StoreView {
         let mut store = self.own.clone();
+        for probe in self.probes() {
+            let url = probe.status.url.as_bytes();
+            store.set(Metric::ProbeReached, &[url], probe.has_reached.into());
+        }
         store.set(
             Metric::ApiserversIgnored,
             &[],

@@ -6,6 +6,7 @@
 mod apiserver;
 mod follower;
 mod health;
+mod last_lines;
 mod processor;
 mod reader;
 mod roster;
@@ -16,7 +17,10 @@ mod shared;
 mod status;
 #[cfg(test)]
 mod tests;
+mod watch;
+mod witnesses;
 
 pub(crate) use follower::{Cause, Follower};
 pub(crate) use service::Service;
-pub(crate) use status::ApiserverStatus;
+pub(crate) use status::{ApiserverStatus, ProbeReport};
+pub(crate) use witnesses::Witnesses;

@@ -2,8 +2,10 @@
 
 use std::time::Instant;
 
+use super::last_lines::LastLines;
 use crate::config::Config;
 use crate::decode::NotALog;
+use crate::detect::{Presence, Sighting};
 use crate::input::{Arrival, Piece};
 use crate::metrics::{Metric, Recorder, Store};
 use crate::pipeline::{Pass, Pipeline};
@@ -18,6 +20,8 @@ pub(super) struct LogProcessor {
     pub store: Store,
     /// The latest bytes set no counters, and neither does a record that they left unfinished.
     pub is_muted: bool,
+    pub last_lines: LastLines,
+    ends_in_zeros: bool,
     last_read: Instant,
     /// How long the latest bytes had been on disk when they were read. `None` until the log's end.
     age_when_read: Option<Micros>,
@@ -38,6 +42,8 @@ impl LogProcessor {
             pipeline,
             store,
             is_muted,
+            last_lines: LastLines::default(),
+            ends_in_zeros: false,
             last_read: Instant::now(),
             age_when_read: None,
             is_flushed: false,
@@ -85,17 +91,46 @@ impl LogProcessor {
     }
 
     pub(super) fn take(&mut self, piece: Piece, config: &Config, now: Micros) {
+        let mut text = &b""[..];
         if let Piece::Bytes {
             bytes, is_muted, ..
         } = piece
         {
-            (self.is_muted, self.is_flushed) = (is_muted, false);
+            (text, self.is_muted, self.is_flushed) = (bytes, is_muted, false);
             (self.last_read, self.age_when_read) = (Instant::now(), None);
             self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
-        } else if piece == Piece::Gap {
-            self.store.add(Metric::Gaps, &[], 1);
+        } else if piece != Piece::NextFile {
+            // A node's reset counts as a gap by itself.
+            let was_cut = std::mem::take(&mut self.ends_in_zeros)
+                && !self.pipeline.lifecycle().is_after_node_reset();
+            if piece == Piece::Gap || was_cut && !self.is_muted {
+                self.store.add(Metric::Gaps, &[], 1);
+            }
+            self.last_lines.end_line();
         }
+        self.ends_in_zeros = piece.ends_in_zeros().unwrap_or(self.ends_in_zeros);
         self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
+        self.keep_last_lines(text, false);
+    }
+
+    fn keep_last_lines(&mut self, bytes: &[u8], is_quiet: bool) -> bool {
+        let next_line = self.pipeline.decoder.next_line();
+        let runs = &mut self.pipeline.lifecycle_mut().runs;
+        self.last_lines.advance(bytes, runs, next_line, is_quiet)
+    }
+
+    /// Follows [`Self::rest`] with the news from outside. Returns true if anything has changed.
+    pub(super) fn attend(
+        &mut self,
+        presence: Presence,
+        sightings: Vec<Sighting>,
+        config: &Config,
+        now: Micros,
+    ) -> bool {
+        let has_changed = self.run(config, now, |pipeline, pass| {
+            pipeline.attend(presence, sightings, pass)
+        });
+        self.keep_last_lines(b"", self.is_flushed) || has_changed
     }
 
     pub(super) fn read_bytes(&self) -> u64 {

@@ -12,6 +12,8 @@ use crate::metrics::Store;
 use crate::state::Progress;
 use crate::time::Micros;
 
+const LAST_LINES_BYTES: usize = 4 << 20;
+
 pub(super) struct Apiservers {
     pub config: Config,
     pub by_name: BTreeMap<String, Apiserver>,
@@ -41,7 +43,7 @@ impl Apiservers {
 
     /// At the limit, a live apiserver takes the place of the one that has been gone longest.
     fn make_room(&mut self) -> bool {
-        let all = self.by_name.iter();
+        let all = self.by_name.iter().filter(|(_, each)| !each.is_awaited);
         let gone = all.filter_map(|(name, apiserver)| Some((apiserver.gone_since?, name)));
         if self.by_name.len() >= self.config.apiservers
             && let Some(name) = gone.min().map(|(_, name)| name.clone())
@@ -59,8 +61,23 @@ impl Apiservers {
                 .gone_since
                 .is_none_or(|since| now - since < expiry)
                 || !apiserver.has_read_anything()
+                || apiserver.is_awaited
         });
         self.by_name.len() < count
+    }
+
+    /// Shares the room for the last lines of runs. Each apiserver keeps at least its latest.
+    pub(super) fn limit_last_lines(&mut self) {
+        let share = LAST_LINES_BYTES / self.by_name.len().max(1);
+        for apiserver in self.by_name.values_mut() {
+            let mut taken = 0;
+            let runs = &mut apiserver.processor.pipeline.lifecycle_mut().runs;
+            for run in runs.latest_first_mut() {
+                let is_latest = taken == 0;
+                taken += run.last_lines.as_ref().map_or(0, |lines| lines.text.len());
+                run.last_lines.take_if(|_| taken > share && !is_latest);
+            }
+        }
     }
 
     /// Shows each source that is missing as an apiserver of its own, for as long as that lasts.

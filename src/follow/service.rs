@@ -14,7 +14,7 @@ use super::reader;
 use super::saver::Saver;
 use super::schedule::{LONGEST_WAIT, Request, Schedule};
 use super::shared::Shared;
-use super::status::ApiserverStatus;
+use super::status::{ApiserverStatus, ProbeReport};
 use crate::config::Config;
 use crate::metrics::{Exposition, Metric, StoreView};
 use crate::state::StateDirectory;
@@ -85,6 +85,10 @@ impl Service {
 
     pub(crate) fn own_metrics(&self) -> StoreView {
         self.shared.follower.lock().own_metrics()
+    }
+
+    pub(crate) fn probes(&self) -> Vec<ProbeReport> {
+        self.shared.follower.lock().probes()
     }
 
     fn begin_save(&self, syncs: bool) -> Option<Request> {

@@ -1,10 +1,11 @@
 //! What is known of a live apiserver at one moment, as plain data.
 
 use crate::advice::Advice;
-use crate::detect::Runs;
+use crate::detect::{Runs, Standing};
 use crate::input::SourceStatus;
 use crate::metrics::StoreView;
 use crate::time::Micros;
+use crate::witness::ProbeStatus;
 
 pub(crate) struct ApiserverStatus {
     pub name: String,
@@ -16,5 +17,16 @@ pub(crate) struct ApiserverStatus {
     pub last_record: Option<Micros>,
     pub advice: Advice,
     pub runs: Runs,
+    pub standing: Standing,
+    /// It is a pod whose cgroup cannot be found, so an OOM kill would go unseen.
+    pub lacks_cgroup: bool,
     pub metrics: StoreView,
+}
+
+pub(crate) struct ProbeReport {
+    pub status: ProbeStatus,
+    /// The name in its flag, and that of the apiserver that has it.
+    pub given_name: Option<String>,
+    pub owner: Option<String>,
+    pub has_reached: bool,
 }

@@ -33,3 +33,14 @@ pub(crate) enum Piece<'a> {
     /// Nothing will follow. A file knows when it was last `written`.
     End { written: Option<Micros> },
 }
+
+impl Piece<'_> {
+    /// After a power cut, a file ends in NUL bytes where its last lines had not reached the disk.
+    /// `None` for a piece that says nothing about how the file ends.
+    pub(crate) fn ends_in_zeros(self) -> Option<bool> {
+        match self {
+            Self::Bytes { bytes, .. } if !bytes.is_empty() => Some(bytes.ends_with(&[0; 4])),
+            _ => None,
+        }
+    }
+}

@@ -32,6 +32,11 @@ pub(crate) trait Source: Any + Send {
         None
     }
 
+    /// The UID of the latest pod that has written the log, if kubelet keeps it.
+    fn pod_uid(&self) -> Option<&str> {
+        None
+    }
+
     /// The paths whose changes should wake the reader.
     fn paths_to_watch(&self) -> Vec<PathBuf> {
         Vec::new()
@@ -131,6 +136,10 @@ impl Sources {
     pub(crate) fn cursors(&self) -> Vec<Cursor> {
         let open = self.open.iter().filter_map(|source| source.cursor());
         open.chain(self.unclaimed.clone()).collect()
+    }
+
+    pub(crate) fn pod_uid(&self) -> Option<&str> {
+        self.open.iter().find_map(|source| source.pod_uid())
     }
 
     pub(crate) fn status(&self) -> SourceStatus {

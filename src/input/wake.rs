@@ -23,7 +23,7 @@ struct Bell {
 
 impl Doorbell {
     /// Ends a [`Waker`]'s wait. A reader that polls comes soon enough by itself.
-    pub(super) fn ring(&self) {
+    pub(crate) fn ring(&self) {
         self.0.news.notify_one();
     }
 

@@ -4,7 +4,7 @@
 use super::declaration::Kind::{self, Counter, Gauge, Histogram};
 use super::declaration::{Label, Scope};
 use crate::decode::Level;
-use crate::detect::{FatalReason, GatedSignal, Milestone};
+use crate::detect::{FatalReason, GatedSignal, Milestone, State};
 use crate::labels::ProblemKind;
 
 pub(super) struct BuiltIn {
@@ -48,10 +48,10 @@ metrics! {
             "Log records. Continuation lines belong to their record, and only a klog header or a Kubernetes JSON record gives a level.";
         Starts: Counter, "starts_total", [], "Runs that logged a start.";
         TimeToReady: Histogram, "time_to_ready_seconds", [],
-            "Time from a run's first record until it was ready, inferred from its start-up lines. For a restart it can be a lower bound, which -v=2 brings closer.";
+            "Time from a run's first record until it was ready, as the probe saw it. Without a probe it is inferred from the start-up lines, and for a restart it can be a lower bound.";
         Milestones: Gauge, "startup_milestone_seconds", [Label::of::<Milestone>("milestone")],
-            "Time from the latest start's first record to each milestone that it has reached. On a restart, ready can be a lower bound.";
-        Fatals: Counter, "fatal_events_total", [FATAL_REASON], "Deaths of the apiserver, however they were logged, by root cause. At most one a run.";
+            "Time from the latest start's first record to each milestone that it has reached. Without a probe, ready can be a lower bound on a restart.";
+        Fatals: Counter, "fatal_events_total", [FATAL_REASON], "Deaths of the apiserver, logged or seen from outside, by root cause. At most one a run.";
         Version: Gauge, "version_info", [Label::open("version")], "The Kubernetes version of the latest start.";
         SignalVisible: Gauge, "signal_visible", [Label::of::<GatedSignal>("signal")],
             "1 if the apiserver logs the signal, 0 if it hides it, absent if unknown. {advice}";
@@ -62,6 +62,12 @@ metrics! {
         LastStart: Gauge, "last_start_timestamp_seconds", [], "Unix time of the latest start.";
         LastShutdown: Gauge, "last_shutdown_timestamp_seconds", [], "Unix time of the latest graceful stop.";
         LastUncleanExit: Gauge, "last_unclean_exit_timestamp_seconds", [], "Unix time of the latest start that followed an unclean exit.";
+    }
+    State {
+        State: Gauge, "state", [Label::of::<State>("state")], "1 for the apiserver's present state, and 0 for the others.";
+        StateSince: Gauge, "state_since_timestamp_seconds", [], "Unix time at which the present state began.";
+        FailingCheck: Gauge, "failing_check", [Label::bounded("check")], "1 for each /readyz check that fails now, from the probe or the log.";
+        CertificateExpiry: Gauge, "serving_certificate_expiry_timestamp_seconds", [], "Unix time at which the certificate in the probe's latest handshake expires.";
     }
     Limits {
         TruncatedLines: Counter, "truncated_lines_total", [], "Lines and multi-line records that were cut at the length limit, and broken entries of a JSON document.";
@@ -76,11 +82,13 @@ metrics! {
         LastRecord: Gauge, "last_record_timestamp_seconds", [], "Unix time of the latest record.";
         ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
         ReadErrors: Counter, "read_errors_total", [Label::of::<ProblemKind>("reason")], "Times that a log became missing, unreadable or unrecognisable.";
-        Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted or truncated before it was read.";
+        Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted, truncated or lost in a power cut before it was read.";
     }
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
         ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";
+        ProbeReached: Gauge, "probe_reached", [Label::bounded("url")],
+            "1 once a --probe.url has answered as its apiserver, also while that is down. At 0 the log alone decides the state.";
         StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";
         ConfigReloadSuccessful: Gauge, "config_last_reload_successful", [], "1 if the configuration file was accepted when it was last read.";
     }

@@ -71,7 +71,7 @@ fn built_in(ready_bounds: &[f64]) -> Vec<Declaration> {
     let advice = Advice::general();
     let declarations = BUILT_IN.iter().map(|metric| Declaration {
         name: match metric.scope {
-            Scope::Log => format!("{PREFIX}{}", metric.name),
+            Scope::Log | Scope::State => format!("{PREFIX}{}", metric.name),
             _ => format!("{EXPORTER_PREFIX}{}", metric.name),
         },
         help: metric.help.replace("{advice}", &advice),

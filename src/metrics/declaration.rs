@@ -11,6 +11,8 @@ pub(crate) const PREFIX: &str = "apiserver_log_";
 pub(crate) enum Scope {
     /// What an apiserver logged.
     Log,
+    /// How an apiserver stands now, by its log and by the probe.
+    State,
     /// What the limits cut from an apiserver's log.
     Limits,
     /// The following of an apiserver's files.

@@ -6,7 +6,8 @@ use super::built_in::Metric;
 use super::store::Store;
 use super::subnets::Subnets;
 use crate::detect::{
-    Event, GatedSignal, Measure, Milestone, Observer, Phase, Run, RunChange, Signal, Value,
+    Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase, Run, RunChange, Signal,
+    Standing, State, Value,
 };
 use crate::labels::LabelValue;
 use crate::time::{Micros, seconds};
@@ -33,6 +34,7 @@ impl Observer for Recorder<'_> {
                 |signal, values| self.record(signal, values, duration, at),
             ),
             Event::Run(change, run) => self.record_run(change, run),
+            Event::State(standing) => self.store.show(standing),
             Event::Custom {
                 rule,
                 labels,
@@ -44,6 +46,24 @@ impl Observer for Recorder<'_> {
                     Some(value) => self.measure(metric, labels, (value * 1e15).round() / 1e9),
                 }
             }
+        }
+    }
+}
+
+impl Store {
+    /// Sets the gauges of the state.
+    #[cold]
+    pub(crate) fn show(&mut self, standing: &Standing) {
+        for &state in State::ALL {
+            let is_present = state == standing.state;
+            self.set(Metric::State, &[state.as_bytes()], is_present.into());
+        }
+        if let Some(since) = standing.since {
+            self.set(Metric::StateSince, &[], seconds(since));
+        }
+        self.clear(Metric::FailingCheck);
+        for check in &standing.failing_checks {
+            self.set(Metric::FailingCheck, &[check.as_bytes()], 1.0);
         }
     }
 }
@@ -156,6 +176,16 @@ impl Recorder<'_> {
                     self.count(counter, reason.as_slice());
                 }
                 self.stamp(gauge, reason.as_slice(), at);
+            }
+            RunChange::Killed => {
+                if let Some(reason) = run.kill.as_ref().map(|kill| kill.reason) {
+                    self.count(Metric::Fatals, &[reason.as_bytes()]);
+                    self.stamp(Metric::LastFatal, &[reason.as_bytes()], run.end);
+                    // What had not reached the disk went with the power.
+                    if reason == FatalReason::NodeReset {
+                        self.count(Metric::Gaps, &[]);
+                    }
+                }
             }
             RunChange::Settled => {}
         }

@@ -31,6 +31,7 @@ fn the_reference_page_lists_every_metric() {
     let catalog = Catalog::new(&[], &[], Vec::new());
     let mut tables = String::new();
     for (title, scopes) in [
+        ("How the apiserver stands now", Scope::State..=Scope::State),
         ("What the apiserver logged", Scope::Log..=Scope::Log),
         (
             "The exporter's health, for each apiserver",

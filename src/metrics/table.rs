@@ -78,6 +78,9 @@ impl Table {
 
     /// This moves series, so it forgets all aliases.
     pub(super) fn retain(&mut self, mut keep: impl FnMut(&Key, &Series) -> bool) {
+        if self.series.is_empty() {
+            return;
+        }
         let index = Arc::make_mut(&mut self.index);
         index.aliases.clear();
         let (mut place, mut kept) = (0, 0);

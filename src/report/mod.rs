@@ -2,6 +2,8 @@
 
 mod backfill;
 mod incident;
+mod memory;
+mod run_words;
 mod screen;
 mod status;
 mod window;
@@ -9,6 +11,7 @@ mod words;
 
 pub(crate) use backfill::{History, Sampler};
 pub(crate) use incident::{LogFacts, Summarizer, json, text};
+pub(crate) use memory::{Memory, Remembered};
 pub(crate) use screen::Screen;
 pub(crate) use status::{Note, Overview};
 pub(crate) use window::Window;

@@ -50,6 +50,16 @@ impl Screen {
         }
     }
 
+    /// For text that leaves over HTTP.
+    pub(crate) fn plain(zone: TimeZone) -> Self {
+        Self {
+            width: PAGE.1.into(),
+            height: PAGE.0.into(),
+            is_coloured: false,
+            zone,
+        }
+    }
+
     pub(super) fn paint(&self, tone: Tone, text: &str) -> String {
         let style = Style::new().force_styling(self.is_coloured);
         let style = match tone {

@@ -1,4 +1,4 @@
-//! Judges a state directory without changing it.
+//! Judges or reads a state directory without changing it.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -9,6 +9,7 @@ use rustix::fs::{Access, AtFlags, CWD, accessat};
 use rustix::io::Errno;
 
 use super::files::{self, STATE, Unusable, Why};
+use super::restored::Restored;
 use crate::config::Config;
 use crate::input::Problem;
 
@@ -29,22 +30,34 @@ pub(crate) fn inspect(path: &Path) -> Result<String, String> {
     if nearest != absolute {
         return Ok("will be created".to_owned());
     }
-    let content = match files::read_state(&path.join(STATE), &Config::default()) {
+    let content = match read(path) {
         Ok(Some(_)) => "holds a saved state",
         Ok(None) => "holds no state yet",
-        Err(Unusable {
-            path,
-            why: Why::Unreadable(error),
-        }) => {
-            return Err(Problem::of_io(&path, &error).to_string());
-        }
-        Err(unusable) => return Err(format!("{unusable}; a start would set it aside")),
+        Err((why, true)) => return Err(format!("{why}; a start would set it aside")),
+        Err((why, false)) => return Err(why),
     };
     // An exporter that starts at this moment waits for the lock.
     let lock = File::open(path).map(|directory| directory.try_lock_shared());
     Ok(match lock {
         Ok(Err(TryLockError::WouldBlock)) => format!("{content}, and an exporter is using it"),
         _ => content.to_owned(),
+    })
+}
+
+/// The state as of the last save. An exporter may be running on it.
+pub(crate) fn peek(path: &Path) -> Result<Restored, String> {
+    let restored = read(path).map_err(|(why, _)| why)?;
+    restored.ok_or_else(|| format!("--state.dir {}: it holds no saved state", path.display()))
+}
+
+/// An error comes with whether the fault is in the file's content.
+fn read(path: &Path) -> Result<Option<Restored>, (String, bool)> {
+    files::read_state(&path.join(STATE), &Config::default()).map_err(|unusable| match unusable {
+        Unusable {
+            path,
+            why: Why::Unreadable(error),
+        } => (Problem::of_io(&path, &error).to_string(), false),
+        unusable => (unusable.to_string(), true),
     })
 }
 

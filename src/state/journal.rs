@@ -4,8 +4,9 @@
 //! written to its end. The first save holds the whole state, and later ones are appended to it.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::bufread::{GzDecoder, MultiGzDecoder};
@@ -19,6 +20,7 @@ use super::convert::Progress;
 use super::restored::Restored;
 use super::schema;
 use crate::config::Config;
+use crate::detect::Excerpt;
 use crate::metrics::{Extent, Store};
 
 /// One change. Like the schema, it may gain fields, but none may be renamed.
@@ -38,6 +40,9 @@ struct Line<'a> {
     patch: Option<Patch>,
     #[serde(skip_serializing_if = "Option::is_none")]
     metric: Option<schema::Metric>,
+    /// A run's last lines, under the key by which its progress names them. They are written once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_lines: Option<(u32, Cow<'a, str>)>,
 }
 
 /// One save, ready for the disk.
@@ -50,8 +55,8 @@ pub(crate) struct Save {
 /// Makes one save after another. If one is not written, the next must be whole.
 #[derive(Default)]
 pub(crate) struct Encoder {
-    /// Each apiserver's progress in the last save.
-    saved: HashMap<String, Box<RawValue>>,
+    /// Each apiserver's progress in the last save, and the keys of the last lines that it names.
+    saved: HashMap<String, (Box<RawValue>, HashSet<u32>)>,
 }
 
 impl Encoder {
@@ -69,12 +74,16 @@ impl Encoder {
             true => extent,
             false => Extent::Whole,
         };
-        for (name, progress, store) in apiservers {
+        for (name, mut progress, store) in apiservers {
+            let runs = progress.lifecycle_mut().runs.latest_first();
+            let excerpts: Vec<_> = runs.filter_map(|run| run.last_lines.clone()).collect();
             let progress = to_raw_value(&schema::Progress::from(progress))?;
             let before = earlier.remove(name).filter(|_| store.has_been_exported());
+            let (before, written) = before.unzip();
             out.write_metrics(Some(name), store, extent_of(store))?;
             out.write_progress(name, before.as_deref(), &progress)?;
-            self.saved.insert(name.to_owned(), progress);
+            let keys = out.write_last_lines(name, &excerpts, &written.unwrap_or_default())?;
+            self.saved.insert(name.to_owned(), (progress, keys));
         }
         for name in earlier.keys() {
             out.forget(Some(name))?;
@@ -147,6 +156,26 @@ impl Member {
         self.write(Some(apiserver), line)
     }
 
+    /// Writes those that are not `written` yet, and returns the keys of all.
+    fn write_last_lines(
+        &mut self,
+        apiserver: &str,
+        excerpts: &[Excerpt],
+        written: &HashSet<u32>,
+    ) -> io::Result<HashSet<u32>> {
+        let mut keys = HashSet::new();
+        for Excerpt { key, text } in excerpts {
+            if keys.insert(*key) && !written.contains(key) {
+                let line = Line {
+                    last_lines: Some((*key, Cow::Borrowed(text))),
+                    ..Line::default()
+                };
+                self.write(Some(apiserver), line)?;
+            }
+        }
+        Ok(keys)
+    }
+
     fn finish(self) -> io::Result<Vec<u8>> {
         self.0
             .map_or(Ok(Vec::new()), |out| out.into_inner()?.finish())
@@ -175,6 +204,7 @@ pub(crate) fn read(journal: &[u8], config: &Config) -> io::Result<(Restored, usi
 pub(crate) fn read_lines(lines: impl BufRead, config: &Config) -> io::Result<Restored> {
     let mut restored = Restored::empty(config);
     let mut documents: BTreeMap<String, Value> = BTreeMap::new();
+    let mut texts: HashMap<u32, Arc<str>> = HashMap::new();
     for text in lines.lines() {
         let text = text?;
         let line: Line = serde_json::from_str(&text)?;
@@ -189,6 +219,7 @@ pub(crate) fn read_lines(lines: impl BufRead, config: &Config) -> io::Result<Res
             restored.apiservers.remove(name);
             documents.remove(name);
         }
+        texts.extend(line.last_lines.map(|(key, text)| (key, text.into())));
         if let Some(progress) = line.progress {
             documents.insert(name.to_owned(), parse(progress)?);
         }
@@ -201,7 +232,14 @@ pub(crate) fn read_lines(lines: impl BufRead, config: &Config) -> io::Result<Res
         }
     }
     for (name, document) in documents {
-        restored.entry(&name, config).0 = schema::Progress::deserialize(document)?.into();
+        let mut progress = Progress::from(schema::Progress::deserialize(document)?);
+        for run in progress.lifecycle_mut().runs.latest_first_mut() {
+            run.last_lines = run.last_lines.take().and_then(|Excerpt { key, .. }| {
+                let text = Arc::clone(texts.get(&key)?);
+                Some(Excerpt { key, text })
+            });
+        }
+        restored.entry(&name, config).0 = progress;
     }
     Ok(restored)
 }

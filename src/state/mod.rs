@@ -15,9 +15,9 @@ mod schema;
 mod tests;
 mod version1;
 
-pub(crate) use convert::Progress;
+pub(crate) use convert::{Progress, Surroundings};
 pub(crate) use directory::StateDirectory;
-pub(crate) use inspect::inspect;
+pub(crate) use inspect::{inspect, peek};
 pub(crate) use journal::{Encoder, Save};
 pub(crate) use restored::Restored;
 #[cfg(any(test, fuzzing))]

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use crate::labels::{LabelValue, UNKNOWN};
-use crate::time::{DAY, Micros};
+use crate::time::{DAY, Micros, Period};
 
 /// Microseconds.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -40,4 +40,15 @@ impl TryFrom<String> for Bytes {
 /// Reads a label value. One that a later release added becomes its list's catch-all, if there is one.
 pub(super) fn word<T: LabelValue>(text: &str) -> Option<T> {
     [text, "other", UNKNOWN].into_iter().find_map(T::parse)
+}
+
+pub(super) fn save_period(period: Period) -> (Time, Time) {
+    (Time(period.first), Time(period.last))
+}
+
+pub(super) fn load_period((first, last): (Time, Time)) -> Period {
+    Period {
+        first: first.get(),
+        last: last.get(),
+    }
 }

@@ -44,6 +44,39 @@ pub(super) struct Progress {
     pub process: Process,
     pub bursts: Vec<Burst>,
     pub lone_parts: Vec<LonePart>,
+    pub standing: Standing,
+    pub outside: Outside,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Standing {
+    pub state: String,
+    pub since: Option<Time>,
+    pub failing_checks: Vec<String>,
+}
+
+/// What the probe and the node have shown.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Outside {
+    pub boot_id: Option<String>,
+    /// A pod's UID, and the OOM kills in it that are accounted for.
+    pub oom_count: Option<(String, u64)>,
+    pub probe_url: Option<String>,
+    pub has_reached: bool,
+    /// With `ready`, `unready`, `unresponsive` or `dead` as its state.
+    pub verdict: Option<Standing>,
+    pub incidents: Vec<Incident>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Incident {
+    pub reason: String,
+    pub period: (Time, Time),
+    pub is_certain: bool,
+    pub evidence: String,
 }
 
 /// A live file and its rotations, or one directory of kubelet's.
@@ -171,7 +204,7 @@ pub(super) struct Run {
     pub has_start: bool,
     pub start: Option<Time>,
     pub end: Option<Time>,
-    /// Of a death.
+    /// Of a death. In any phase but `died`, it was seen from outside.
     pub reason: String,
     pub message: String,
     /// When an unclean exit showed.
@@ -181,6 +214,9 @@ pub(super) struct Run {
     pub visible: BTreeMap<String, bool>,
     pub records: u64,
     pub period: Option<(Time, Time)>,
+    pub is_ready_confirmed: bool,
+    /// The key under which the journal has them.
+    pub last_lines: Option<u32>,
 }
 
 pub(super) mod phase {
@@ -212,6 +248,14 @@ pub(super) struct Process {
     pub etcd_trouble: Option<(String, Time)>,
     pub follows_unclean_exit: bool,
     pub quotes_remote_text: bool,
+    pub revived: Option<Time>,
+    pub last_record: Option<Time>,
+    pub failed_checks: Option<(Vec<String>, Time)>,
+    pub oom_in_unit: Option<Time>,
+    pub has_listened: bool,
+    pub has_answered: bool,
+    pub is_known_unready: bool,
+    pub livez_failing: Option<(Time, Time)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -27,6 +27,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(super) enum Document {
     Metrics(Format),
     StatusPage,
+    Report { is_json: bool },
 }
 
 /// The handle through which requests reach the [`Worker`].
@@ -74,6 +75,7 @@ fn start_thread(site: Arc<dyn Site>) -> io::Result<mpsc::Sender<Job>> {
             let render = AssertUnwindSafe(|| match document {
                 Document::Metrics(format) => site.metrics(format),
                 Document::StatusPage => site.status_page(),
+                Document::Report { is_json } => site.report(is_json),
             });
             _ = catch_unwind(render).map(|text| reply.send(text));
         }

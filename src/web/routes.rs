@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -20,6 +20,7 @@ use super::render::{Document, Renderer};
 use super::site::{Format, Site};
 
 const STATUS_PATH: &str = "/";
+const REPORT_PATH: &str = "/report";
 const HEALTHY_PATH: &str = "/-/healthy";
 const READY_PATH: &str = "/-/ready";
 
@@ -52,8 +53,12 @@ pub(super) fn router(
     renderer: Renderer,
     config: Arc<LiveConfig>,
 ) -> Router {
-    let documents = Router::new()
-        .route(STATUS_PATH, get(status_page))
+    let mut documents = Router::new().route(STATUS_PATH, get(status_page));
+    // Metrics may have been served there since before there was a report.
+    if telemetry_path != REPORT_PATH {
+        documents = documents.route(REPORT_PATH, get(report));
+    }
+    let documents = documents
         .route(telemetry_path, get(metrics))
         .route_layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .route_layer(middleware::map_response(finish_compressing))
@@ -101,6 +106,30 @@ async fn status_page(
             (header::CONTENT_SECURITY_POLICY, STATUS_PAGE_POLICY),
         ],
         body.ok_or(StatusCode::INTERNAL_SERVER_ERROR)?,
+    ))
+}
+
+async fn report(
+    State(renderer): State<Renderer>,
+    Extension(connection): Extension<Arc<Connection>>,
+    uri: Uri,
+) -> Result<impl IntoResponse, (StatusCode, &'static str)> {
+    let mut pairs = uri.query().unwrap_or_default().split('&');
+    let (is_json, content_type) = match pairs.find_map(|pair| pair.strip_prefix("format=")) {
+        None | Some("text") => (false, "text/plain; charset=utf-8"),
+        Some("json") => (true, "application/json"),
+        Some(_) => return Err((StatusCode::BAD_REQUEST, "The format must be text or json\n")),
+    };
+    let body = renderer
+        .render(Document::Report { is_json }, connection)
+        .await;
+    Ok((
+        [
+            (header::CONTENT_TYPE, content_type),
+            // It can hold text from the log, which a browser must not take for a page.
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        ],
+        body.ok_or((StatusCode::INTERNAL_SERVER_ERROR, ""))?,
     ))
 }
 

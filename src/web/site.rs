@@ -15,6 +15,8 @@ pub(crate) trait Site: Send + Sync + 'static {
     fn metrics(&self, format: Format) -> String;
     /// The HTML page at `/`. May block.
     fn status_page(&self) -> String;
+    /// The runs that are remembered. May block.
+    fn report(&self, is_json: bool) -> String;
     /// The answer to `/-/healthy`. Must not block.
     fn is_healthy(&self) -> bool;
     /// The answer to `/-/ready`. Must not block.

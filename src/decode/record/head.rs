@@ -27,6 +27,8 @@ pub(crate) enum RecordKind {
     /// k3s, RKE2 or k0s said it.
     Supervisor,
     SupervisorFatal,
+    /// systemd said it of the apiserver's unit. It is no record of the apiserver's.
+    Systemd,
 }
 
 impl RecordKind {
@@ -60,6 +62,8 @@ pub(crate) struct Origin {
     pub is_shared: bool,
     /// The container runtime took it from standard output, where audit events may go.
     pub is_stdout: bool,
+    /// The line's number since the decoder began. It wraps around.
+    pub line: u32,
 }
 
 impl Origin {
@@ -97,7 +101,7 @@ pub(crate) struct Head {
 
 impl Head {
     /// The head of a line that has no header.
-    pub(super) fn headerless(kind: RecordKind, origin: Origin) -> Self {
+    pub(in crate::decode) fn headerless(kind: RecordKind, origin: Origin) -> Self {
         Self {
             level: Level::Unknown,
             kind,
@@ -114,6 +118,11 @@ impl Head {
             is_shared: self.origin.is_shared,
             is_captured: self.origin.depth > 0,
         }
+    }
+
+    #[inline]
+    pub(crate) fn line(&self) -> u32 {
+        self.origin.line
     }
 
     /// When a container runtime, a journal or a cloud took the line.

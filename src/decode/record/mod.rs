@@ -5,5 +5,6 @@ mod head;
 pub(super) mod json;
 pub(super) mod klog;
 pub(super) mod supervisor;
+pub(super) mod systemd;
 
 pub(crate) use head::{Head, Level, Logged, Origin, Record, RecordKind, Sink};

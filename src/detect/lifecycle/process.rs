@@ -7,14 +7,14 @@ use crate::bytes::Text;
 use crate::decode::{Head, Record, RecordKind};
 use crate::detect::signals::EtcdReason;
 use crate::detect::text::message::Message;
-use crate::time::{Micros, SECOND};
+use crate::time::{Micros, Period, SECOND};
 
 /// What a process logs before its start lines takes no longer than this.
 const LONGEST_PREAMBLE: Micros = 5 * SECOND;
 /// A container numbers its processes from 1, so such a pid is the same at every restart.
 const HIGHEST_CONTAINER_PID: u32 = 100;
 
-/// Times here are the steady clock's.
+/// Times here are the steady clock's, unless they are said to be event times.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Process {
     /// As klog prints it.
@@ -39,6 +39,22 @@ pub(crate) struct Process {
     pub etcd_trouble: Option<(EtcdReason, Micros)>,
     /// The process before it ended without a word.
     pub follows_unclean_exit: bool,
+    /// When it was first heard again, long after its last words.
+    pub revived: Option<Micros>,
+    /// The event time of its latest record that had a header.
+    pub last_record: Option<Micros>,
+    /// The health checks that it last logged as failed, with the event time.
+    pub failed_checks: Option<(Vec<String>, Micros)>,
+    /// The event time at which systemd reported an OOM kill in its unit.
+    pub oom_in_unit: Option<Micros>,
+    /// What the probe has seen of it.
+    pub was_probed: bool,
+    pub has_listened: bool,
+    pub has_answered: bool,
+    /// The probe's latest answer was that it is not ready, so the log's silence does not make it so.
+    pub is_known_unready: bool,
+    /// The event times of the first and the latest of an unbroken series of failures of `/livez`.
+    pub livez_failing: Option<Period>,
 }
 
 /// The lines that a process logs once, as it starts. A second of any is another process's.
@@ -133,6 +149,20 @@ impl Process {
                 _ => !self.has_started(),
             };
         repeated || too_late || self.announced.serving || self.has_worked && !self.has_started()
+    }
+
+    /// Whether the lines that seemed to outlive its death were only the preamble of a start at `clock`.
+    pub(super) fn was_preamble_after_death(&self, clock: Option<Micros>) -> bool {
+        let times = self.revived.zip(clock);
+        times.is_some_and(|(revived, clock)| clock - revived <= LONGEST_PREAMBLE)
+    }
+
+    /// Whether a stop `at` this event time is likely kubelet's answer to a failing `/livez`.
+    pub(super) fn is_failing_liveness(&self, at: Option<Micros>, is_starting: bool) -> bool {
+        self.livez_failing.zip(at).is_some_and(|(failing, at)| {
+            // Every start fails it for a while, and kubelet allows for that.
+            at - failing.last <= 30 * SECOND && (!is_starting || failing.length() >= 20 * SECOND)
+        })
     }
 
     /// Whether `line` is the scheduler's or another neighbour's, given that this process is past it.

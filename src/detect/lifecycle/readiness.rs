@@ -128,6 +128,16 @@ impl Readiness {
             .map_or(self.latest, |at| at.max(self.latest))
     }
 
+    /// The earliest that it can have been ready, given that it is by now.
+    pub(super) fn earliest(&self) -> Option<Micros> {
+        self.priority_classes.map(|_| self.lower_bound())
+    }
+
+    /// Whether nothing in the log speaks against its being ready by now.
+    pub(super) fn looks_ready(&self) -> bool {
+        !self.awaits_a_line() && !self.cannot_list()
+    }
+
     /// The time of readiness, if no better evidence can come after `clock`.
     #[inline]
     pub(super) fn settled_by(&self, clock: Micros) -> Option<Micros> {
@@ -157,12 +167,12 @@ impl Readiness {
                 .failed_check
                 .is_some_and(|check| check.at == self.latest && check.needs_etcd),
         };
-        (!self.awaits_a_line() && !still_failing && !self.cannot_list()).then(|| self.lower_bound())
+        (self.looks_ready() && !still_failing).then(|| self.lower_bound())
     }
 }
 
 /// The addresses that the `kubernetes` Service is given. With none, the apiserver is stopping.
-fn endpoints(text: &[u8]) -> Option<&[u8]> {
+pub(super) fn endpoints(text: &[u8]) -> Option<&[u8]> {
     let list = text
         .skip("Resetting endpoints for master service")?
         .after(" to ")?;
@@ -180,7 +190,7 @@ fn ends_bootstrapping(text: &[u8]) -> bool {
 
 /// The checks named in `a,b check failed: readyz`, or in the old `healthz check a failed: ...`.
 /// A startup probe asks `/livez` or `/healthz`, whose checks `/readyz` makes too.
-fn failed_checks(text: &[u8]) -> Option<&[u8]> {
+pub(super) fn failed_checks(text: &[u8]) -> Option<&[u8]> {
     // 1.18 and its like list every check when one fails, and a record keeps only its first line.
     if text.begins("[+]ping ok") {
         return Some(b"");

@@ -1,6 +1,9 @@
 //! The summary of one run, which the metrics, `report`, `check` and the status page all read.
 
+use std::sync::Arc;
+
 use super::visibility::Visibility;
+use crate::bytes::checksum;
 use crate::labels::{LabelValue, label_enum};
 use crate::time::{Micros, Period};
 
@@ -22,6 +25,10 @@ label_enum! {
         Panic = "panic",
         Signal = "signal",
         Interrupted = "interrupted",
+        OomKilled = "oom_killed",
+        Hung = "hung",
+        LivenessKill = "liveness_kill",
+        NodeReset = "node_reset",
         Other = "other",
     }
 }
@@ -47,8 +54,34 @@ pub(crate) enum Phase {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Death {
     pub reason: FatalReason,
-    /// The process's last words, as one printable line.
+    /// The process's last words, or what a witness saw, as one printable line.
     pub message: String,
+}
+
+/// The last lines of a run, as printable text.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Excerpt {
+    /// A checksum of the text, by which a saved run refers to it.
+    pub key: u32,
+    pub text: Arc<str>,
+}
+
+impl Excerpt {
+    pub(crate) fn new(text: &str) -> Self {
+        Self {
+            key: checksum(text.as_bytes()),
+            text: text.into(),
+        }
+    }
+}
+
+/// Lines by the decoder's numbers, which wrap around and begin anew with each exporter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LineSpan {
+    /// `None` if it began before the decoder did.
+    pub first: Option<u32>,
+    /// The line after its last.
+    pub end: u32,
 }
 
 /// One process, as far as the log shows it. A time is `None` also where the log had no clock.
@@ -59,6 +92,10 @@ pub(crate) struct Run {
     pub has_start: bool,
     pub start: Option<Micros>,
     pub end: Option<Micros>,
+    /// A death that was seen from outside. The phase still tells what the log said.
+    pub kill: Option<Death>,
+    /// It was seen to be ready, rather than inferred to be.
+    pub is_ready_confirmed: bool,
     pub version: Option<String>,
     /// The time from its first record to each milestone that it has reached.
     pub milestones: [Option<Micros>; Milestone::ALL.len()],
@@ -66,6 +103,9 @@ pub(crate) struct Run {
     pub records: u64,
     /// From its first record to its last.
     pub period: Option<Period>,
+    /// The lines that are yet to be made into `last_lines`, by whoever has the log's bytes.
+    pub wanted_lines: Option<LineSpan>,
+    pub last_lines: Option<Excerpt>,
 }
 
 impl Run {
@@ -76,10 +116,27 @@ impl Run {
         )
     }
 
+    pub(crate) fn is_over(&self) -> bool {
+        self.has_ended() || self.kill.is_some()
+    }
+
+    /// Whether it has a start or an end.
+    pub(super) fn is_marked(&self) -> bool {
+        self.phase != Phase::NoStartSeen || self.kill.is_some()
+    }
+
+    pub(super) fn length(&self) -> Micros {
+        self.period.map_or(0, Period::length)
+    }
+
+    pub(super) fn has_ended_in_words(&self) -> bool {
+        matches!(self.phase, Phase::Stopped | Phase::Died(_))
+    }
+
     pub(crate) fn death(&self) -> Option<&Death> {
         match &self.phase {
             Phase::Died(death) => Some(death),
-            _ => None,
+            _ => self.kill.as_ref(),
         }
     }
 

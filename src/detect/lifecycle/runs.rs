@@ -1,13 +1,13 @@
-//! The current run and the few before it. Every change to a run is made here, and announced.
+//! The current run and those before it. Every change to a run is made here, and announced.
 
-use super::run::{Death, Milestone, Phase, Run};
+use super::run::{Death, LineSpan, Milestone, Phase, Run};
 use super::visibility::Visibility;
 use crate::clock::Times;
 use crate::detect::event::{Emit, Event, RunChange};
 use crate::labels::{LabelValue, label_text, one_line};
-use crate::time::{MINUTE, Micros, Period, SECOND};
+use crate::time::{Micros, Period, SECOND};
 
-const MOST_EARLIER_RUNS: usize = 10;
+const MOST_EARLIER_RUNS: usize = 50;
 /// This many deaths are remembered, however many other runs follow them.
 const RECENT_DEATHS: usize = 5;
 /// A settled run keeps only this much of its last words.
@@ -16,8 +16,8 @@ const REMEMBERED_MESSAGE_BYTES: usize = 500;
 const VERSION_BYTES: usize = 5000;
 /// Lines that span less than this, and hold no start or end, are a wrapper's or a preamble.
 const SHORTEST_UNMARKED_RUN: Micros = 5 * SECOND;
-/// A record this long after a run's end is a later run's, whose start has been rotated away.
-const LONGEST_FAREWELL: Micros = 5 * MINUTE;
+/// A death's last lines go on for this many after its last words, for the top of a stack trace.
+pub(crate) const LINES_AFTER_DEATH: u32 = 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Runs {
@@ -28,6 +28,9 @@ pub(crate) struct Runs {
     pub current: Run,
     /// The latest death's line had no clock, and no dated record has followed it.
     pub has_undated_death: bool,
+    /// The numbers of the current run's first line, and of the line in hand.
+    pub first_line: Option<u32>,
+    pub line: u32,
 }
 
 impl Runs {
@@ -36,16 +39,28 @@ impl Runs {
         [&self.current].into_iter().chain(self.earlier.iter().rev())
     }
 
-    /// What the log last said of the apiserver, given the time of its last record.
-    pub(crate) fn phase(&self, last_record: Option<Micros>) -> &Phase {
-        let latest = self
-            .latest_first()
-            .find(|run| run.phase != Phase::NoStartSeen);
-        let is_current =
-            |run: &&Run| (run.end).is_none_or(|end| last_record <= Some(end + LONGEST_FAREWELL));
-        latest
-            .filter(is_current)
-            .map_or(&Phase::NoStartSeen, |run| &run.phase)
+    /// The same, without a current one that may be no more than the next start's preamble.
+    pub(crate) fn worth_telling(&self) -> impl Iterator<Item = &Run> {
+        let is_blank = !self.current.is_marked() && self.current.length() <= SHORTEST_UNMARKED_RUN;
+        self.latest_first().skip(usize::from(is_blank))
+    }
+
+    /// The run that the log last spoke of: the current one, or the one before until more is known.
+    pub(super) fn latest(&self) -> &Run {
+        let is_blank = !self.current.is_marked();
+        let before = self.earlier.last().filter(|run| is_blank && run.is_over());
+        before.unwrap_or(&self.current)
+    }
+
+    /// The run just before the current one, if it is sure that it was one.
+    pub(super) fn previous(&self) -> Option<&Run> {
+        self.earlier.last().filter(|_| self.doubtful.is_none())
+    }
+
+    /// All that are remembered, the latest first.
+    pub(crate) fn latest_first_mut(&mut self) -> impl Iterator<Item = &mut Run> {
+        let earlier = self.earlier.iter_mut().rev();
+        [&mut self.current].into_iter().chain(earlier)
     }
 
     /// The latest first, each with its time and the start of its last words.
@@ -92,7 +107,7 @@ impl Runs {
     fn take_undated_death(&mut self) -> Option<&mut Run> {
         let mut all = self.earlier.iter_mut().chain([&mut self.current]);
         std::mem::take(&mut self.has_undated_death)
-            .then(|| all.rfind(|run| run.death().is_some()))?
+            .then(|| all.rfind(|run| matches!(run.phase, Phase::Died(_))))?
     }
 
     #[inline]
@@ -127,12 +142,43 @@ impl Runs {
         emit(Event::Run(RunChange::Reached(milestone), &self.current));
     }
 
+    /// It is ready, whether or not it is known since when.
+    pub(super) fn confirm_ready(&mut self) {
+        if self.current.has_start && !self.current.is_over() {
+            (self.current.phase, self.current.is_ready_confirmed) = (Phase::Ready, true);
+        }
+    }
+
     /// `phase` is a stop or a death.
     pub(super) fn end(&mut self, phase: Phase, times: Times, emit: &mut Emit) {
         self.has_undated_death |= times.is_borrowed && matches!(phase, Phase::Died(_));
         let run = self.living(emit);
         (run.phase, run.end) = (phase, times.at);
         emit(Event::Run(RunChange::Ended, run));
+        if run.death().is_some() {
+            self.want_lines(1 + LINES_AFTER_DEATH);
+        }
+    }
+
+    pub(super) fn kill_current(&mut self, death: Death, at: Option<Micros>, emit: &mut Emit) {
+        (self.current.kill, self.current.end) = (Some(death), at);
+        emit(Event::Run(RunChange::Killed, &self.current));
+        self.want_lines(1 + LINES_AFTER_DEATH);
+    }
+
+    pub(super) fn kill_previous(&mut self, death: Death, at: Micros, emit: &mut Emit) {
+        if let Some(run) = self.earlier.last_mut() {
+            (run.kill, run.end) = (Some(death), Some(at));
+            emit(Event::Run(RunChange::Killed, run));
+        }
+    }
+
+    /// Asks for the current run's lines, with `more` of those from the line in hand on.
+    fn want_lines(&mut self, more: u32) {
+        self.current.wanted_lines = Some(LineSpan {
+            first: self.first_line,
+            end: self.line.wrapping_add(more),
+        });
     }
 
     /// The process before the current one ended without a word.
@@ -143,7 +189,9 @@ impl Runs {
         }
         if let Some(run) = self.earlier.last_mut() {
             run.phase = Phase::UncleanExit { noticed };
-            run.end = run.period.map(|period| period.last);
+            if run.kill.is_none() {
+                run.end = run.period.map(|period| period.last);
+            }
             emit(Event::Run(RunChange::Ended, run));
         }
     }
@@ -158,10 +206,16 @@ impl Runs {
 
     /// The records that follow are another run's. It logs the same signals until its start says otherwise.
     pub(super) fn close(&mut self, emit: &mut Emit) {
+        let is_too_long = |span: LineSpan| span.end.wrapping_sub(self.line).cast_signed() > 0;
+        // What has killed a run may show only when its lines are no longer at hand.
+        let may_have_died = !self.current.has_ended() && self.current.kill.is_none();
+        if may_have_died || self.current.wanted_lines.is_some_and(is_too_long) {
+            self.want_lines(0);
+        }
+        self.first_line = Some(self.line);
         let run = std::mem::take(&mut self.current);
         self.current.visibility = run.visibility;
-        let length = run.period.map_or(0, Period::length);
-        if run.phase != Phase::NoStartSeen || length > SHORTEST_UNMARKED_RUN {
+        if run.is_marked() || run.length() > SHORTEST_UNMARKED_RUN {
             self.remember(run, emit);
         } else if run.records > self.doubtful.as_ref().map_or(0, |other| other.records) {
             self.doubtful = Some(run);

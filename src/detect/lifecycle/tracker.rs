@@ -1,15 +1,19 @@
 //! Reads each record for what it says of the process: a start, a milestone, a stop or a death.
 
+use super::assessment::Evidence;
+use super::blame::LAST_LINES_DELAY;
 use super::death::{self, LastWords};
+use super::outside::Outside;
 use super::process::{Process, StartLine};
 use super::readiness::{self, Readiness};
 use super::run::{Death, FatalReason, Milestone, Phase};
 use super::runs::Runs;
+use super::state::{Standing, check_names};
 use super::visibility::{self, GatedSignal, Visibility};
 use crate::bytes::Text;
 use crate::clock::Times;
 use crate::decode::{Record, RecordKind};
-use crate::detect::event::Emit;
+use crate::detect::event::{Emit, Event};
 use crate::detect::signals::Finding;
 use crate::detect::text::failed_list::FailedList;
 use crate::detect::text::message::Message;
@@ -43,6 +47,10 @@ pub(crate) struct Lifecycle {
     pub runs: Runs,
     /// The last record quoted a remote server, so a bare line may be more of that quotation.
     pub quotes_remote_text: bool,
+    pub outside: Outside,
+    pub standing: Standing,
+    /// The event time from which a record can change the standing. `None` stands for the next one.
+    pub review_due: Option<Micros>,
 }
 
 impl Lifecycle {
@@ -57,9 +65,41 @@ impl Lifecycle {
         if self.runs.has_undated_death && !times.is_borrowed {
             self.runs.date_death_by_next_record(times.at, emit);
         }
+        self.runs.line = message.record.head.line();
         let is_claimed = self.read(message, times, emit);
         self.runs.count_record(times.at);
+        if times.at >= self.review_due {
+            self.review(times.at, self.runs.current.records == 1, emit);
+        }
         is_claimed
+    }
+
+    /// Brings the standing up to date, and announces it if it has changed or `always`.
+    #[cold]
+    pub(super) fn review(&mut self, now: Option<Micros>, always: bool, emit: &mut Emit) {
+        self.outside.blame_previous(&mut self.runs, emit);
+        if let Some(alive) = self.process.last_record {
+            self.outside.acquit_until(alive - LAST_LINES_DELAY);
+        }
+        let evidence = Evidence {
+            process: &self.process,
+            runs: &self.runs,
+            outside: &self.outside,
+            now,
+        };
+        let (mut new, old) = (evidence.assess(), &self.standing);
+        new.since = match new.state == old.state {
+            true => old.since.or(new.since),
+            false => new.since.filter(|since| Some(*since) >= old.since).or(now),
+        };
+        let incidents = self.outside.incidents.iter();
+        let changes = incidents.map(|incident| incident.period.first);
+        let due = changes.chain(evidence.next_change()).min();
+        self.review_due = Some(due.unwrap_or(Micros::MAX));
+        if always || new != self.standing {
+            self.standing = new;
+            emit(Event::State(&self.standing));
+        }
     }
 
     fn has_ended(&self) -> bool {
@@ -97,8 +137,9 @@ impl Lifecycle {
         process.pid = head.pid.or(process.pid);
         process.writer_pid = head.writer().pid.or(process.writer_pid);
         process.is_shared |= head.writer().is_shared;
-        if process.began.is_none() && head.kind != RecordKind::Bare {
-            process.began = Some(message.clock);
+        if head.kind != RecordKind::Bare {
+            process.began.get_or_insert(message.clock);
+            process.last_record = times.at;
         }
         is_claimed
     }
@@ -196,8 +237,9 @@ impl Lifecycle {
 
     #[cold]
     fn start(&mut self, line: StartLine, message: &Message, times: Times, emit: &mut Emit) {
-        if self.has_ended() || self.process.is_past(line, message.clock) {
-            if !self.has_ended() && self.process.is_neighbours(line) {
+        let is_over = self.has_ended() || self.runs.current.kill.is_some();
+        if is_over || self.process.is_past(line, message.clock) {
+            if !is_over && self.process.is_neighbours(line) {
                 return;
             }
             self.begin_run(Some(message.clock), emit);
@@ -209,6 +251,7 @@ impl Lifecycle {
                 runs.note_unclean_exit(times.at, emit);
             }
             runs.start(times.at, emit);
+            (self.outside.verdict, self.review_due) = (None, None);
             (visibility, process.readiness) = (Visibility::default(), Some(Readiness::default()));
         }
         match line {
@@ -239,6 +282,9 @@ impl Lifecycle {
     #[inline(always)]
     fn progress(&mut self, message: &Message, times: Times, emit: &mut Emit) {
         let (text, clock) = (message.text, message.clock);
+        if matches!(message.record.file, b"healthz.go" | b"lease.go") {
+            self.read_health(text, times.at);
+        }
         if text.begins_any(SHUTDOWN_LINES) || is_kubelites("Stopping ", message) {
             self.shut_down(message, times, emit);
         } else if is_kubelites("Starting ", message) {
@@ -262,8 +308,21 @@ impl Lifecycle {
             .is_some_and(|(_, died)| clock - died > MINUTE)
             && message.record.head.kind != RecordKind::Bare
         {
-            self.process.last_words = None;
+            (self.process.last_words, self.process.revived) = (None, Some(clock));
         }
+    }
+
+    /// The apiserver logs the checks that fail, and publishes its endpoint only while none does.
+    #[cold]
+    fn read_health(&mut self, text: &[u8], at: Option<Micros>) {
+        if let Some(checks) = readiness::failed_checks(text) {
+            let names = check_names(checks.split(|&byte| byte == b','));
+            self.process.failed_checks = at.map(|at| (names, at));
+        } else if readiness::endpoints(text).is_some() && self.runs.current.phase == Phase::Ready {
+            self.process.failed_checks = None;
+            self.runs.confirm_ready();
+        }
+        self.review_due = None;
     }
 
     #[inline(never)]
@@ -272,6 +331,7 @@ impl Lifecycle {
         let Some(readiness) = &mut process.readiness else {
             return;
         };
+        self.review_due = None;
         let elapsed = clock - process.began.unwrap_or(clock);
         if text.begins("Serving securely on ")
             && !std::mem::replace(&mut process.announced.serving, true)
@@ -290,6 +350,7 @@ impl Lifecycle {
             }
         } else if let Some(ready) = readiness.observe(text, clock) {
             self.settle(Some(ready), emit);
+            self.runs.confirm_ready();
         }
     }
 
@@ -297,10 +358,42 @@ impl Lifecycle {
     fn shut_down(&mut self, message: &Message, times: Times, emit: &mut Emit) {
         // The scheduler and the controller manager stop listening too, on their own ports.
         let is_neighbours = message.text.ends_with(b":10257") || message.text.ends_with(b":10259");
-        if !is_neighbours && !self.has_ended() {
+        if is_neighbours {
+            return;
+        }
+        self.review_due = None;
+        if message.text.begins("Stopped listening on ") {
+            self.process.failed_checks = None;
+        }
+        if !self.has_ended() {
+            let kill = self.reason_for_stop(times.at);
             self.settle_at_end(Some(message.clock), emit);
             self.runs.end(Phase::Stopped, times, emit);
+            self.outside.verdict = None;
+            if let Some(death) = kill {
+                self.runs.kill_current(death, times.at, emit);
+            }
         }
+    }
+
+    /// A stop is a death if the probe found the process sick just before.
+    fn reason_for_stop(&self, at: Option<Micros>) -> Option<Death> {
+        let is_starting = self.runs.current.phase == Phase::Starting;
+        let (reason, message) = if self.outside.has_incident(FatalReason::Hung) {
+            (
+                FatalReason::Hung,
+                "stopped while it gave the probe no answer",
+            )
+        } else if self.process.is_failing_liveness(at, is_starting) {
+            (FatalReason::LivenessKill, "stopped while /livez failed")
+        } else {
+            return None;
+        };
+        let message = match &self.standing.failing_checks[..] {
+            [] => message.to_owned(),
+            checks => format!("{message}; failing checks: {}", checks.join(", ")),
+        };
+        Some(Death { reason, message })
     }
 
     #[cold]
@@ -314,11 +407,16 @@ impl Lifecycle {
             }
             self.begin_run(Some(clock), emit);
         } else if death.is_exit_report()
-            && self.runs.current.was_stopped()
+            && (self.runs.current.was_stopped() || self.runs.current.kill.is_some())
             && !self.may_report_failed_shutdown(message)
         {
             self.begin_run(Some(clock), emit);
+        } else if self.runs.current.kill.is_some()
+            && times.at <= self.runs.current.end.map(|end| end + MINUTE)
+        {
+            return;
         }
+        (self.outside.verdict, self.review_due) = (None, None);
         let mut buffer = Vec::new();
         let words = death.words(message, &mut buffer);
         let etcd_trouble = self
@@ -356,7 +454,7 @@ impl Lifecycle {
     #[cold]
     pub(crate) fn begin_run(&mut self, clock: Option<Micros>, emit: &mut Emit) {
         self.settle_at_end(clock, emit);
-        let has_ended = self.has_ended();
+        let has_ended = self.has_ended() || self.process.was_preamble_after_death(clock);
         let old = std::mem::take(&mut self.process);
         let was_apiserver = old.has_started() || old.has_worked || has_ended;
         self.process.follows_unclean_exit = if was_apiserver {
@@ -365,6 +463,7 @@ impl Lifecycle {
             old.follows_unclean_exit
         };
         self.runs.close(emit);
+        self.review_due = None;
     }
 
     /// Part of the log is lost, and with it perhaps the end of this run.
@@ -384,24 +483,27 @@ impl Lifecycle {
     fn settle_if_overdue(&mut self, clock: Micros, emit: &mut Emit) {
         if let Some(readiness) = &self.process.readiness
             && let Some(ready) = readiness.settled_by(clock)
+            && !self.process.is_known_unready
         {
             self.settle(Some(ready), emit);
         }
     }
 
     /// Decides whether the process became ready, since it ends at `clock`, or with the input.
-    pub(crate) fn settle_at_end(&mut self, clock: Option<Micros>, emit: &mut Emit) {
+    pub(super) fn settle_at_end(&mut self, clock: Option<Micros>, emit: &mut Emit) {
         let ready = self
             .process
             .readiness
             .as_ref()
-            .and_then(|readiness| readiness.settled_at_end(clock));
+            .and_then(|readiness| readiness.settled_at_end(clock))
+            .filter(|_| !self.process.is_known_unready);
         self.settle(ready, emit);
     }
 
-    fn settle(&mut self, ready: Option<Micros>, emit: &mut Emit) {
-        self.process.readiness = None;
+    pub(super) fn settle(&mut self, ready: Option<Micros>, emit: &mut Emit) {
+        (self.process.readiness, self.review_due) = (None, None);
         if let (Some(ready), Some(began)) = (ready, self.process.began) {
+            self.process.failed_checks = None;
             self.runs.reach(Milestone::Ready, ready - began, emit);
         }
     }

@@ -18,6 +18,8 @@ pub(super) enum Find {
     Original,
     /// A copy of a pod's file under another name.
     Copy { pod: String, part: Part },
+    /// The kernel's log, or a system's log that holds it.
+    Kernel,
 }
 
 /// A copy's place in its container's life. Older ones sort first.
@@ -55,7 +57,7 @@ pub(super) fn search(directory: &Path) -> Result<Vec<(PathBuf, Find)>, Problem> 
         }
     }
     let mut obstacles = obstacles.into_iter();
-    if found.is_empty() {
+    if found.iter().all(|(_, find)| *find == Find::Kernel) {
         return Err(obstacles.next().unwrap_or_else(|| {
             let cause = "no file in this directory is named like a kube-apiserver log; name the files themselves";
             Problem::new(ProblemKind::Missing, directory.display(), cause)
@@ -105,6 +107,8 @@ fn classify(path: &Path) -> Option<Find> {
         ([.., namespace, pod], "logs.txt") if is_apiserver_pod(pod) => {
             copy(namespace, pod, Part::Last)
         }
+        (_, "messages" | "syslog" | "journal.log") => Some(Find::Kernel),
+        _ if is_kernels_alone(path) => Some(Find::Kernel),
         (_, base) => {
             let stem = base.strip_suffix(".log")?;
             match container_link(stem) {
@@ -115,6 +119,13 @@ fn classify(path: &Path) -> Option<Find> {
             }
         }
     }
+}
+
+/// Whether the name is that of a log with only the kernel's lines.
+pub(super) fn is_kernels_alone(path: &Path) -> bool {
+    let name = FileName::of(path).base;
+    let stem = name.strip_suffix(".log").or(name.strip_suffix(".txt"));
+    matches!(stem.unwrap_or(&name), "kernel" | "kern" | "dmesg")
 }
 
 fn is_named_for_apiserver(name: &str) -> bool {

@@ -5,12 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::bundle::{self, Find, Part};
-use super::saved_log::{SavedFile, SavedLog};
+use super::saved_log::{Saved, SavedFile, SavedLog};
 use crate::bytes::{Text, printable};
 use crate::input::gzip::first_bytes;
 use crate::input::paths::layout::{FileName, Home, Located, inode_of, written_around};
 use crate::input::paths::{STDIN_NAME, STDIN_PATH};
 use crate::input::problem::Problem;
+use crate::labels::ProblemKind;
 use crate::time::Micros;
 
 /// Files that begin with this many equal bytes are copies of each other.
@@ -26,7 +27,7 @@ struct Pile {
 
 /// Sorts files, and the logs in directories, into apiservers, each in the order in which it was
 /// written. A file that has two names, or is also there in gzipped form, is read once.
-pub(crate) fn group(paths: &[PathBuf]) -> Result<Vec<SavedLog>, Problem> {
+pub(crate) fn group(paths: &[PathBuf]) -> Result<Saved, Problem> {
     let mut files = Vec::new();
     for path in paths {
         let is_directory = path != Path::new(STDIN_PATH)
@@ -37,12 +38,13 @@ pub(crate) fn group(paths: &[PathBuf]) -> Result<Vec<SavedLog>, Problem> {
             let found = bundle::search(path)?.into_iter();
             files.extend(found.map(|(path, find)| (path, Some(find))));
         } else {
-            files.push((path.clone(), None));
+            let is_kernels = paths.len() > 1 && bundle::is_kernels_alone(path);
+            files.push((path.clone(), is_kernels.then_some(Find::Kernel)));
         }
     }
     let mut piles: BTreeMap<String, Pile> = BTreeMap::new();
     let mut labels: HashMap<Home, String> = HashMap::new();
-    let mut seen = HashSet::new();
+    let (mut seen, mut kernel_logs) = (HashSet::new(), Vec::new());
     for (path, find) in files {
         let located = Located::of(&path);
         if located.is_sidecar() {
@@ -50,6 +52,13 @@ pub(crate) fn group(paths: &[PathBuf]) -> Result<Vec<SavedLog>, Problem> {
                 "{}: skipped, because it is another container of the apiserver's pod",
                 printable(&path.to_string_lossy())
             );
+            continue;
+        }
+        if find == Some(Find::Kernel) {
+            kernel_logs.push(SavedFile {
+                path,
+                begins_container: false,
+            });
             continue;
         }
         if !seen.insert(inode_of(&path).ok_or_else(|| path.clone())) {
@@ -78,7 +87,17 @@ pub(crate) fn group(paths: &[PathBuf]) -> Result<Vec<SavedLog>, Problem> {
         files: with_copies(in_order(pile.originals), pile.copies),
         was_named: pile.was_named,
     };
-    Ok(piles.into_iter().map(log).collect())
+    match (piles.is_empty(), kernel_logs.first()) {
+        (true, Some(SavedFile { path, .. })) => Err(Problem::new(
+            ProblemKind::Unrecognized,
+            path.display(),
+            "it is the kernel's log; give the apiserver's log too",
+        )),
+        _ => Ok(Saved {
+            logs: piles.into_iter().map(log).collect(),
+            kernel_logs,
+        }),
+    }
 }
 
 /// Adds the copies that hold something new. Files that begin at the same instant are the same file.

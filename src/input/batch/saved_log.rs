@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::input::gzip::unzipped;
 use crate::input::paths::STDIN_PATH;
+use crate::input::paths::layout::Located;
 use crate::time::{Micros, since_epoch};
 
 /// One apiserver's files, oldest first.
@@ -16,6 +17,23 @@ pub(crate) struct SavedLog {
     pub files: Vec<SavedFile>,
     /// The user named one of its files, rather than only a directory around them.
     pub was_named: bool,
+}
+
+/// What the files and directories of a command line hold.
+pub(crate) struct Saved {
+    pub logs: Vec<SavedLog>,
+    /// Those that may hold the kernel's lines.
+    pub kernel_logs: Vec<SavedFile>,
+}
+
+impl SavedLog {
+    /// Of the pods that wrote it, where its files are in kubelet's layout.
+    pub(crate) fn pod_uids(&self) -> Vec<String> {
+        let uid = |file: &SavedFile| Some(Located::of(&file.path).home.pod_uid()?.to_owned());
+        let mut uids: Vec<_> = self.files.iter().filter_map(uid).collect();
+        uids.dedup();
+        uids
+    }
 }
 
 #[derive(Debug)]

@@ -1,7 +1,11 @@
 //! How far a log's files are read.
 
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
+use super::handle::FINGERPRINT_BYTES;
+use crate::bytes::checksum;
 use crate::input::paths::{Home, Identity, Stamp};
 
 /// What a restart must know of a log.
@@ -10,6 +14,24 @@ pub(crate) struct Bookmark {
     pub lineages: Vec<LineageBookmark>,
     /// The live file of the container that wrote the latest bytes.
     pub container: Option<PathBuf>,
+}
+
+impl Bookmark {
+    /// At most `most` of the bytes that were read last, if their file still has them.
+    pub(crate) fn bytes_before(&self, most: usize) -> Option<Vec<u8>> {
+        let mut files = self.lineages.iter().flat_map(|lineage| &lineage.files);
+        let current = files.find(|file| file.is_current && !file.is_zipped)?;
+        // Should a pipe have taken the name, opening it would never return.
+        fs::metadata(&current.path)
+            .ok()
+            .filter(fs::Metadata::is_file)?;
+        let mut bytes = vec![0; current.offset.min(most as u64) as usize];
+        let from = current.offset - bytes.len() as u64;
+        let file = File::open(&current.path).ok()?;
+        file.read_exact_at(&mut bytes, from).ok()?;
+        let seam = &bytes[bytes.len().saturating_sub(FINGERPRINT_BYTES)..];
+        (checksum(seam) == current.seam).then_some(bytes)
+    }
 }
 
 /// What a restart must know of a lineage.

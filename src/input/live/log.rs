@@ -315,6 +315,12 @@ impl Source for LiveLog {
         current.map(|file| file.position.stamp.modified)
     }
 
+    fn pod_uid(&self) -> Option<&str> {
+        let wanted = self.lineages.iter().filter(|lineage| lineage.is_wanted);
+        let latest = wanted.max_by_key(|lineage| lineage.has_files())?;
+        latest.home.pod_uid()
+    }
+
     fn paths_to_watch(&self) -> Vec<PathBuf> {
         self.lineages
             .iter()

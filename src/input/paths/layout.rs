@@ -92,6 +92,12 @@ pub(crate) struct Home {
 }
 
 impl Home {
+    /// In kubelet's layout.
+    pub(in crate::input) fn pod_uid(&self) -> Option<&str> {
+        let [_, _, uid] = pod_of(&self.directory).filter(|_| self.base.is_none())?;
+        Some(uid)
+    }
+
     /// Whether it is `other`, perhaps by a link that has since taken its directory's place.
     pub(in crate::input) fn leads_to(&self, other: &Self) -> bool {
         self.base == other.base
@@ -140,6 +146,7 @@ impl Located {
         let directory = directory.unwrap_or_else(|_| parent.to_owned());
         let name = FileName::of(path);
         let pod = name.restart().and_then(|_| pod_of(&directory));
+        let pod = pod.map(|[namespace, pod, _]| format!("{namespace}/{pod}"));
         let base = pod.is_none().then(|| name.base.clone());
         Self {
             home: Home { directory, base },
@@ -181,13 +188,13 @@ pub(in crate::input) fn inode_of(path: &Path) -> Option<(u64, u64)> {
 }
 
 /// Reads `NAMESPACE_POD_UID/CONTAINER`. None of the three may hold an underscore.
-fn pod_of(container: &Path) -> Option<String> {
+fn pod_of(container: &Path) -> Option<[&str; 3]> {
     let name = container.parent()?.file_name()?.to_str()?;
     match name.split('_').collect::<Vec<_>>()[..] {
         [namespace, pod, uid]
             if ![namespace, pod, uid].contains(&"") && !namespace.contains('.') =>
         {
-            Some(format!("{namespace}/{pod}"))
+            Some([namespace, pod, uid])
         }
         _ => None,
     }

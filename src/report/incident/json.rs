@@ -62,7 +62,7 @@ struct Times {
 }
 
 #[derive(Serialize)]
-struct RunEntry<'a> {
+pub(in crate::report) struct RunEntry<'a> {
     version: Option<&'a str>,
     start_logged: bool,
     start_time: Option<Timestamp>,
@@ -70,7 +70,7 @@ struct RunEntry<'a> {
     end: Option<&'a str>,
     end_time: Option<Timestamp>,
     fatal_reason: Option<&'a str>,
-    fatal_message: Option<&'a str>,
+    pub fatal_message: Option<&'a str>,
     #[serde(flatten)]
     times: Times,
     signal_visible: Map<'a, Option<bool>>,
@@ -153,12 +153,12 @@ fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
     }
 }
 
-fn run(run: &Run) -> RunEntry<'_> {
+pub(in crate::report) fn run(run: &Run) -> RunEntry<'_> {
     let end = match run.phase {
-        Phase::NoStartSeen | Phase::Starting | Phase::Ready => None,
+        _ if run.death().is_some() => Some("fatal"),
         Phase::Stopped => Some("shutdown"),
         Phase::UncleanExit { .. } => Some("unclean_exit"),
-        Phase::Died(_) => Some("fatal"),
+        _ => None,
     };
     RunEntry {
         version: run.version.as_deref(),

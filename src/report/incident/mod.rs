@@ -12,6 +12,7 @@ mod text;
 mod top_k;
 
 pub(crate) use json::json;
+pub(super) use json::{RunEntry, run as run_entry};
 pub(crate) use summarizer::Summarizer;
 pub(crate) use summary::LogFacts;
 pub(crate) use text::text;

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use crate::detect::{Phase, Run};
 use crate::labels::one_line;
+use crate::report::run_words::VERSION_BYTES;
 use crate::report::window::Window;
 
 /// This many of the first runs are kept, and as many of the last.
 const KEPT_AT_EACH_END: usize = 500;
-const VERSION_BYTES: usize = 64;
 
 /// The runs that overlap the window, oldest first.
 #[derive(Debug, Default)]
@@ -26,7 +26,7 @@ pub(super) fn most_telling(runs: &[&Run], most: usize) -> Vec<bool> {
         let from_last = runs.len() - 1 - at;
         let rank = match runs[at].phase {
             _ if from_last == 0 => 0,
-            Phase::Died(_) => 1,
+            _ if runs[at].death().is_some() => 1,
             Phase::UncleanExit { .. } => 2,
             _ => 3,
         };
@@ -40,8 +40,8 @@ pub(super) fn most_telling(runs: &[&Run], most: usize) -> Vec<bool> {
 impl RunList {
     pub(super) fn add(&mut self, run: &Run, window: Window) {
         // An unclean exit counts when it is noticed, which can be long after the run's last record.
-        let is_counted =
-            matches!(run.phase, Phase::UncleanExit { noticed } if window.holds(noticed));
+        let is_counted = run.kill.is_some() && window.holds(run.end)
+            || matches!(run.phase, Phase::UncleanExit { noticed } if window.holds(noticed));
         if !is_counted && !window.overlaps(run.period) {
             return;
         }

@@ -2,10 +2,10 @@
 
 use super::run_list::{RunList, most_telling};
 use super::sheet::Sheet;
-use crate::detect::{Death, Milestone, Phase, Run};
-use crate::labels::LabelValue;
+use crate::detect::{Death, Milestone, Run};
+use crate::report::run_words;
 use crate::report::screen::{Tone, cut, excerpt, fit};
-use crate::report::words::{counted, duration};
+use crate::report::words::counted;
 
 const MESSAGE_LINES: usize = 3;
 const WIDEST_VERSION: usize = 20;
@@ -66,11 +66,7 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
         } else {
             "not in log".to_owned()
         };
-        let ready = match run.time_to(Milestone::Ready) {
-            Some(elapsed) => duration(elapsed),
-            None if run.has_start => "not seen".to_owned(),
-            None => "-".to_owned(),
-        };
+        let ready = run_words::time_to_ready(run);
         let front = columns(&start, run.version.as_deref().unwrap_or("-"), &ready);
         let (tone, ending) = ending(sheet, run);
         let room = screen.width - console::measure_text_width(&front);
@@ -86,14 +82,7 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
 }
 
 fn ending(sheet: &Sheet, run: &Run) -> (Tone, String) {
-    let (tone, words) = match &run.phase {
-        Phase::Died(Death { reason, .. }) => (Tone::Bad, format!("died: {}", reason.as_str())),
-        Phase::UncleanExit { .. } => (Tone::Bad, "unclean exit".to_owned()),
-        Phase::Stopped => (Tone::Plain, "shut down".to_owned()),
-        Phase::NoStartSeen | Phase::Starting | Phase::Ready => {
-            return (Tone::Plain, "none logged".to_owned());
-        }
-    };
+    let (tone, words) = run_words::ending(run);
     match run.end {
         Some(_) => (tone, format!("{} {words}", sheet.time(run.end))),
         None => (tone, words),

@@ -92,6 +92,7 @@ impl Observer for Summarizer<'_> {
                 }
             }
             Event::Run(RunChange::Settled, run) => self.runs.add(run, self.window),
+            Event::State(_) => {}
             _ if !is_wanted => {}
             Event::Run(change, run) => self.count_run(change, run, plain),
             Event::Signal {
@@ -146,8 +147,8 @@ impl<'a> Summarizer<'a> {
             (RunChange::Started, _) => self.totals.starts += 1,
             (RunChange::Ended, Phase::Stopped) => self.totals.shutdowns += 1,
             (RunChange::Ended, Phase::UncleanExit { .. }) => self.totals.unclean_exits += 1,
-            (RunChange::Ended, Phase::Died(death)) => {
-                let reason = Some(death.reason.as_str());
+            (RunChange::Ended, Phase::Died(_)) | (RunChange::Killed, _) => {
+                let reason = run.death().map(|death| death.reason.as_str());
                 self.totals.fatals.add(Sighting { reason, ..plain });
             }
             _ => {}

@@ -9,6 +9,7 @@ use crate::detect::{GatedSignal, Milestone, Phase};
 use crate::follow::ApiserverStatus;
 use crate::labels::LabelValue;
 use crate::metrics::Metric;
+use crate::report::run_words;
 use crate::report::screen::Tone;
 use crate::report::words::{self, counted, duration};
 use crate::time::{Micros, SECOND};
@@ -19,13 +20,14 @@ const NOTABLE_LAG_BYTES: u64 = 1_000_000;
 
 pub(super) struct Card {
     pub name: String,
-    /// What the log last said of the process, in the dashboard's words.
     pub state: (Tone, &'static str),
     /// Each has a title and one or more lines.
     pub facts: Vec<(&'static str, Vec<String>)>,
     pub notes: Vec<Note>,
     /// The latest first.
     pub deaths: Vec<Death>,
+    /// Each in one line, the latest first.
+    pub runs: Vec<String>,
 }
 
 pub(super) struct Death {
@@ -36,17 +38,26 @@ pub(super) struct Death {
 
 impl Card {
     pub(super) fn new(status: &ApiserverStatus, zone: &TimeZone, now: Micros) -> Self {
-        let when = |time: Micros| {
-            let zoned = words::timestamp(time).to_zoned_datetime(zone.clone());
-            let age = (now - time).max(0);
+        let time = |at: Micros| {
+            let zoned = words::timestamp(at).to_zoned_datetime(zone.clone());
+            zoned.strftime("%F %T %Z").to_string()
+        };
+        let when = |at: Micros| {
+            let age = (now - at).max(0);
             let age = if age < SECOND {
                 "just now".to_owned()
             } else {
                 duration(age) + " ago"
             };
-            format!("{}, {age}", zoned.strftime("%F %T %Z"))
+            format!("{}, {age}", time(at))
         };
-        let mut facts = vec![("Source", sources(status))];
+        let standing = &status.standing;
+        let checks = Some(standing.failing_checks.join(", ")).filter(|all| !all.is_empty());
+        let mut facts = vec![
+            ("Since", Vec::from_iter(standing.since.map(when))),
+            ("Failing", Vec::from_iter(checks)),
+            ("Source", sources(status)),
+        ];
         if let Some(format) = &status.format {
             let started = status.runs.latest_first().find(|run| run.has_start);
             let version = started.and_then(|run| run.version.clone());
@@ -72,12 +83,14 @@ impl Card {
             reason: death.reason.as_str(),
             message: printable(&death.message),
         });
+        let runs = status.runs.worth_telling();
         Self {
             name: printable(&status.name),
-            state: state(status),
+            state: (run_words::tone_of(standing.state), standing.state.as_str()),
             facts,
             notes: notes(status),
             deaths: deaths.collect(),
+            runs: runs.map(|run| run_words::story(run, time).1).collect(),
         }
     }
 }
@@ -97,17 +110,6 @@ fn sources(status: &ApiserverStatus) -> Vec<String> {
         .chain(older)
         .chain(newest);
     all.map(|line| printable(&line)).collect()
-}
-
-fn state(status: &ApiserverStatus) -> (Tone, &'static str) {
-    match status.runs.phase(status.last_record) {
-        _ if status.format.is_none() || status.sources.open == 0 => (Tone::Faint, "No log"),
-        Phase::NoStartSeen => (Tone::Faint, "No start seen"),
-        Phase::Starting => (Tone::Warning, "Not ready"),
-        Phase::Ready => (Tone::Good, "Became ready"),
-        Phase::Stopped => (Tone::Warning, "Stopped"),
-        Phase::Died(_) | Phase::UncleanExit { .. } => (Tone::Bad, "Died"),
-    }
 }
 
 fn notes(status: &ApiserverStatus) -> Vec<Note> {
@@ -138,6 +140,10 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
             // As a warning it would press everyone to take the risky step.
             ..Note::new(Tone::Faint, &blind.join("; "))
         });
+    }
+    if status.lacks_cgroup {
+        let text = "its pod has no cgroup v2 under --node.cgroup-root, so an OOM kill is only an unclean exit";
+        notes.push(Note::new(Tone::Faint, text));
     }
     let store = &status.metrics.store;
     if let gaps @ 1.. = store.total(Metric::Gaps) {

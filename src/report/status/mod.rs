@@ -4,6 +4,7 @@ mod card;
 mod note;
 mod overview;
 mod page;
+mod probe;
 mod text;
 
 pub(crate) use note::Note;

@@ -4,7 +4,8 @@ use jiff::tz::TimeZone;
 
 use super::card::Card;
 use super::note::Note;
-use crate::follow::ApiserverStatus;
+use super::probe;
+use crate::follow::{ApiserverStatus, ProbeReport};
 use crate::metrics::{Metric, Store, StoreView};
 use crate::report::screen::Tone;
 use crate::report::words::counted;
@@ -21,6 +22,7 @@ impl Overview {
         mut notes: Vec<Note>,
         own: &StoreView,
         apiservers: &[ApiserverStatus],
+        probes: &[ProbeReport],
         zone: &TimeZone,
     ) -> Self {
         if gauge(&own.store, Metric::ConfigReloadSuccessful) == Some(0.0) {
@@ -41,6 +43,7 @@ impl Overview {
             )));
         }
         let now = crate::time::now();
+        notes.extend(probes.iter().map(|each| probe::note(each, now)));
         let cards = apiservers.iter().map(|status| Card::new(status, zone, now));
         Self {
             notes,

@@ -26,14 +26,17 @@ impl Overview {
                 body {
                     header {
                         h1 { (NAME) " " small { (VERSION) } }
-                        // The link is relative, so that it also works behind a proxy's path prefix.
-                        a href={ "." (metrics_path) } { "Metrics" }
+                        // The links are relative, so that they also work behind a proxy's path prefix.
+                        nav {
+                            a href="./report" { "Report" } " "
+                            a href={ "." (metrics_path) } { "Metrics" }
+                        }
                     }
                     main {
                         (notes(&self.notes))
                         @for each in &self.cards { (card(each, shows_messages)) }
                     }
-                    footer { "A state is what the log last said. A hang or a SIGKILL logs nothing." }
+                    footer { "Without a probe, a state is what the log last said, and a hang or a SIGKILL logs nothing." }
                 }
             }
         };
@@ -94,9 +97,15 @@ fn card(card: &Card, shows_messages: bool) -> Markup {
                 }
                 @if !shows_messages {
                     p {
-                        "For the log's own words, run " code { "report" }
+                        "For the log's own words, run " code { "report --state.dir" }
                         " or set " code { "--web.show-messages" } "."
                     }
+                }
+            }
+            @if !card.runs.is_empty() {
+                details {
+                    summary { "Runs, the latest first" }
+                    ol { @for run in &card.runs { li { (run) } } }
                 }
             }
         }

@@ -195,6 +195,7 @@ impl From<schema::Origin> for Origin {
             pid: origin.pid,
             is_shared: origin.is_shared,
             is_stdout: origin.is_stdout,
+            line: 0,
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Runs, the evidence about the current process, and what the detectors wait for.
 
+use super::outside::load_checks;
 use crate::detect::{
-    Announced, Burst, Death, FailedCheck, FatalReason, GatedSignal, LastWords, LonePart, Milestone,
-    Phase, Process, Readiness, Run, Signal, Visibility,
+    Announced, Burst, Death, Excerpt, FailedCheck, FatalReason, GatedSignal, LastWords, LonePart,
+    Milestone, Phase, Process, Readiness, Run, Signal, Visibility,
 };
 use crate::labels::LabelValue;
-use crate::state::scalars::{Time, word};
+use crate::state::scalars::{Time, load_period, save_period, word};
 use crate::state::schema::{self, phase};
-use crate::time::{Micros, Period};
+use crate::time::Micros;
 
 impl From<Run> for schema::Run {
     fn from(run: Run) -> Self {
@@ -39,24 +40,26 @@ impl From<Run> for schema::Run {
             visible: GatedSignal::ALL.iter().filter_map(known).collect(),
             version: run.version,
             records: run.records,
-            period: run
-                .period
-                .map(|period| (Time(period.first), Time(period.last))),
+            period: run.period.map(save_period),
+            is_ready_confirmed: run.is_ready_confirmed,
+            last_lines: run.last_lines.map(|lines| lines.key),
         }
     }
 }
 
 impl From<schema::Run> for Run {
     fn from(run: schema::Run) -> Self {
+        let death = Death {
+            reason: word(&run.reason).unwrap_or(FatalReason::Other),
+            message: run.message,
+        };
         Self {
+            kill: (run.phase != phase::DIED && !run.reason.is_empty()).then(|| death.clone()),
             phase: match run.phase.as_str() {
                 phase::STARTING => Phase::Starting,
                 phase::READY => Phase::Ready,
                 phase::STOPPED => Phase::Stopped,
-                phase::DIED => Phase::Died(Death {
-                    reason: word(&run.reason).unwrap_or(FatalReason::Other),
-                    message: run.message,
-                }),
+                phase::DIED => Phase::Died(death),
                 phase::UNCLEAN_EXIT => Phase::UncleanExit {
                     noticed: run.noticed.map(Time::get),
                 },
@@ -71,9 +74,13 @@ impl From<schema::Run> for Run {
             }),
             visibility: Visibility::from_fn(|signal| run.visible.get(signal.as_str()).copied()),
             records: run.records,
-            period: run.period.map(|(first, last)| Period {
-                first: first.get(),
-                last: last.get(),
+            period: run.period.map(load_period),
+            is_ready_confirmed: run.is_ready_confirmed,
+            wanted_lines: None,
+            // The journal fills in the text.
+            last_lines: (run.last_lines).map(|key| Excerpt {
+                key,
+                text: "".into(),
             }),
         }
     }
@@ -100,6 +107,14 @@ pub(super) fn save_process(process: Process, quotes_remote_text: bool) -> schema
         etcd_trouble: process.etcd_trouble.map(dated),
         follows_unclean_exit: process.follows_unclean_exit,
         quotes_remote_text,
+        revived: process.revived.map(Time),
+        last_record: process.last_record.map(Time),
+        failed_checks: (process.failed_checks).map(|(checks, at)| (checks, Time(at))),
+        oom_in_unit: process.oom_in_unit.map(Time),
+        has_listened: process.has_listened,
+        has_answered: process.has_answered,
+        is_known_unready: process.is_known_unready,
+        livez_failing: process.livez_failing.map(save_period),
     }
 }
 
@@ -126,6 +141,17 @@ impl From<schema::Process> for Process {
             etcd_trouble: (process.etcd_trouble)
                 .and_then(|(reason, at)| Some((word(&reason)?, at.get()))),
             follows_unclean_exit: process.follows_unclean_exit,
+            revived: process.revived.map(Time::get),
+            last_record: process.last_record.map(Time::get),
+            failed_checks: (process.failed_checks)
+                .map(|(checks, at)| (load_checks(&checks), at.get())),
+            oom_in_unit: process.oom_in_unit.map(Time::get),
+            // No one was watching while the exporter was down.
+            was_probed: false,
+            has_listened: process.has_listened,
+            has_answered: process.has_answered,
+            is_known_unready: process.is_known_unready,
+            livez_failing: process.livez_failing.map(load_period),
         }
     }
 }

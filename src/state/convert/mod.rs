@@ -6,6 +6,8 @@ mod cursors;
 mod decoder;
 mod detector;
 mod metrics;
+mod outside;
 mod progress;
 
+pub(crate) use outside::Surroundings;
 pub(crate) use progress::Progress;

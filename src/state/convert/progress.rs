@@ -1,6 +1,7 @@
 //! How far one apiserver's log is read.
 
 use super::detector::{load_burst, load_lone_part, save_process};
+use super::outside::{self, Surroundings};
 use super::{cursors, decoder};
 use crate::clock::{ClockState, SteadyClock};
 use crate::detect::{Dedup, DetectorState, Lifecycle, LoneParts, Runs};
@@ -16,6 +17,13 @@ pub(crate) struct Progress {
     pub pipeline: PipelineState,
     /// The latest bytes set no counters.
     pub is_muted: bool,
+    pub surroundings: Surroundings,
+}
+
+impl Progress {
+    pub(crate) fn lifecycle_mut(&mut self) -> &mut Lifecycle {
+        &mut self.pipeline.detector.lifecycle
+    }
 }
 
 impl From<Progress> for schema::Progress {
@@ -29,6 +37,9 @@ impl From<Progress> for schema::Progress {
             process,
             runs,
             quotes_remote_text,
+            outside,
+            standing,
+            review_due: _,
         } = detector.lifecycle;
         let (logs, container, cursors) = cursors::save(progress.cursors);
         Self {
@@ -50,6 +61,8 @@ impl From<Progress> for schema::Progress {
             process: save_process(process, quotes_remote_text),
             bursts: detector.dedup.bursts.into_iter().map(Into::into).collect(),
             lone_parts: detector.lone_parts.0.into_iter().map(Into::into).collect(),
+            standing: standing.into(),
+            outside: outside::save(outside, progress.surroundings),
         }
     }
 }
@@ -63,7 +76,10 @@ impl From<schema::Progress> for Progress {
                 correction: saved.clock.correction.get(),
             },
         };
-        let lifecycle = Lifecycle {
+        let (outside, surroundings) = outside::load(saved.outside);
+        let mut lifecycle = Lifecycle {
+            outside,
+            review_due: None,
             quotes_remote_text: saved.process.quotes_remote_text,
             process: saved.process.into(),
             runs: Runs {
@@ -71,8 +87,16 @@ impl From<schema::Progress> for Progress {
                 doubtful: saved.doubtful_run.map(Into::into),
                 current: saved.run.into(),
                 has_undated_death: saved.has_undated_death,
+                first_line: None,
+                line: 0,
             },
+            standing: Default::default(),
         };
+        match saved.standing.state.is_empty() {
+            // It is from a release that had no state.
+            true => lifecycle.process.last_record = clock.last_event_time,
+            false => lifecycle.standing = saved.standing.into(),
+        }
         let detector = DetectorState {
             lifecycle,
             dedup: Dedup {
@@ -94,6 +118,7 @@ impl From<schema::Progress> for Progress {
                 detector,
             },
             is_muted: saved.is_muted,
+            surroundings,
         }
     }
 }

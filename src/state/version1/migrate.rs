@@ -76,6 +76,7 @@ fn progress(apiserver: old::Apiserver, metrics: &[new::Metric]) -> new::Progress
         process: process(memory.lifecycle),
         bursts: memory.echoes.iter().enumerate().flat_map(bursts).collect(),
         lone_parts: memory.lone_parts,
+        ..new::Progress::default()
     }
 }
 
@@ -142,6 +143,7 @@ fn process(lifecycle: old::Lifecycle) -> new::Process {
         etcd_trouble: run.etcd_trouble,
         follows_unclean_exit: run.follows_unclean_exit,
         quotes_remote_text: lifecycle.quotes_remote_text,
+        ..new::Process::default()
     }
 }
 

@@ -1,0 +1,87 @@
+//! Decides which run an incident has killed, if any.
+
+use super::outside::{Incident, Outside};
+use super::run::{Death, FatalReason, Run};
+use super::runs::Runs;
+use crate::detect::event::Emit;
+use crate::time::{MINUTE, Micros, SECOND};
+
+/// A process's last lines may be stamped this much after its death.
+pub(super) const LAST_LINES_DELAY: Micros = 2 * SECOND;
+/// kubelet restarts a container within five minutes.
+const LONGEST_BACK_OFF: Micros = 6 * MINUTE;
+const MOST_INCIDENTS: usize = 1000;
+
+impl Incident {
+    /// A process stops answering before the kernel kills it, so a hang explains the least.
+    fn weakness(&self) -> (bool, Micros) {
+        (self.reason == FatalReason::Hung, self.period.last)
+    }
+
+    fn may_have_killed(&self, run: &Run) -> bool {
+        let had_begun = run.period.is_some_and(|own| own.first <= self.period.last);
+        had_begun && !run.has_ended_in_words() && run.kill.is_none()
+    }
+}
+
+impl Outside {
+    pub(super) fn add_incident(&mut self, incident: Incident) {
+        if self.incidents.len() == MOST_INCIDENTS {
+            self.incidents.remove(0);
+        }
+        self.incidents.push(incident);
+    }
+
+    /// Takes the best explanation among the incidents that `fit`. The others are spent with it.
+    fn take_best(&mut self, fits: impl Fn(&Incident) -> bool) -> Option<(Death, Micros)> {
+        let fitting = self.incidents.extract_if(.., |incident| fits(incident));
+        let best = fitting.min_by_key(Incident::weakness)?;
+        let death = Death {
+            reason: best.reason,
+            message: best.evidence,
+        };
+        Some((death, best.period.last))
+    }
+
+    /// An incident before the current run's first record killed the run before, if that ended without a word.
+    pub(super) fn blame_previous(&mut self, runs: &mut Runs, emit: &mut Emit) {
+        if let (Some(current), Some(previous)) = (runs.current.period, runs.previous())
+            && let Some((death, at)) = self.take_best(|incident| {
+                incident.period.first < current.first && incident.may_have_killed(previous)
+            })
+        {
+            runs.kill_previous(death, at.min(current.first - 1), emit);
+        }
+    }
+
+    /// The latest process is known to be gone, so an incident that it did not outlive has killed it.
+    pub(super) fn blame_latest(&mut self, runs: &mut Runs, emit: &mut Emit) {
+        if runs.current.records > 0 {
+            let fits = |incident: &Incident| incident.may_have_killed(&runs.current);
+            if let Some((death, at)) = self.take_best(fits) {
+                runs.kill_current(death, Some(at), emit);
+            }
+        } else if let Some(previous) = runs.previous()
+            && let Some((death, at)) = self.take_best(|incident| incident.may_have_killed(previous))
+        {
+            runs.kill_previous(death, at, emit);
+        }
+    }
+
+    /// The apiserver was alive `at` this time, so what happened before struck something else.
+    pub(super) fn acquit_until(&mut self, at: Micros) {
+        self.incidents.retain(|incident| incident.period.last >= at);
+    }
+
+    /// A kill that no restart has followed was a neighbour's. A boot ends every process, however long ago.
+    pub(super) fn forget_old_incidents(&mut self, now: Micros) {
+        self.incidents.retain(|incident| {
+            incident.reason == FatalReason::NodeReset
+                || now - incident.period.last < LONGEST_BACK_OFF
+        });
+    }
+
+    pub(super) fn has_incident(&self, reason: FatalReason) -> bool {
+        self.incidents.iter().any(|each| each.reason == reason)
+    }
+}

@@ -1,0 +1,60 @@
+//! A run as a person reads it, in a report or on the status page.
+
+use super::screen::Tone;
+use super::words::duration;
+use crate::detect::{Milestone, Phase, Run, State};
+use crate::labels::{LabelValue, one_line};
+use crate::time::Micros;
+
+pub(super) const VERSION_BYTES: usize = 64;
+
+pub(super) fn time_to_ready(run: &Run) -> String {
+    match run.time_to(Milestone::Ready) {
+        Some(elapsed) => duration(elapsed),
+        None if run.has_start => "not seen".to_owned(),
+        None => "-".to_owned(),
+    }
+}
+
+pub(super) fn ending(run: &Run) -> (Tone, String) {
+    match (run.death(), &run.phase) {
+        (Some(death), _) => (Tone::Bad, format!("died: {}", death.reason.as_str())),
+        (_, Phase::UncleanExit { .. }) => (Tone::Bad, "unclean exit".to_owned()),
+        (_, Phase::Stopped) => (Tone::Plain, "shut down".to_owned()),
+        _ => (Tone::Plain, "none logged".to_owned()),
+    }
+}
+
+/// The whole run in one line. `time` puts a time in words.
+pub(super) fn story(run: &Run, time: impl Fn(Micros) -> String) -> (Tone, String) {
+    let mut parts = vec![match run.start {
+        Some(start) => format!("started {}", time(start)),
+        None => "start not in the log".to_owned(),
+    }];
+    parts.extend(
+        run.version
+            .as_deref()
+            .map(|version| one_line(version.as_bytes(), VERSION_BYTES)),
+    );
+    match run.time_to(Milestone::Ready) {
+        Some(elapsed) => parts.push(format!("ready in {}", duration(elapsed))),
+        None if run.has_start && !run.is_ready_confirmed => parts.push("not seen ready".to_owned()),
+        None => {}
+    }
+    let (tone, ending) = ending(run);
+    parts.push(match run.end {
+        _ if !run.is_over() => "no end seen".to_owned(),
+        Some(end) => format!("{ending} at {}", time(end)),
+        None => ending,
+    });
+    (tone, parts.join(", "))
+}
+
+pub(super) fn tone_of(state: State) -> Tone {
+    match state {
+        State::Ready => Tone::Good,
+        State::Starting | State::Stopped => Tone::Warning,
+        State::Unready | State::Unresponsive | State::Dead => Tone::Bad,
+        State::ReadyUnconfirmed | State::Unknown => Tone::Faint,
+    }
+}

@@ -1,0 +1,105 @@
+//! The state, and what the probe and the node have shown.
+
+use crate::detect::{
+    FatalReason, Incident, Outside, Presence, Standing, State, Verdict, check_names,
+};
+use crate::labels::LabelValue;
+use crate::state::scalars::{Time, load_period, save_period, word};
+use crate::state::schema;
+use crate::witness::OomCount;
+
+/// What an apiserver's node and probe were, by which a restart sees what has changed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Surroundings {
+    pub boot_id: Option<String>,
+    pub probe_url: Option<String>,
+    pub oom_count: Option<OomCount>,
+}
+
+pub(super) fn load_checks(checks: &[String]) -> Vec<String> {
+    check_names(checks.iter().map(String::as_bytes))
+}
+
+impl From<Standing> for schema::Standing {
+    fn from(standing: Standing) -> Self {
+        Self {
+            state: standing.state.as_str().to_owned(),
+            since: standing.since.map(Time),
+            failing_checks: standing.failing_checks,
+        }
+    }
+}
+
+impl From<schema::Standing> for Standing {
+    fn from(standing: schema::Standing) -> Self {
+        Self {
+            state: word(&standing.state).unwrap_or(State::Unknown),
+            since: standing.since.map(Time::get),
+            failing_checks: load_checks(&standing.failing_checks),
+        }
+    }
+}
+
+pub(super) fn save(outside: Outside, surroundings: Surroundings) -> schema::Outside {
+    let verdict = outside.verdict.map(|(verdict, since)| {
+        let (state, failing_checks) = match verdict {
+            Verdict::Ready => (State::Ready, Vec::new()),
+            Verdict::Unready(checks) => (State::Unready, checks),
+            Verdict::Unresponsive => (State::Unresponsive, Vec::new()),
+            Verdict::Gone => (State::Dead, Vec::new()),
+        };
+        Standing {
+            state,
+            since: Some(since),
+            failing_checks,
+        }
+    });
+    let incidents = outside
+        .incidents
+        .into_iter()
+        .map(|incident| schema::Incident {
+            reason: incident.reason.as_str().to_owned(),
+            period: save_period(incident.period),
+            is_certain: incident.is_certain,
+            evidence: incident.evidence,
+        });
+    schema::Outside {
+        boot_id: surroundings.boot_id,
+        oom_count: (surroundings.oom_count).map(|count| (count.pod_uid, count.kills)),
+        probe_url: surroundings.probe_url,
+        has_reached: outside.has_reached,
+        verdict: verdict.map(Into::into),
+        incidents: incidents.collect(),
+    }
+}
+
+pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
+    let verdict = saved.verdict.map(Standing::from).and_then(|standing| {
+        let verdict = match standing.state {
+            State::Ready => Verdict::Ready,
+            State::Unready => Verdict::Unready(standing.failing_checks),
+            State::Unresponsive => Verdict::Unresponsive,
+            State::Dead => Verdict::Gone,
+            _ => return None,
+        };
+        Some((verdict, standing.since?))
+    });
+    let incidents = saved.incidents.into_iter().map(|incident| Incident {
+        reason: word(&incident.reason).unwrap_or(FatalReason::Other),
+        period: load_period(incident.period),
+        is_certain: incident.is_certain,
+        evidence: incident.evidence,
+    });
+    let outside = Outside {
+        has_reached: saved.has_reached,
+        verdict,
+        incidents: incidents.collect(),
+        presence: Presence::Present,
+    };
+    let surroundings = Surroundings {
+        boot_id: saved.boot_id,
+        probe_url: saved.probe_url,
+        oom_count: (saved.oom_count).map(|(pod_uid, kills)| OomCount { pod_uid, kills }),
+    };
+    (outside, surroundings)
+}
