@@ -6,8 +6,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::manifests::{
-    NAME, chart, documented, helm, kustomized, only, optional_objects, refusal, render, static_pod,
-    temporary_json, value_flags,
+    NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_spec, read,
+    refusal, render, static_pod, temporary_json, value_flags,
 };
 use crate::stack::{Cluster, isolated, run, tool, wait_for};
 
@@ -104,15 +104,45 @@ fn with_cluster(version: &str, body: impl FnOnce(&Cluster)) {
     body(&cluster);
 }
 
+fn upgrade(cluster: &Cluster) -> Command {
+    let mut command = helm();
+    command
+        .env("KUBECONFIG", cluster.path("kubeconfig"))
+        .env("KUBECACHEDIR", cluster.path("kubectl-cache"))
+        .args(["upgrade", "--install", "--create-namespace", NAME]);
+    command
+}
+
+/// `--reuse-values` takes the old chart's defaults, which lack every key that was added since.
+fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster) {
+    let old = cluster.path("old-chart");
+    run(Command::new("cp")
+        .args(["--recursive", "--dereference"])
+        .arg(chart())
+        .arg(&old));
+    let mut defaults = read(&old.join("values.yaml"));
+    for key in ["probe", "cgroups"] {
+        defaults.as_object_mut().unwrap().remove(key).unwrap();
+    }
+    fs::write(old.join("values.yaml"), defaults.to_string()).unwrap();
+    run(upgrade(cluster)
+        .arg(old)
+        .args(value_flags(&optional_objects())));
+
+    let flags = ["--reuse-values", "--namespace", NAME, "--output=json"];
+    let release = run(upgrade(cluster).arg(chart()).args(flags));
+    let release: Value = serde_json::from_str(&release).unwrap();
+    let objects = parse(release["manifest"].as_str().unwrap());
+    let expected = render(&optional_objects());
+    assert_eq!(pod_spec(&objects), pod_spec(&expected));
+    assert_eq!(
+        only(&objects, "NetworkPolicy"),
+        only(&expected, "NetworkPolicy")
+    );
+}
+
 fn helm_installs_and_upgrades(cluster: &Cluster) {
-    let install = |values: &Value| {
-        run(helm()
-            .env("KUBECONFIG", cluster.path("kubeconfig"))
-            .env("KUBECACHEDIR", cluster.path("kubectl-cache"))
-            .args(["upgrade", "--install", "--create-namespace", NAME])
-            .arg(chart())
-            .args(value_flags(values)))
-    };
+    let install = |values: &Value| run(upgrade(cluster).arg(chart()).args(value_flags(values)));
     let notes = install(&optional_objects());
     assert!(notes.contains("Give it -v=2"), "{notes}");
     let kinds = "daemonset,podmonitor,prometheusrule,networkpolicy,configmap";
@@ -121,6 +151,8 @@ fn helm_installs_and_upgrades(cluster: &Cluster) {
         .args(["get", kinds, "--namespace", NAME, "--output=name"])
         .arg(format!("--selector=app.kubernetes.io/name={NAME}")));
     assert_eq!(installed.lines().count(), 5, "{installed}");
+
+    an_upgrade_with_old_values_gets_the_new_defaults(cluster);
 
     // A client-side apply, as Argo CD makes, copies an object into an annotation of at most 256 KiB.
     let dashboards = temporary_json(only(&render(&optional_objects()), "ConfigMap"));
@@ -154,7 +186,7 @@ fn helm_installs_and_upgrades(cluster: &Cluster) {
     let violations = message.rsplit(": ").next().unwrap();
     assert_eq!(
         violations,
-        r#"hostPath volumes (volumes "logs-0", "state")"#
+        r#"hostPath volumes (volumes "logs-0", "state", "cgroups")"#
     );
 }
 

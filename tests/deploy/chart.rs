@@ -10,6 +10,7 @@ use crate::manifests::{
     refusal, render, repository_files, static_pod, template, temporary_json, value_flags,
 };
 use crate::stack::run;
+use crate::support::{items, text};
 
 #[test]
 #[ignore = "needs helm"]
@@ -67,6 +68,45 @@ fn only_a_changed_configuration_restarts_the_pods() {
 
 #[test]
 #[ignore = "needs helm"]
+fn the_probe_is_on_where_an_apiserver_is_expected_and_the_policy_lets_it_out() {
+    let own_node = |port| format!("https://[$(NODE_IP)]:{port}");
+    let url = |url: &str| (json!({"probe": {"url": url}}), url.to_owned());
+    #[rustfmt::skip]
+    let cases = [
+        ((json!({}), own_node(6443)), json!([6443])),
+        ((json!({"probe": {"port": 8443}}), own_node(8443)), json!([8443])),
+        ((json!({"probe": {"enabled": false}}), String::new()), json!([])),
+        ((json!({"controlPlaneOnly": false}), String::new()), json!([])),
+        ((json!({"controlPlaneOnly": false, "probe": {"enabled": true}}), own_node(6443)), json!([6443])),
+        (url("a/b=https://[2001:db8::1]:7443/"), json!([7443])),
+        (url("https://[2001:db8::1]"), json!([443])),
+        (url("https://node.example:6443"), json!([6443, 53, 53])),
+    ];
+    for ((mut values, url), ports) in cases {
+        values["networkPolicy"] = json!({"enabled": true});
+        let objects = render(&values);
+        let arguments = items(&pod_spec(&objects)["containers"][0]["args"]).iter();
+        let urls = arguments.filter_map(|argument| text(argument).strip_prefix("--probe.url="));
+        assert_eq!(urls.collect::<String>(), url, "{values}");
+        let allowed = only(&objects, "NetworkPolicy")["spec"]["egress"][0]["ports"].as_array();
+        let allowed: Value = allowed
+            .into_iter()
+            .flatten()
+            .map(|p| p["port"].clone())
+            .collect();
+        assert_eq!(allowed, ports, "{values}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_cgroup_tree_can_be_left_out() {
+    let pod = pod_spec(&render(&json!({"cgroups": {"enabled": false}}))).to_string();
+    assert!(!pod.contains("cgroup"), "{pod}");
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn values_that_cannot_work_are_refused_by_name() {
     let rules = |key: &str, value: Value| json!({"prometheusRule": {"enabled": true, key: value}});
     let timed = |interval: &str, timeout: &str| json!({"podMonitor": {"enabled": true, "interval": interval, "scrapeTimeout": timeout}});
@@ -80,8 +120,13 @@ fn values_that_cannot_work_are_refused_by_name() {
     let tls = json!({"tls_server_config": {"cert_file": "/etc/apiserver-log-exporter/tls/a"}});
     let unmounted = json!({"tls_server_config": {"key_file": "tls.key"}});
     let mutual = json!({"tls_server_config": {"client_auth_type": "RequireAndVerifyClientCert"}});
+    let secret = json!({"secret": {"name": "a", "key": "b"}});
     #[rustfmt::skip]
     let cases = [
+        (json!({"probe": {"token": secret}}), "set probe.ca as well"),
+        (json!({"probe": {"ca": secret}, "controlPlaneOnly": false}), "probe.ca would not be used"),
+        (json!({"probe": {"url": "https://a", "port": 1}}), "probe.url replaces probe.port"),
+        (json!({"probe": {"url": "https://a:6443/readyz"}}), "probe/url"),
         (json!({"podMonitr": {}}), "podMonitr"),
         (json!({"logs": {"startAt": "middle"}}), "startAt"),
         (json!({"web": {"port": 80}}), "port"),
@@ -171,9 +216,18 @@ fn plain_manifests_match_the_charts_defaults() {
     assert_eq!(overlay_image, "registry.example/platform/exporter:0.1.0");
     assert_eq!(daemon_set, expected);
 
+    // On the host's network, the node's apiserver is on loopback.
+    let expected = pod_spec(&chart)
+        .to_string()
+        .replace("[$(NODE_IP)]", "127.0.0.1");
+    let mut expected: Value = serde_json::from_str(&expected).unwrap();
+    expected["containers"][0]
+        .as_object_mut()
+        .unwrap()
+        .remove("env");
     let pod = &static_pod()["spec"];
     for field in ["containers", "volumes", "securityContext"] {
-        assert_eq!(pod[field], pod_spec(&chart)[field], "{field}");
+        assert_eq!(pod[field], expected[field], "{field}");
     }
     assert_eq!(pod["hostNetwork"], true);
     // kubelet refuses a static pod that refers to an API object.

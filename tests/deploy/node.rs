@@ -33,6 +33,10 @@ pub const DEATHS: &str = r#"fatal_events_total{reason="port_in_use"}"#;
 
 /// Writes a failed run as the runtime would, under a node's root and with this file mode.
 pub fn write_pod_log(root: &Path, restart: u32, mode: u32) {
+    write_pod_lines(root, restart, mode, &FAILED_RUN);
+}
+
+pub fn write_pod_lines(root: &Path, restart: u32, mode: u32, lines: &[&str]) {
     let pods = root.join("var/log/pods");
     let directory = pods.join("kube-system_kube-apiserver-node_0123abcd/kube-apiserver");
     fs::create_dir_all(&directory).unwrap();
@@ -40,7 +44,7 @@ pub fn write_pod_log(root: &Path, restart: u32, mode: u32) {
     let path = directory.join(format!("{restart}.log"));
     let mut file = File::create(&path).unwrap();
     set_mode(&path, mode);
-    for line in FAILED_RUN {
+    for line in lines {
         writeln!(file, "{} stderr F {line}", jiff::Timestamp::now()).unwrap();
     }
 }
@@ -51,6 +55,7 @@ impl Node {
     pub fn new() -> Self {
         let node = Self(TempDir::new().unwrap());
         set_mode(node.root(), 0o755);
+        fs::create_dir_all(node.root().join("sys/fs/cgroup")).unwrap();
         // A copy, since another user may not reach the build directory. Another process makes it:
         // while a forked thread of ours held it open for writing, it could not be run.
         run(Command::new("install")
@@ -102,7 +107,7 @@ impl Node {
             command.args(["--remount-ro", "/"]);
         }
         command.arg(entrypoint);
-        command.args(items(&container["args"]).iter().map(text));
+        command.args(arguments(container));
         let log = self.root().join("container.log");
         Container {
             sandbox: Process::spawn_logging_to(&mut command, &log),
@@ -121,24 +126,65 @@ impl Node {
             }
             return path;
         }
-        let (kind, name) = match volume.get("secret") {
-            Some(secret) => ("Secret", &secret["secretName"]),
-            None => ("ConfigMap", &volume["configMap"]["name"]),
-        };
-        let object = objects
-            .iter()
-            .find(|object| object["kind"] == kind && object["metadata"]["name"] == *name)
-            .unwrap_or_else(|| panic!("there is no {kind} {name}"));
         let directory = self.root().join("volumes").join(text(&volume["name"]));
         fs::create_dir_all(&directory).unwrap();
-        for (key, value) in object["data"].as_object().unwrap() {
-            let content = match kind {
-                "Secret" => BASE64_STANDARD.decode(text(value)).unwrap(),
-                _ => text(value).into(),
-            };
-            fs::write(directory.join(key), content).unwrap();
+        match volume["projected"]["sources"].as_array() {
+            Some(sources) => sources
+                .iter()
+                .for_each(|source| project(source, objects, &directory)),
+            None => project(volume, objects, &directory),
         }
         directory
+    }
+}
+
+/// A container's arguments, with its variables expanded as kubelet would on a node at 127.0.0.1.
+fn arguments(container: &Value) -> Vec<String> {
+    let mut arguments: Vec<_> = items(&container["args"])
+        .iter()
+        .map(|a| text(a).to_owned())
+        .collect();
+    for variable in container["env"].as_array().into_iter().flatten() {
+        assert_eq!(
+            variable["valueFrom"]["fieldRef"]["fieldPath"],
+            "status.hostIP"
+        );
+        let reference = format!("$({})", text(&variable["name"]));
+        for argument in &mut arguments {
+            *argument = argument.replace(&reference, "127.0.0.1");
+        }
+    }
+    arguments
+}
+
+/// Writes the files of the Secret or ConfigMap that `source` names.
+fn project(source: &Value, objects: &[Value], directory: &Path) {
+    let (kind, reference) = match source.get("secret") {
+        Some(secret) => ("Secret", secret),
+        None => ("ConfigMap", &source["configMap"]),
+    };
+    let name = reference.get("secretName").unwrap_or(&reference["name"]);
+    let object = objects
+        .iter()
+        .find(|object| object["kind"] == kind && object["metadata"]["name"] == *name)
+        .unwrap_or_else(|| panic!("there is no {kind} {name}"));
+    let data = object["data"].as_object().unwrap();
+    let files: Vec<_> = match reference["items"].as_array() {
+        Some(items) => items
+            .iter()
+            .map(|item| (text(&item["key"]), text(&item["path"])))
+            .collect(),
+        None => data
+            .keys()
+            .map(|key| (key.as_str(), key.as_str()))
+            .collect(),
+    };
+    for (key, path) in files {
+        let content = match kind {
+            "Secret" => BASE64_STANDARD.decode(text(&data[key])).unwrap(),
+            _ => text(&data[key]).into(),
+        };
+        fs::write(directory.join(path), content).unwrap();
     }
 }
 

@@ -5,10 +5,11 @@ use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::manifests::{NAME, documented, pod_spec, render};
-use crate::node::{DEATHS, FAILED_RUN, Node, write_pod_log};
+use crate::manifests::{NAME, documented, pod_spec, render, static_pod};
+use crate::node::{DEATHS, FAILED_RUN, Node, write_pod_lines, write_pod_log};
 use crate::stack::{Cluster, curl, isolated, run, wait_for};
 use crate::support::{Metrics, items, text};
 
@@ -66,7 +67,7 @@ fn the_pod_reads_kubelets_files_without_capabilities_and_resumes() {
             assert!(status.contains(&format!("{set}:\t{:016}", 0)), "{status}");
         }
         assert!(status.contains("NoNewPrivs:\t1"), "{status}");
-        for directory in ["", "/var/log/pods"] {
+        for directory in ["", "/var/log/pods", "/host/sys/fs/cgroup"] {
             let error = fs::write(format!("{process}/root{directory}/file"), "").unwrap_err();
             assert_eq!(error.kind(), std::io::ErrorKind::ReadOnlyFilesystem);
         }
@@ -123,6 +124,7 @@ fn the_exporter_accepts_every_documented_values_file() {
             write_pod_log(node.root(), 0, 0o640);
             let mut objects = render(&values);
             objects.push(tls_secret(&credentials, &values["web"]["tlsSecret"]));
+            objects.extend(probe_credentials(&credentials));
             let pod = pod_spec(&objects);
             for path in items(&pod["volumes"])
                 .iter()
@@ -152,9 +154,58 @@ fn a_node_without_an_apiserver_has_the_label_that_hosting_clusters_drop() {
         let container = node.start(pod_spec(&objects), &objects);
         container.wait_for_probes();
         let metrics = curl(&[METRICS]).ok().unwrap();
+        assert!(!metrics.contains("probe_reached{"), "{metrics}");
         let series = format!(r#"files_unreadable\{{apiserver="{dropped}"\}} 1"#);
         assert!(Regex::new(&series).unwrap().is_match(&metrics), "{metrics}");
     });
+}
+
+#[test]
+#[ignore = "needs helm, bubblewrap, the static binary, kube-apiserver, etcd and root"]
+fn the_pods_probe_their_node_and_see_a_silent_kill() {
+    isolated(|| {
+        let cluster = Cluster::new("1.34");
+        let _etcd = cluster.start_etcd();
+        let mut examples = documented("values.yaml").into_iter();
+        let mut verified = render(&examples.find(|v| v["probe"]["token"].is_object()).unwrap());
+        verified.extend(probe_credentials(&cluster));
+        let (defaults, static_pod) = (render(&json!({})), static_pod());
+        let cases = [
+            (pod_spec(&defaults), "--anonymous-auth=true"),
+            (&static_pod["spec"], "--anonymous-auth=true"),
+            // Only an accepted token can give the state ready here.
+            (pod_spec(&verified), "--anonymous-auth=false"),
+        ];
+        for (pod, flag) in cases {
+            let node = Node::new();
+            write_pod_lines(node.root(), 0, 0o640, &FAILED_RUN[..1]);
+            let apiserver = cluster.start_apiserver(&[flag]);
+            let container = node.start(pod, &verified);
+            wait_for_state("ready");
+            apiserver.signal(Signal::KILL);
+            wait_for_state("dead");
+            container.stop();
+        }
+    });
+}
+
+#[track_caller]
+fn wait_for_state(state: &str) {
+    let selector = format!("state{{state={state:?}}}");
+    wait_for(state, || {
+        let metrics = Metrics::parse(&curl(&[METRICS]).ok()?);
+        metrics.check(&[(&selector, 1), ("exporter_probe_reached", 1)])
+    });
+}
+
+/// The ConfigMap and the Secret that the docs give the probe.
+fn probe_credentials(cluster: &Cluster) -> [Value; 2] {
+    let read = |file| fs::read_to_string(cluster.path(file)).unwrap();
+    let token = BASE64_STANDARD.encode(read("tokens.csv").split(',').next().unwrap());
+    [
+        json!({"kind": "ConfigMap", "metadata": {"name": "kube-root-ca.crt"}, "data": {"ca.crt": read("ca.crt")}}),
+        json!({"kind": "Secret", "metadata": {"name": "probe-token"}, "data": {"token": token}}),
+    ]
 }
 
 /// A Secret with the keys that cert-manager writes.

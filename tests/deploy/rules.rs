@@ -6,7 +6,9 @@ use std::process::Command;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::manifests::{kustomized, only, read, render, repository_files, temporary_json};
+use crate::manifests::{
+    kustomized, only, read, render, repository, repository_files, temporary_json,
+};
 use crate::stack::run;
 use crate::support::{items, text};
 
@@ -97,6 +99,55 @@ fn thresholds_and_disabled_alerts_change_what_fires() {
     assert_firing(tuned("fatalHoldSeconds", json!(300)), &[slow, down]);
     assert_firing(tuned("exporterFor", json!("10m")), &[fatal, slow]);
     assert_firing(json!({"disabled": [slow]}), &[fatal, down]);
+}
+
+/// The page must hold through a new start, though `ALERTS` then has a label that the series lack.
+#[test]
+#[ignore = "needs helm and promtool"]
+fn a_tuned_page_for_an_outage_holds_with_an_added_cluster_label() {
+    let values = json!({"thresholds": {"downFor": "4m"}, "alertLabels": {"cluster": "east"}});
+    let rules = temporary_json(&rendered(values));
+    let test = temporary_json(&json!({
+        "rule_files": [rules.path()],
+        "tests": [{
+            "interval": "1m",
+            "input_series": [
+                {"series": r#"apiserver_log_state{state="dead"}"#, "values": "1x4 0 1x4"},
+                {"series": r#"apiserver_log_state{state="starting"}"#, "values": "0x4 1 0x4"},
+            ],
+            "promql_expr_test": [{
+                "expr": r#"sum(count_over_time(ALERTS{alertname="ApiserverDown", alertstate="firing"}[1h]))"#,
+                "eval_time": "10m",
+                "exp_samples": [{"labels": "{}", "value": 7}],
+            }],
+        }],
+    }));
+    run(Command::new("promtool")
+        .args(["test", "rules"])
+        .arg(test.path()));
+}
+
+#[test]
+#[ignore = "runs with the other tests of the deployment"]
+fn every_runbook_begins_with_a_step_that_needs_no_apiserver_and_nothing_installed() {
+    // The first three are the page's own shell functions around curl and crictl.
+    let on_any_node = [
+        "report",
+        "metrics",
+        "exporter_log",
+        "curl",
+        "crictl",
+        "grep",
+        "df",
+        "du",
+        "journalctl",
+    ];
+    let page = fs::read_to_string(repository("docs/runbooks.md")).unwrap();
+    for runbook in page.split("\n## Apiserver").skip(1) {
+        let steps = runbook.split_once("```sh\n").map_or("", |(_, steps)| steps);
+        let program = steps.split_whitespace().next().unwrap_or_default();
+        assert!(on_any_node.contains(&program), "Apiserver{runbook}");
+    }
 }
 
 #[test]

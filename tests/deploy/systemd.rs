@@ -68,6 +68,7 @@ fn in_a_virtual_machine_it_reads_pod_logs_and_the_journal() {
         ("service", "keys are hidden"),
         ("reloaded", "config_last_reload_successful 0"),
         ("reloaded", "state_save_errors_total 0"),
+        ("log", "oom_kill 0"),
         ("log", "Deactivated successfully"),
     ] {
         assert!(section(name).contains(expected), "{expected}:\n{console}");
