@@ -53,17 +53,8 @@ impl Program {
 
     /// Follows the logs that match `glob`: the exporter from their beginning, mtail from their end.
     pub fn follow(self, workspace: &Workspace, glob: &Path) -> Result<Server> {
-        let mut command = self.command(workspace);
-        match self {
-            // With saved state, as every shipped deployment has.
-            Self::Exporter => command.args([
-                "--web.listen-address=127.0.0.1:0",
-                "--state.dir=state",
-                "--log.path",
-            ]),
-            Self::Mtail => command.arg("-logs"),
-        };
-        let server = Server::start(command.arg(glob), workspace.scratch_directory()?)?;
+        let mut command = self.follow_command(workspace, glob);
+        let server = Server::start(&mut command, workspace.scratch_directory()?)?;
         if let Self::Mtail = self {
             retry(Duration::from_millis(10), || {
                 // Old versions lack this metric, but open their logs before they listen.
@@ -74,6 +65,21 @@ impl Program {
             })?;
         }
         Ok(server)
+    }
+
+    pub fn follow_command(self, workspace: &Workspace, glob: &Path) -> Command {
+        let mut command = self.command(workspace);
+        match self {
+            // With saved state, as every shipped deployment has.
+            Self::Exporter => command.args([
+                "--web.listen-address=127.0.0.1:0",
+                "--state.dir=state",
+                "--log.path",
+            ]),
+            Self::Mtail => command.arg("-logs"),
+        };
+        command.arg(glob);
+        command
     }
 
     /// The part of a log's counts that this program keeps.

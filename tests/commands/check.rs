@@ -33,7 +33,7 @@ fn hidden_signals_are_information_with_the_advice() {
         &[
             "ok configuration",
             "will be created",
-            "ns/api-1: Stopped",
+            "ns/api-1: stopped",
             "0.log",
             "1.log",
             "Format klog text, CRI",

@@ -13,6 +13,7 @@ mod backfill;
 mod browser;
 mod check;
 mod directories;
+mod kernel_log;
 mod logs;
 mod page;
 mod prometheus;

@@ -24,12 +24,12 @@ fn it_follows_the_apiserver_through_its_life() {
     let log = folder.write("a.log", &tls(0, "10.0.0.1"));
     let exporter = Exporter::start(&["--log.path", &log, "--web.telemetry-path=/m"]);
     let mut file = OpenOptions::new().append(true).open(&log).unwrap();
-    let mut page = wait_for_page(&exporter, "No start seen");
+    let mut page = wait_for_page(&exporter, ">unknown<");
     let later = line(40, 'I', "a.go", "later");
     for (lines, state) in [
-        (start(10, "v1.33.1"), "Not ready"),
-        (ready(14) + &later, "Became ready"),
-        (fatal(50, "secret: bind: address already in use"), "Died"),
+        (start(10, "v1.33.1"), ">starting<"),
+        (ready(14) + &later, ">ready_unconfirmed<"),
+        (fatal(50, "secret: bind: address already in use"), ">dead<"),
     ] {
         file.write_all(lines.as_bytes()).unwrap();
         page = wait_for_page(&exporter, state);
@@ -68,7 +68,7 @@ fn messages_need_the_flag_and_all_text_is_escaped() {
         &missing,
         "--web.show-messages",
     ]);
-    let page = wait_for_page(&exporter, "Died");
+    let page = wait_for_page(&exporter, ">dead<");
     assert_says(
         &page,
         &[
@@ -91,7 +91,7 @@ fn a_refused_reload_is_shown() {
     let folder = Folder::new();
     let config = folder.write("config.yaml", "");
     let exporter = Exporter::start(&["--log.path", EXAMPLE, "--config.file", &config]);
-    assert!(!wait_for_page(&exporter, "Died").contains("refused"));
+    assert!(!wait_for_page(&exporter, ">dead<").contains("refused"));
     folder.write("config.yaml", "limts: {}\n");
     exporter.signal(Signal::HUP);
     wait_for_page(&exporter, "the configuration file was refused");

@@ -9,11 +9,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use jiff::Timestamp;
 use tempfile::TempDir;
 
-use crate::support::{Exporter, gzipped};
+use crate::support::{Exporter, Metrics, gzipped};
 
 pub const TLS_ERRORS: &str = "tls_handshake_errors_total";
 pub const GAPS: &str = "exporter_gaps_total";
 pub const PODS: &str = "pods/*/kube-apiserver/*.log";
+/// As kubelet makes one for a static pod, and as an apiserver does for any other.
+pub const STATIC_UID: &str = "ebb151cef97fbd0602ffbc20767f9fa8";
+pub const HOSTED_UID: &str = "7c0b1f0e-5a52-4a51-9d3e-0f6f3c1b2a90";
 pub const JOURNAL: &str = "state/state.jsonl.gz";
 
 pub const FATAL: &str =
@@ -35,6 +38,11 @@ impl Node {
         self.path(&format!(
             "pods/kube-system_{pod}_{uid}/kube-apiserver/{restart}.log"
         ))
+    }
+
+    /// The same for the static pod `api`.
+    pub fn static_log(&self, restart: u32) -> PathBuf {
+        self.container_log("api", STATIC_UID, restart)
     }
 
     pub fn flags(&self, glob: &str) -> Vec<String> {
@@ -133,6 +141,28 @@ pub fn cri(lines: &str) -> String {
 
 pub fn start() -> String {
     klog('I', "server.go", "Version: v1.18.20")
+}
+
+/// A whole start, whose log does not confirm that it became ready.
+pub fn quiet_start() -> String {
+    let classes = "all system priority classes are created successfully or already exist.";
+    start()
+        + &klog('I', "secure_serving.go", "Serving securely on [::]:6443")
+        + &klog('I', "storage_scheduling.go", classes)
+}
+
+pub fn chatter(text: &str) -> String {
+    klog('I', "handler.go", text)
+}
+
+/// Waits until exactly one apiserver is in this state.
+#[track_caller]
+pub fn wait_for_state(exporter: &Exporter, state: &str) -> Metrics {
+    exporter.wait_for(&[(&format!("state{{state=\"{state}\"}}"), 1)])
+}
+
+pub fn deaths(reason: &str) -> String {
+    format!("fatal_events_total{{reason=\"{reason}\"}}")
 }
 
 pub fn fatal() -> String {

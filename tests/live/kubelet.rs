@@ -42,6 +42,12 @@ impl Pod {
         }
     }
 
+    /// When the latest container wrote its first line.
+    pub fn first_line_time(&self) -> Timestamp {
+        let log = fs::read_to_string(self.directory.join(format!("{}.log", self.restarts - 1)));
+        log.unwrap().split_once(' ').unwrap().0.parse().unwrap()
+    }
+
     /// Appends lines to the current run's log, as if they had been written `age` ago.
     /// `CLOCK` and `RFC3339` in a line stand for that time, in klog's form and in JSON's.
     pub fn log(&self, age: SignedDuration, lines: &[&str]) {
@@ -98,8 +104,12 @@ impl Container {
         status
     }
 
-    pub fn stop(self, signal: Signal) -> ExitStatus {
+    pub fn signal(&self, signal: Signal) {
         self.process.signal(signal);
+    }
+
+    pub fn stop(self, signal: Signal) -> ExitStatus {
+        self.signal(signal);
         self.wait()
     }
 }

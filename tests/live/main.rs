@@ -11,6 +11,7 @@ mod inhibition;
 mod kubelet;
 mod monitoring;
 mod names;
+mod probe;
 mod receiver;
 mod scenario;
 #[path = "../stack/mod.rs"]

@@ -32,20 +32,23 @@ fn written_logs_give_their_golden_metrics() {
 
 #[test]
 fn recorded_logs_give_their_golden_metrics() {
-    assert_golden(&["recorded"], &["last_"]);
+    assert_golden(&["recorded"], &["last_", "state_since_"]);
 }
 
 /// Times are left out, because a served log has no `--year` and is never ahead of the clock.
 #[test]
 fn serving_gives_the_same_values_as_replay() {
     let serve = |log: &Path| {
-        let expected = summary(&replay(fs::read(log).unwrap()), &["last_", "exporter_"]);
+        let expected = summary(
+            &replay(fs::read(log).unwrap()),
+            &["last_", "state_since_", "exporter_"],
+        );
         let exporter = Exporter::start(&[format!(
             "--log.path={}",
             glob::Pattern::escape(log.to_str().unwrap())
         )]);
         crate::support::eventually(|| {
-            let found = summary(&exporter.scrape(), &["last_", "exporter_"]);
+            let found = summary(&exporter.scrape(), &["last_", "state_since_", "exporter_"]);
             (found == expected).then_some(()).ok_or(format!(
                 "{} gives\n{found}\nand not\n{expected}",
                 log.display()
@@ -61,6 +64,9 @@ fn serving_gives_the_same_values_as_replay() {
         });
     }
 }
+
+/// These need a probe or a boot, so the tests in `tests/following/outages.rs` show them.
+const NEVER_LOGGED: &[&str] = &["hung", "liveness_kill", "node_reset"];
 
 /// A new metric or label value needs a fixture. The reference page lists them all.
 #[test]
@@ -85,7 +91,10 @@ fn the_golden_files_show_every_metric_and_listed_label_value() {
         assert!(!series.is_empty(), "no fixture shows {name}");
         let labels = row.split(" | ").nth(2).unwrap().split("; ");
         for (label, values) in labels.filter_map(|label| label.split_once(": ")) {
-            for value in values.split(", ") {
+            for value in values
+                .split(", ")
+                .filter(|value| !NEVER_LOGGED.contains(value))
+            {
                 let pair = format!("{}=\"{value}\"", label.trim_matches('`'));
                 assert!(
                     series.iter().any(|line| line.contains(&pair)),

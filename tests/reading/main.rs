@@ -13,5 +13,6 @@ mod recorded;
 mod replay;
 mod resaved;
 mod scenario;
+mod states;
 #[path = "../support/mod.rs"]
 mod support;

@@ -12,6 +12,8 @@ const HEALTHY: &[&str] = &[
     "startup_milestone_",
     "version_info",
     "signal_visible",
+    "state_since_",
+    "state{state=\"ready",
 ];
 
 #[test]
@@ -42,6 +44,7 @@ fn json_gives_the_same_events_as_text() {
     let left_out = [
         "records_",
         "last_",
+        "state_since_",
         "time_to_ready_seconds_sum",
         "startup_",
         "etcd_client_",

@@ -85,12 +85,13 @@ pub fn assert_refused(output: &Output, words: &[&str]) {
     }
 }
 
-/// The metrics as a person can review them: no buckets, no counters at zero, no `apiserver`
-/// label, and times as dates. Series whose names begin with one of `left_out` are dropped too.
+/// The metrics as a person can review them: no buckets, no counters or states at zero, no
+/// `apiserver` label, and times as dates. Series whose names begin with one of `left_out` are dropped too.
 pub fn summary(metrics: &Metrics, left_out: &[&str]) -> String {
     let line = |(series, value): (&String, &f64)| {
         let (name, labels) = series.strip_prefix("apiserver_log_")?.split_once('{')?;
         let is_noise = name.ends_with("_bucket")
+            || name == "state" && *value == 0.0
             || *value == 0.0
                 && ["_total", "_count", "_sum"]
                     .iter()

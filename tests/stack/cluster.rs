@@ -12,7 +12,7 @@ use super::{Process, Response, curl, pki, tool, wait_for};
 pub const API_ADDRESS: &str = "127.0.0.1:6443";
 pub const API_URL: &str = "https://127.0.0.1:6443";
 const ETCD_URL: &str = "http://127.0.0.1:2379";
-const TOKEN: &str = "test-admin-token";
+pub const TOKEN: &str = "test-admin-token";
 
 /// A working directory with credentials. It is kept if the test fails.
 pub struct Cluster {

@@ -12,6 +12,7 @@ mod files;
 mod grafana;
 mod json;
 mod metrics;
+pub mod port;
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;

@@ -1,5 +1,6 @@
 //! What it costs to follow a live log, and how soon a line shows.
 
+use std::fs;
 use std::io::Write;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 use crate::counts::{self, TLS_ERRORS};
 use crate::error::Result;
 use crate::log::Log;
+use crate::port::Port;
 use crate::process::{Server, retry};
 use crate::programs::Program::{self, Exporter, Mtail};
 use crate::record::Format;
@@ -103,6 +105,55 @@ pub fn idle(workspace: &Workspace) -> Result<Vec<Row>> {
         mtail: Some(format!("{theirs:.3}%")),
         met: ours <= 0.05,
     }])
+}
+
+/// As on a kubeadm node: a static pod, its cgroup, and a port that speaks TLS.
+pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
+    const UID: &str = "0f1e2d3c4b5a69788796a5b4c3d2e1f0";
+    let pod = workspace.path(format!("probed/kube-system_api_{UID}/kube-apiserver"));
+    let cgroup = workspace.path(format!("cgroup/kubepods/burstable/pod{UID}"));
+    fs::create_dir_all(&pod)?;
+    fs::create_dir_all(&cgroup)?;
+    fs::write(cgroup.join("memory.events"), "oom_kill 0\n")?;
+    let mut log = workspace.generate(Format::Text, 0)?;
+    fs::rename(&log.path, pod.join("0.log"))?;
+    let port = Port::ready();
+    let mut command =
+        Exporter.follow_command(workspace, &workspace.path("probed/*/kube-apiserver/*.log"));
+    command
+        .arg(port.flag())
+        .arg("--node.cgroup-root")
+        .arg(workspace.path("cgroup"));
+    let server = Server::start(&mut command, workspace.scratch_directory()?)?;
+    for _ in 0..WINDOWS {
+        write_steadily(&mut log)?;
+        server.wait_for(&Exporter.expected(workspace, &log.generator.counts))?;
+    }
+    sleep(Duration::from_secs(3));
+    let (before, asked) = (server.cpu_seconds()?, port.record().requests.len());
+    sleep(IDLE_TIME);
+    let percent = (server.cpu_seconds()? - before) / IDLE_TIME.as_secs_f64() * 100.0;
+    let requests = port.record().requests.len() - asked;
+    if requests < 3 || !server.scrape()?.contains("state=\"ready\"} 1") {
+        return Err(format!("the probe is not at work: it made {requests} requests").into());
+    }
+    let memory = server.peak_mebibytes()?;
+    Ok(vec![
+        Row {
+            measure: "Idle CPU with the probe".into(),
+            target: "under 0.1% of a core",
+            measured: format!("{percent:.3}%"),
+            mtail: None,
+            met: percent < 0.1,
+        },
+        Row {
+            measure: "Peak memory with the probe".into(),
+            target: "under 12 MiB",
+            measured: format!("{memory:.1} MiB"),
+            mtail: None,
+            met: memory < 12.0,
+        },
+    ])
 }
 
 pub fn latency(workspace: &Workspace) -> Result<Vec<Row>> {

@@ -11,7 +11,7 @@ use crate::workspace::Workspace;
 type Measure = fn(&Workspace) -> Result<Vec<Row>>;
 
 /// By the name that selects them.
-pub const ALL: [(&str, Measure); 11] = [
+pub const ALL: [(&str, Measure); 12] = [
     ("replay", throughput::replay),
     ("catch-up", throughput::catch_up),
     ("recorded", throughput::recorded),
@@ -19,6 +19,7 @@ pub const ALL: [(&str, Measure); 11] = [
     ("rules", throughput::rules),
     ("follow", following::steady),
     ("idle", following::idle),
+    ("probe", following::probed),
     ("latency", following::latency),
     ("tenfold", scale::tenfold),
     ("apiservers", scale::many_apiservers),
