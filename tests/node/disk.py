@@ -64,5 +64,6 @@ def build(disk: Path) -> None:
     subprocess.run([*systemctl, "enable", "agent", "kubelet", "node-network"], check=True)
     # Setting the clock would start every daily job at once.
     subprocess.run([*systemctl, "mask", "timers.target"], check=True)
+    disk.touch()
     subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", root, disk, "8G"], check=True)
     shutil.rmtree(root)

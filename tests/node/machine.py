@@ -15,9 +15,14 @@ from waiting import Failure, require, until
 
 # One processor: emulating two costs more than it gains once several guests run.
 HARDWARE = (
-    "-nodefaults -display none -nic none -accel tcg,tb-size=512 -cpu Westmere -smp 1 -m 2048"
+    "-nodefaults -display none -nic none -accel tcg,tb-size=1024 -cpu Westmere -smp 1 -m 2048"
     " -device virtio-rng-pci -device virtio-serial-pci"
     " -device virtserialport,chardev=agent,name=agent"
+)
+# Coarse timers, because Go's runtime otherwise wakes every 20 microseconds while it works.
+KERNEL = (
+    "root=/dev/vda rw console=ttyS0 quiet highres=off tsc=reliable preempt=none"
+    " mitigations=off init_on_alloc=0 transparent_hugepage=never psi=0 audit=0 apparmor=0"
 )
 
 
@@ -42,7 +47,7 @@ class Machine:
                 [
                     *("qemu-system-x86_64", *HARDWARE.split(), *arguments),
                     *("-kernel", DEBIAN / "vmlinuz", "-initrd", DEBIAN / "initrd.img"),
-                    *("-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off"),
+                    *("-append", KERNEL),
                     *("-drive", "file=disk.qcow2,if=virtio,cache=unsafe"),
                     *("-chardev", f"socket,id=agent,fd={agent.fileno()}"),
                     *("-chardev", f"socket,id=monitor,fd={monitor.fileno()}"),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import disk
 from installs import install_both
-from machine import HARDWARE, Machine, overlay
+from machine import HARDWARE, KERNEL, Machine, overlay
 from places import CACHE, CHART, EXPORTER, HERE, REPOSITORY, STATIC_POD
 from waiting import say
 
@@ -68,7 +68,7 @@ def initialised() -> Path:
     """A node on which `kubeadm init` has run."""
     qemu = subprocess.check_output(["qemu-system-x86_64", "--version"], text=True)
     # The month, because kubeadm's certificates expire.
-    words = [qemu, HARDWARE, disk.PACKAGES, time.strftime("%Y-%m")]
+    words = [qemu, HARDWARE, KERNEL, disk.PACKAGES, time.strftime("%Y-%m")]
     return cached("kubeadm", fingerprint(words, [HERE / "guest"]), initialise)
 
 
