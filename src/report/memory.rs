@@ -11,7 +11,7 @@ use super::screen::{Screen, Tone};
 use super::window::Window;
 use super::words::{counted, timestamp};
 use crate::bytes::printable;
-use crate::detect::{Phase, Run, Runs, Standing};
+use crate::detect::{Phase, Run, Runs, Standing, State};
 use crate::labels::LabelValue;
 use crate::time::{Micros, Period};
 
@@ -57,6 +57,13 @@ struct Entry<'a> {
 }
 
 impl Memory {
+    /// Leaves out a log that is only waited for.
+    fn known(&self) -> impl Iterator<Item = &Remembered> {
+        self.apiservers.iter().filter(|one| {
+            one.standing.state != State::Unknown || one.runs.worth_telling().next().is_some()
+        })
+    }
+
     /// Oldest first, and how many `top` leaves out.
     fn runs<'a>(&self, runs: &'a Runs) -> (Vec<&'a Run>, usize) {
         let is_wanted = |run: &&Run| {
@@ -97,7 +104,7 @@ impl Memory {
                 last_lines: self.last_lines(run),
             }
         };
-        let apiservers = self.apiservers.iter().map(|one| {
+        let apiservers = self.known().map(|one| {
             let (runs, runs_omitted) = self.runs(&one.runs);
             Apiserver {
                 apiserver: &one.apiserver,
@@ -118,11 +125,7 @@ impl Memory {
 
     /// Lines are not wrapped, so that they can be searched.
     pub(crate) fn text(&self, screen: &Screen) -> String {
-        let mut parts: Vec<_> = self
-            .apiservers
-            .iter()
-            .map(|one| self.describe(one, screen))
-            .collect();
+        let mut parts: Vec<_> = self.known().map(|one| self.describe(one, screen)).collect();
         if parts.is_empty() {
             parts.push("No apiserver is known.\n".to_owned());
         } else if !self.shows_messages {

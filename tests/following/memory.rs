@@ -107,12 +107,7 @@ fn each_death_keeps_its_own_last_lines_through_deletion_and_restart() {
     assert!(!printed.contains('\u{1b}'));
     drop(exporter);
     let exporter = node.follow_with(PODS, &[SHOW]);
-    let report: Value = serde_json::from_str(&exporter.get("/report?format=json").1).unwrap();
-    let mut apiservers = items(&report["apiservers"]).iter();
-    let own = apiservers
-        .find(|one| one["apiserver"] == "kube-system/api")
-        .unwrap();
-    assert_eq!(items(&own["runs"]), served);
+    assert_eq!(runs(&exporter.get("/report?format=json").1), served);
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn the_log_alone_gives_a_state_and_its_time() {
             Some(2),
             0,
         ),
-        (vec![START, CLASSES, (500, ENDPOINT)], "ready", Some(500), 0),
+        (vec![START, CLASSES, (500, ENDPOINT)], "ready", Some(2), 0),
         (then(&[]), "ready", Some(3), 0),
         (
             then(&[(60, ETCD_FAILS), (80, ETCD_FAILS), (100, CHATTER)]),

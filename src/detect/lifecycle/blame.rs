@@ -81,6 +81,14 @@ impl Outside {
         });
     }
 
+    /// Whether `run` was killed by `now`, even if the blame is yet to be placed.
+    pub(super) fn has_killed(&self, run: &Run, now: Option<Micros>) -> bool {
+        let is_fatal = |incident: &Incident| {
+            incident.is_certain && Some(incident.period.last) < now && incident.may_have_killed(run)
+        };
+        run.kill.is_some() || self.incidents.iter().any(is_fatal)
+    }
+
     pub(super) fn has_incident(&self, reason: FatalReason) -> bool {
         self.incidents.iter().any(|each| each.reason == reason)
     }

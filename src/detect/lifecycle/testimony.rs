@@ -1,10 +1,10 @@
 //! Takes what others saw of the process: the probe, systemd and the node.
 
 use super::blame::LAST_LINES_DELAY;
+use super::knowledge::Lifecycle;
 use super::outside::{Answer, Incident, Presence, Sighting, Verdict};
 use super::run::{FatalReason, Phase};
 use super::state::State;
-use super::tracker::Lifecycle;
 use crate::bytes::Text;
 use crate::detect::event::Emit;
 use crate::labels::one_line;

@@ -1,0 +1,108 @@
+//! Follows a process from its start lines until it is ready.
+
+use super::knowledge::Lifecycle;
+use super::process::StartLine;
+use super::readiness::{self, Readiness};
+use super::run::{Milestone, Phase};
+use super::state::check_names;
+use super::visibility::{self, Visibility};
+use crate::bytes::Text;
+use crate::clock::Times;
+use crate::detect::event::Emit;
+use crate::detect::text::failed_list::FailedList;
+use crate::detect::text::message::Message;
+use crate::time::Micros;
+
+impl Lifecycle {
+    #[cold]
+    pub(super) fn start(
+        &mut self,
+        line: StartLine,
+        message: &Message,
+        times: Times,
+        emit: &mut Emit,
+    ) {
+        let is_over = self.has_ended() || self.outside.has_killed(&self.runs.current, times.at);
+        if is_over || self.process.is_past(line, message.clock) {
+            if !is_over && self.process.is_neighbours(line) {
+                return;
+            }
+            self.begin_run(Some(message.clock), emit);
+        }
+        let (process, runs) = (&mut self.process, &mut self.runs);
+        let mut visibility = runs.current.visibility;
+        if !process.has_started() {
+            if std::mem::take(&mut process.follows_unclean_exit) {
+                runs.note_unclean_exit(times.at, emit);
+            }
+            runs.start(times.at, emit);
+            (self.outside.verdict, self.review_due) = (None, None);
+            (visibility, process.readiness) = (Visibility::default(), Some(Readiness::default()));
+        }
+        match line {
+            StartLine::Flag(flag) => {
+                process.announced.flags = true;
+                process.is_verbose |= visibility::verbosity(flag) >= Some(2);
+                if let Some(readiness) = &mut process.readiness {
+                    readiness.observe_flag(flag);
+                }
+                visibility = visibility.with_flag(flag);
+            }
+            StartLine::Host => process.announced.host = true,
+            StartLine::Version(version) => {
+                process.announced.version = true;
+                runs.set_version(version, emit);
+                process.minor_version = readiness::minor_version(version);
+                if let Some(minor) = process.minor_version {
+                    visibility = visibility.with_version(minor);
+                    if let Some(readiness) = &mut process.readiness {
+                        readiness.observe_version(minor);
+                    }
+                }
+            }
+        }
+        runs.set_visibility(visibility, emit);
+    }
+
+    /// The apiserver logs the checks that fail, and publishes its endpoint only while none does.
+    #[cold]
+    pub(super) fn read_health(&mut self, text: &[u8], at: Option<Micros>) {
+        if let Some(checks) = readiness::failed_checks(text) {
+            let names = check_names(checks.split(|&byte| byte == b','));
+            self.process.failed_checks = at.map(|at| (names, at));
+        } else if readiness::endpoints(text).is_some() && self.runs.current.phase == Phase::Ready {
+            self.process.failed_checks = None;
+            self.runs.confirm_ready();
+        }
+        self.review_due = None;
+    }
+
+    #[inline(never)]
+    pub(super) fn progress_to_ready(&mut self, message: &Message, emit: &mut Emit) {
+        let (text, clock, process) = (message.text, message.clock, &mut self.process);
+        let Some(readiness) = &mut process.readiness else {
+            return;
+        };
+        self.review_due = None;
+        let elapsed = clock - process.began.unwrap_or(clock);
+        if text.begins("Serving securely on ")
+            && !std::mem::replace(&mut process.announced.serving, true)
+        {
+            self.runs.reach(Milestone::Serving, elapsed, emit);
+        } else if text.begins("Caches are synced") {
+            // In k3s the controllers' caches follow.
+            if !process.is_shared || readiness.priority_classes.is_none() {
+                self.runs.reach(Milestone::CachesSynced, elapsed, emit);
+            }
+        } else if let Some(list) = FailedList::of(message) {
+            // The informers of a neighbour, or of OpenShift's own APIs, hold up nothing.
+            let is_own = list.is_cache || !process.is_shared && !text.has("/externalversions/");
+            if is_own && list.is_built_in() {
+                readiness.failed_list = Some(clock);
+            }
+        } else if let Some(ready) = readiness.observe(text, clock) {
+            self.settle(Some(ready), emit);
+            self.runs.confirm_ready();
+        }
+    }
+}
