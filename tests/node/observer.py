@@ -27,9 +27,9 @@ class Observer:
         self.install = install
         self._scenario = scenario
         self._node = node
-        self._directory = evidence / install.name
+        self.directory = evidence / install.name
         self._exporter = Exporter(node.machine, install)
-        self.monitoring = Monitoring(self._exporter, self._directory, cleanup)
+        self.monitoring = Monitoring(self._exporter, self.directory, cleanup)
 
     def take_baseline(self) -> None:
         until(
@@ -98,6 +98,6 @@ class Observer:
 
     def save_evidence(self) -> None:
         lines = "".join(f"{notice}\n" for notice in self.monitoring.notices())
-        (self._directory / "notifications.txt").write_text(lines)
+        (self.directory / "notifications.txt").write_text(lines)
         for name, path in (("metrics.txt", "/metrics"), ("report.json", "/report?format=json")):
-            (self._directory / name).write_text(self._exporter.get(path))
+            (self.directory / name).write_text(self._exporter.get(path))

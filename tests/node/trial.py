@@ -1,7 +1,9 @@
 """Runs one scenario on a guest of its own."""
 
 import shutil
+import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +24,10 @@ SHORTEST_WATCH = 400
 LONGEST_WATCH = 1140
 # For the metrics and the report to agree with the node, which a loop's next start can delay.
 SETTLING = 180
+
+# A restored guest is busy until the emulator has translated its programs again. Several at once
+# starve each other until kubelet kills their apiservers.
+warming_up = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -53,20 +59,32 @@ def settled_problems(observer: Observer) -> list[str]:
         pause(10)
 
 
+def keep_evidence(save: Callable[[], None], directory: Path) -> None:
+    """A guest that has failed may not give all of it, and that must not hide the failure."""
+    try:
+        save()
+    except (Failure, OSError) as error:
+        say(f"the evidence in {directory} is incomplete: {error}")
+
+
 def conduct(
     scenario: Scenario, snapshot: Path, directory: Path, cleanup: ExitStack
 ) -> list[Outcome]:
     machine = Machine(directory)
     cleanup.callback((directory / "disk.qcow2").unlink, missing_ok=True)
     cleanup.callback(machine.power_off)
-    machine.restore(snapshot)
-    machine.wait_for_agent()
-    machine.set_clock()
     node = Node(machine)
-    until("a ready apiserver", node.is_ready)
-    observers = [Observer(scenario, node, install, directory, cleanup) for install in INSTALLS]
-    for observer in observers:
-        observer.take_baseline()
+    with warming_up:
+        pause(0)
+        machine.restore(snapshot)
+        machine.wait_for_agent()
+        machine.set_clock()
+        cleanup.callback(keep_evidence, lambda: node.save_evidence(directory), directory)
+        until("a ready apiserver", node.is_ready)
+        observers = [Observer(scenario, node, install, directory, cleanup) for install in INSTALLS]
+        for observer in observers:
+            cleanup.callback(keep_evidence, observer.save_evidence, observer.directory)
+            observer.take_baseline()
     node.logs()
 
     say(f"{scenario.name}: causing the fault")
@@ -83,9 +101,6 @@ def conduct(
         outcomes.append(
             Outcome(scenario.name, observer.install.name, fault_time, notices, problems)
         )
-    node.save_evidence(directory)
-    for observer in observers:
-        observer.save_evidence()
     return outcomes
 
 
