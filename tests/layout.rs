@@ -66,8 +66,10 @@ impl Mentions {
 
 impl Visit<'_> for Mentions {
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {
+        // A module with a `path` is borrowed from the tests.
         let is_test = |attribute: &syn::Attribute| {
-            (attribute.parse_args::<syn::Ident>()).is_ok_and(|word| word == "test")
+            attribute.path().is_ident("path")
+                || (attribute.parse_args::<syn::Ident>()).is_ok_and(|word| word == "test")
         };
         if !module.attrs.iter().any(is_test) {
             self.children

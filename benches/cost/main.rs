@@ -10,8 +10,6 @@ mod error;
 mod generator;
 mod log;
 mod options;
-#[path = "../../tests/support/port.rs"]
-#[allow(dead_code, reason = "the tests use the rest")]
 mod port;
 mod process;
 mod programs;

@@ -39,16 +39,19 @@ fn recorded_logs_give_their_golden_metrics() {
 #[test]
 fn serving_gives_the_same_values_as_replay() {
     let serve = |log: &Path| {
-        let expected = summary(
-            &replay(fs::read(log).unwrap()),
-            &["last_", "state_since_", "exporter_"],
-        );
+        let replayed = replay(fs::read(log).unwrap());
+        let mut left_out = vec!["last_", "state_since_", "exporter_"];
+        // A check that failed in an old log has long expired by the exporter's clock.
+        if replayed.sum("failing_check").is_some() {
+            left_out.extend(["state", "failing_check"]);
+        }
+        let expected = summary(&replayed, &left_out);
         let exporter = Exporter::start(&[format!(
             "--log.path={}",
             glob::Pattern::escape(log.to_str().unwrap())
         )]);
         crate::support::eventually(|| {
-            let found = summary(&exporter.scrape(), &["last_", "state_since_", "exporter_"]);
+            let found = summary(&exporter.scrape(), &left_out);
             (found == expected).then_some(()).ok_or(format!(
                 "{} gives\n{found}\nand not\n{expected}",
                 log.display()

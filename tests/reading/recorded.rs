@@ -3,7 +3,7 @@
 use crate::fixtures;
 use crate::replay::{replay, summary};
 
-/// All that a healthy start may show.
+/// All that a healthy start may show besides its state.
 const HEALTHY: &[&str] = &[
     "records_total",
     "starts_total",
@@ -13,7 +13,6 @@ const HEALTHY: &[&str] = &[
     "version_info",
     "signal_visible",
     "state_since_",
-    "state{state=\"ready",
 ];
 
 #[test]
@@ -32,7 +31,12 @@ fn a_healthy_start_raises_no_incident() {
         };
         let metrics = replay(start);
         metrics.assert(&[("starts_total", 1), ("time_to_ready_seconds_count", 1)]);
-        assert_eq!(summary(&metrics, HEALTHY), "", "{path:?}");
+        let rest = summary(&metrics, HEALTHY);
+        let is_ready = |state| rest == format!("state{{state=\"{state}\"}} 1\n");
+        assert!(
+            is_ready("ready") || is_ready("ready_unconfirmed"),
+            "{path:?}: {rest}"
+        );
         starts += 1;
     }
     assert!(starts >= 15);

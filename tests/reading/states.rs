@@ -128,6 +128,15 @@ fn the_log_alone_gives_a_state_and_its_time() {
 }
 
 #[test]
+fn a_crash_after_the_clock_was_set_back_is_dead() {
+    let log = format!(
+        "2025-03-02T11:00:00Z stderr F {}\n2025-03-02T10:00:00Z stderr F panic: boom\n",
+        klog(START)
+    );
+    replay(log).assert(&[(r#"state{state="dead"}"#, 1)]);
+}
+
+#[test]
 fn only_the_health_handler_can_name_a_failing_check() {
     let forged = "handler.go:1] etcd check failed: readyz";
     assert_eq!(

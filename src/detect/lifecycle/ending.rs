@@ -63,7 +63,7 @@ impl Lifecycle {
         if !self.has_ended() {
             let kill = self.reason_for_stop(times.at);
             self.settle_at_end(Some(message.clock), emit);
-            self.runs.end(Phase::Stopped, times, emit);
+            self.end_run(Phase::Stopped, times, emit);
             self.outside.verdict = None;
             if let Some(death) = kill {
                 self.runs.kill_current(death, times.at, emit);
@@ -137,8 +137,13 @@ impl Lifecycle {
             cause
         };
         let message = one_line(words, LAST_WORDS_BYTES);
-        self.runs
-            .end(Phase::Died(Death { reason, message }), times, emit);
+        self.end_run(Phase::Died(Death { reason, message }), times, emit);
+    }
+
+    fn end_run(&mut self, phase: Phase, times: Times, emit: &mut Emit) {
+        // If the clock was set back, the earlier records must not seem to outlive the end.
+        self.process.last_record = times.at.or(self.process.last_record);
+        self.runs.end(phase, times, emit);
     }
 
     /// After a shutdown, an exit report is most often the next process refusing its new flags.
