@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 
 from machine import Machine
-from waiting import require, until
+from waiting import pause, require, until
 
 MANIFESTS = "/etc/kubernetes/manifests"
 LOGS = "/var/log/pods/*/kube-apiserver/*.log"
@@ -65,6 +65,11 @@ class Node:
 
     def is_ready(self) -> bool:
         return self.ask_apiserver("print(status('/readyz'))").strip() == "200"
+
+    def is_calm(self) -> bool:
+        before = dict(self.logs())
+        pause(15)
+        return self.is_ready() and self.logs() == before
 
     def save_evidence(self, directory: Path) -> None:
         for number, (path, log) in enumerate(self.logs().items()):

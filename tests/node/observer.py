@@ -9,7 +9,7 @@ from exporter import APISERVER, Exporter, Run
 from installs import Install
 from monitoring import Monitoring
 from node import Node
-from scenarios import ALIVE, Scenario
+from scenarios import ALIVE, DOWN, Scenario
 from waiting import until
 
 GAPS = "apiserver_log_exporter_gaps_total"
@@ -42,8 +42,10 @@ class Observer:
         self._baseline = {name: self.monitoring.total(name) for name in (GAPS, REFUSED_TOKENS)}
 
     def awaited(self) -> list[str]:
-        """The notifications that have yet to come."""
+        """What Alertmanager has yet to do."""
         problems = notices.missing(self._scenario.notifications, self.monitoring.notices())
+        if self._scenario.recovers and DOWN in self.monitoring.due():
+            problems.append(f"{DOWN} did not end after the recovery")
         if not self.monitoring.delivers():
             problems.append("the canary alert never arrived")
         return problems

@@ -78,13 +78,14 @@ def conduct(
         pause(0)
         machine.restore(snapshot)
         machine.wait_for_agent()
-        machine.set_clock()
         cleanup.callback(keep_evidence, lambda: node.save_evidence(directory), directory)
-        until("a ready apiserver", node.is_ready)
-        observers = [Observer(scenario, node, install, directory, cleanup) for install in INSTALLS]
-        for observer in observers:
-            cleanup.callback(keep_evidence, observer.save_evidence, observer.directory)
-            observer.take_baseline()
+        until("a ready and quiet apiserver", node.is_calm)
+    # Only now, so that the timeouts of the warm-up are dated too long ago to alert.
+    machine.set_clock()
+    observers = [Observer(scenario, node, install, directory, cleanup) for install in INSTALLS]
+    for observer in observers:
+        cleanup.callback(keep_evidence, observer.save_evidence, observer.directory)
+        observer.take_baseline()
     node.logs()
 
     say(f"{scenario.name}: causing the fault")
