@@ -75,7 +75,9 @@ class Monitoring:
         return sum(float(sample["value"][1]) for sample in self.query(series))
 
     def states(self) -> list[str]:
-        return [sample["metric"]["state"] for sample in self.query("apiserver_log_state == 1")]
+        # A path that matches no log is listed too, as unknown.
+        known = self.query('apiserver_log_state{state!="unknown"} == 1')
+        return [sample["metric"]["state"] for sample in known]
 
     def _start_alertmanager(self) -> str:
         route = (REPOSITORY / "alerts/alertmanager.yaml").read_text()

@@ -9,7 +9,7 @@ from exporter import APISERVER, Exporter, Run
 from installs import Install
 from monitoring import Monitoring
 from node import Node
-from scenarios import ALIVE, DOWN, Scenario
+from scenarios import DOWN, NO_END, Scenario
 from waiting import until
 
 GAPS = "apiserver_log_exporter_gaps_total"
@@ -17,7 +17,12 @@ REFUSED_TOKENS = 'apiserver_log_authentication_failures_total{reason="token_inva
 
 
 def ending(run: Run) -> str:
-    return str(run["fatal_reason"] or run["end"] or ALIVE)
+    return str(run["fatal_reason"] or run["end"] or NO_END)
+
+
+def last_header(log: bytes) -> str:
+    """The part of the last line that no other line has, and that JSON does not escape."""
+    return log.decode().splitlines()[-1].partition("]")[0]
 
 
 class Observer:
@@ -89,7 +94,7 @@ class Observer:
             if (endings := [ending(run) for run in runs]) != expected:
                 problems.append(f"{source} has the endings {endings}, not {expected}")
         if self._scenario.loops and not problems:
-            words = self._scenario.last_words
+            words = self._scenario.last_words or last_header(self._node.logs()[logs[1]])
             if logs[1] in self._node.logs_on_disk():
                 problems.append("kubelet has not deleted the log of the loop's first death")
             if words not in json.dumps(saved[1]["last_lines"]):

@@ -8,7 +8,7 @@ from node import Node
 from notices import Alert, Expected
 
 DOWN = Alert("pager", "ApiserverDown")
-ALIVE = "alive"
+NO_END = "no end seen"
 
 
 def died(reason: str) -> Expected:
@@ -26,7 +26,8 @@ class Scenario:
     endings: tuple[str, ...]
     # The last ending repeats for as long as kubelet tries again.
     loops: bool = False
-    # What the saved last lines of the second run hold, once its log is gone.
+    # What the saved last lines of the second run hold, once its log is gone. A run that is killed
+    # has no last words, so they must hold whichever line it logged last.
     last_words: str = ""
     gaps: int = 0
     refused_tokens: int = 0
@@ -37,6 +38,8 @@ class Scenario:
 
 
 NO_POD: Expected = {DOWN: ("is stopped", "manifest", "kubelet")}
+# It is dead or starting again, by the moment at which the page is updated.
+DOWN_IN_A_LOOP: Expected = {DOWN: ()}
 ETCD_UNREACHABLE: Expected = {
     Alert("tickets", "ApiserverEtcdUnreachable", "connection_refused"): (),
 }
@@ -46,7 +49,7 @@ SCENARIOS = (
     Scenario(
         "etcd-stopped",
         faults.stop_etcd,
-        ETCD_UNREACHABLE | died("liveness_kill") | died("etcd_unavailable") | {DOWN: ("is dead",)},
+        ETCD_UNREACHABLE | died("liveness_kill") | died("etcd_unavailable") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("liveness_kill", "etcd_unavailable"),
         loops=True,
@@ -55,16 +58,15 @@ SCENARIOS = (
     Scenario(
         "oom",
         faults.limit_memory,
-        died("oom_killed") | {DOWN: ("is dead",)},
+        died("oom_killed") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "oom_killed"),
         loops=True,
-        last_words="Version: v1.34",
     ),
     Scenario(
         "unmounted-file",
         faults.name_unmounted_file,
-        died("configuration") | {DOWN: ("is dead",)},
+        died("configuration") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
@@ -75,14 +77,15 @@ SCENARIOS = (
         faults.freeze,
         {DOWN: ("does not answer",)} | died("hung"),
         state="ready",
-        endings=("hung", ALIVE),
+        endings=("hung", NO_END),
     ),
     Scenario(
         "never-restarted",
         faults.kill_without_kubelet,
         {DOWN: ("is dead",)},
         state="dead",
-        endings=("unclean_exit",),
+        # Only a next start makes it an unclean exit.
+        endings=(NO_END,),
     ),
     Scenario(
         "power-cut",
@@ -92,7 +95,7 @@ SCENARIOS = (
             Alert("tickets", "ApiserverLogExporterLostLines"): (),
         },
         state="ready",
-        endings=("node_reset", ALIVE),
+        endings=("node_reset", NO_END),
         gaps=1,
     ),
     Scenario("broken-yaml", faults.break_yaml, NO_POD, state="stopped", endings=("shutdown",)),
@@ -101,12 +104,12 @@ SCENARIOS = (
         faults.restart_with_undecryptable_secret,
         {Alert("pager", "ApiserverNeverReady"): ("informer-sync",)},
         state="starting",
-        endings=("shutdown", ALIVE),
+        endings=("shutdown", NO_END),
     ),
     Scenario(
         "bad-flag",
         faults.add_unknown_flag,
-        died("configuration") | {DOWN: ("is dead",)},
+        died("configuration") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
@@ -117,7 +120,7 @@ SCENARIOS = (
         faults.stop_etcd_until_kubelet_acts,
         ETCD_UNREACHABLE | died("liveness_kill"),
         state="ready",
-        endings=("liveness_kill", ALIVE),
+        endings=("liveness_kill", NO_END),
     ),
     Scenario(
         "missing-host-path",
@@ -127,14 +130,14 @@ SCENARIOS = (
         endings=("shutdown",),
     ),
     Scenario(
-        "manifest-edit", faults.add_harmless_flag, {}, state="ready", endings=("shutdown", ALIVE)
+        "manifest-edit", faults.add_harmless_flag, {}, state="ready", endings=("shutdown", NO_END)
     ),
     Scenario(
         "rotation",
         faults.fill_log_until_rotated,
         {},
         state="ready",
-        endings=(ALIVE,),
+        endings=(NO_END,),
         refused_tokens=faults.REFUSED_BATCHES * faults.REFUSED_PER_BATCH,
     ),
 )
