@@ -22,7 +22,7 @@ def parse_arguments() -> tuple[list[Scenario], int]:
     parser.add_argument(
         "names", nargs="*", metavar="SCENARIO", help=f"by default all of: {', '.join(by_name)}"
     )
-    parser.add_argument("--jobs", type=int, default=5, help="guests at a time, by default 5")
+    parser.add_argument("--jobs", type=int, default=3, help="guests at a time, by default 3")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - by_name.keys():
         parser.error(f"no scenario {', '.join(sorted(unknown))}; choose from {', '.join(by_name)}")
