@@ -59,7 +59,7 @@ def main() -> None:
         try:
             sys.exit(0 if run(scenarios, jobs) else 1)
         except Failure as error:
-            sys.exit(f"the node could not be prepared: {error}")
+            sys.exit(f"the node test did not finish: {error}")
 
 
 if __name__ == "__main__":
