@@ -1,6 +1,6 @@
 //! `--journal.unit`, against a real journald.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::Command;
@@ -53,6 +53,9 @@ impl Journald {
     fn stream(&self) -> UnixStream {
         let mut stream =
             eventually(|| UnixStream::connect(self.socket()).map_err(|error| error.to_string()));
+        // A header that arrives before journald asks for the sender's credentials is not root's,
+        // and its unit is ignored. journald closes its half of the stream once it has asked.
+        assert_eq!(stream.read(&mut [0]).unwrap(), 0);
         write!(stream, "k3s\n{UNIT}\n6\n0\n0\n0\n0\n").unwrap();
         stream
     }
