@@ -11,12 +11,13 @@ route:
   group_interval: 5m
   repeat_interval: 12h
   routes:
-    # Sent at once. A later death with another reason, or an apiserver that stays
-    # down, updates the same page.
+    # Sent at once. A later death with another reason or detail, or an apiserver that
+    # stays down, updates the same page within 10 s.
     - matchers: [alertname =~ "Apiserver(Fatal|Down)", severity = critical]
       receiver: pager
       group_by: [cluster, instance, apiserver]
       group_wait: 0s
+      group_interval: 10s
       repeat_interval: 4h
     # These wait 30 s, in case a fatal error is about to explain them. A webhook or
     # an etcd that fails for every apiserver is one page.

@@ -19,10 +19,21 @@
 groups:
   - name: apiserver-log-lifecycle
     rules:
-      # Every reason holds by itself: a later "interrupted" cannot resolve a page.
+      # Every reason holds by itself: a later "interrupted" cannot resolve a page. The detail is that of the
+      # latest scrape. While scrapes fail or a log is read again, it is the one that fires. Else there is none.
       - alert: ApiserverFatal
         expr: |
           time() - (
+            group without (message) (
+              timestamp(apiserver_log_last_fatal_info)
+                >= ignoring (detail, message) group_left timestamp(apiserver_log_last_fatal_timestamp_seconds)
+              and ignoring (detail, message) apiserver_log_last_fatal_timestamp_seconds
+                >= max_over_time(apiserver_log_last_fatal_timestamp_seconds[3m])
+            )
+            or ignoring (detail) group without (message) (last_over_time(apiserver_log_last_fatal_info[1h]))
+              and on (instance, apiserver, reason, detail) ALERTS{alertname="ApiserverFatal", alertstate="firing"}
+            or ignoring (detail) group without () (last_over_time(apiserver_log_last_fatal_timestamp_seconds[1h]))
+          ) * ignoring (detail) group_left () (
             max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[3m])
             or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[1h])
           ) < 1200 # tunable: fatalHoldSeconds
@@ -31,11 +42,24 @@ groups:
         annotations:
           summary: kube-apiserver died.
           description: >-
-            {{ $labels.apiserver }} died with reason {{ $labels.reason }}.
-            {{- if eq $labels.reason "oom_killed" }} The kernel killed it: check its memory limit and the node's memory.
-            {{- else if eq $labels.reason "hung" }} It stopped answering and was then killed: check the node's CPU, memory and disk.
-            {{- else if eq $labels.reason "liveness_kill" }} It was stopped while /livez failed: check etcd first.
-            {{- else }} The exporter's /report shows how the run ended.
+            kube-apiserver on
+            {{ if $labels.node }}{{ $labels.node }}
+            {{- else if match "^kube-system/kube-apiserver-." $labels.apiserver }}{{ reReplaceAll "^kube-system/kube-apiserver-" "" $labels.apiserver }}
+            {{- else }}{{ or (stripPort $labels.instance) $labels.apiserver }}
+            {{- end }}
+            died{{ with $labels.detail }}: {{ . }}{{ end }} (reason {{ $labels.reason }}, log {{ $labels.apiserver }}).
+            {{- if eq $labels.reason "configuration" }} Undo or correct the last change to its flags and to the files that they name.
+            {{- else if eq $labels.reason "etcd_unavailable" }} Check that etcd runs, has a quorum and accepts the apiserver's certificate.
+            {{- else if eq $labels.reason "etcd_full" }} Compact and defragment etcd, then clear its alarm.
+            {{- else if eq $labels.reason "port_in_use" }} Find the process that holds its port, with ss -ltnp.
+            {{- else if eq $labels.reason "ip_allocation" }} Check etcd, then --service-cluster-ip-range.
+            {{- else if eq $labels.reason "post_start_hook" }} Look for etcd and webhook errors just before the end of its log.
+            {{- else if eq $labels.reason "oom_killed" }} The kernel killed it. Check its memory limit and the node's memory.
+            {{- else if eq $labels.reason "out_of_memory" }} Free or add memory on the node.
+            {{- else if eq $labels.reason "hung" }} It stopped answering and was then killed. Check the node's CPU, memory and disk.
+            {{- else if eq $labels.reason "liveness_kill" }} It was stopped while /livez failed. Check etcd first.
+            {{- else if eq $labels.reason "panic" }} Save the stack from its log, and look for a fix in a later patch release.
+            {{- else }} Read how the run ended in the exporter's /report.
             {{- end }}
           runbook: docs/runbooks.md#apiserverfatal
 

@@ -4,114 +4,6 @@
 rule_files: [../rules.yaml]
 evaluation_interval: 1m
 tests:
-  - name: the first fatal fires at once, holds through a failed scrape, and resolves
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_fatal_timestamp_seconds{cluster="c", apiserver="a", reason="etcd_unavailable"}
-        values: _x5 300x2 stale 300x40
-    alert_rule_test:
-      - {eval_time: 4m, alertname: ApiserverFatal}
-      - eval_time: 5m
-        alertname: ApiserverFatal
-        exp_alerts:
-          - exp_labels: {severity: critical, cluster: c, apiserver: a, reason: etcd_unavailable}
-            exp_annotations:
-              summary: kube-apiserver died.
-              description: a died with reason etcd_unavailable. The exporter's /report shows how the run ended.
-              runbook: docs/runbooks.md#apiserverfatal
-      - {eval_time: 25m, alertname: ApiserverFatal}
-    promql_expr_test:
-      - &minutes
-        expr: sum by (alertname, severity) (count_over_time(ALERTS{alertstate="firing", alertname!~"ApiserverLog.+"}[2h]))
-        eval_time: 90m
-        exp_samples:
-          - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 20}
-
-  - name: a fatal that was scraped once holds after its node is lost
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="out_of_memory"}
-        values: _x5 300 stale
-    promql_expr_test: [*minutes]
-
-  - name: a fatal from before an exporter outage fires when the exporter is back
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="panic"}
-        values: -7200x4 stale _x9 300x30
-    promql_expr_test:
-      - <<: *minutes
-        exp_samples:
-          - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 10}
-
-  - name: a fatal that a wrong clock dated 8 hours ahead resolves 20 minutes after the clock is set right
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="panic"}
-        values: _x5 29100x1 420x80
-    promql_expr_test:
-      - <<: *minutes
-        exp_samples:
-          - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 22}
-
-  - name: a fatal holds while an exporter without state reads an older one first
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="panic"}
-        values: _x5 300x4 -7200x1 300x40
-    promql_expr_test: [*minutes]
-
-  - name: an interrupted fatal only warns, and does not resolve an earlier page
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="configuration"}
-        values: _x5 300x40
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="interrupted"}
-        values: _x7 420x40
-    promql_expr_test:
-      - <<: *minutes
-        exp_samples:
-          - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 20}
-          - {labels: '{alertname="ApiserverFatal", severity="warning"}', value: 20}
-
-  - name: a death from outside names its cause and the next step, and a reset node only warns
-    interval: 1m
-    input_series:
-      - {series: 'apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="oom_killed"}', values: _x5 300x40}
-      - {series: 'apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="hung"}', values: _x5 300x40}
-      - {series: 'apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="liveness_kill"}', values: _x5 300x40}
-      - {series: 'apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="node_reset"}', values: _x5 300x40}
-      - {series: 'apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="interrupted"}', values: _x5 300x40}
-    alert_rule_test:
-      - eval_time: 5m
-        alertname: ApiserverFatal
-        exp_alerts:
-          - exp_labels: {severity: critical, apiserver: a, reason: oom_killed}
-            exp_annotations:
-              summary: kube-apiserver died.
-              description: "a died with reason oom_killed. The kernel killed it: check its memory limit and the node's memory."
-              runbook: docs/runbooks.md#apiserverfatal
-          - exp_labels: {severity: critical, apiserver: a, reason: hung}
-            exp_annotations:
-              summary: kube-apiserver died.
-              description: "a died with reason hung. It stopped answering and was then killed: check the node's CPU, memory and disk."
-              runbook: docs/runbooks.md#apiserverfatal
-          - exp_labels: {severity: critical, apiserver: a, reason: liveness_kill}
-            exp_annotations:
-              summary: kube-apiserver died.
-              description: "a died with reason liveness_kill. It was stopped while /livez failed: check etcd first."
-              runbook: docs/runbooks.md#apiserverfatal
-          - exp_labels: {severity: warning, apiserver: a, reason: node_reset}
-            exp_annotations:
-              summary: kube-apiserver died with its node.
-              description: a was running when its node lost power or was reset. Read the end of the last boot's journal.
-              runbook: docs/runbooks.md#apiserverfatal
-          - exp_labels: {severity: warning, apiserver: a, reason: interrupted}
-            exp_annotations:
-              summary: kube-apiserver died while it was being stopped.
-              description: a logged a fatal error after its shutdown began.
-              runbook: docs/runbooks.md#apiserverfatal
-
   - name: an old log is silent, also when an exporter without state reads it again
     interval: 1m
     input_series:
@@ -129,7 +21,10 @@ tests:
         series: apiserver_log_exporter_files_open{apiserver="a"}
         values: 1x90
     promql_expr_test:
-      - &silence {<<: *minutes, exp_samples: []}
+      - &silence
+        expr: sum by (alertname, severity) (count_over_time(ALERTS{alertstate="firing", alertname!~"ApiserverLog.+"}[2h]))
+        eval_time: 90m
+        exp_samples: []
 
   - name: a rolling restart is silent, also when the log is then read again
     interval: 1m
@@ -164,7 +59,7 @@ tests:
               description: a started 4 times in about an hour.
               runbook: docs/runbooks.md#apiservercrashlooping
     promql_expr_test:
-      - <<: *minutes
+      - <<: *silence
         exp_samples:
           - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 12}
 
@@ -174,7 +69,7 @@ tests:
       - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
         values: 0x9 600x9 1200x9 1800x9 2400x9 3000x9 3600x9 4200x9 4800x10
     promql_expr_test:
-      - <<: *minutes
+      - <<: *silence
         exp_samples:
           - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 61}
 
@@ -191,7 +86,7 @@ tests:
         values: _x21 5x60
       - *open
     promql_expr_test:
-      - <<: *minutes
+      - <<: *silence
         exp_samples:
           - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 49}
           - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 22}
@@ -212,7 +107,7 @@ tests:
       - series: apiserver_log_last_unclean_exit_timestamp_seconds{apiserver="a"}
         values: _x5 300x2 stale 300x40
     promql_expr_test:
-      - <<: *minutes
+      - <<: *silence
         exp_samples:
           - {labels: '{alertname="ApiserverUncleanExit", severity="warning"}', value: 15}
 
@@ -233,7 +128,7 @@ tests:
               description: a took 1m 35s to become ready.
               runbook: docs/runbooks.md#apiserverslowstart
     promql_expr_test:
-      - <<: *minutes
+      - <<: *silence
         exp_samples:
           - {labels: '{alertname="ApiserverSlowStart", severity="warning"}', value: 31}
 

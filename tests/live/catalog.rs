@@ -1,7 +1,8 @@
 //! Keeps the rules, their tests and their docs in step. Needs no other program.
 
 const RULES: &str = include_str!("../../alerts/rules.yaml");
-const RULE_TESTS: [&str; 3] = [
+const RULE_TESTS: [&str; 4] = [
+    include_str!("../../alerts/tests/deaths.yaml"),
     include_str!("../../alerts/tests/exporter.yaml"),
     include_str!("../../alerts/tests/faults.yaml"),
     include_str!("../../alerts/tests/lifecycle.yaml"),

@@ -12,7 +12,7 @@ NO_END = "no end seen"
 
 
 def died(reason: str) -> Expected:
-    return {Alert("pager", "ApiserverFatal", reason): (f"died with reason {reason}",)}
+    return {Alert("pager", "ApiserverFatal", reason): ("died", f"(reason {reason},")}
 
 
 @dataclass(frozen=True)
