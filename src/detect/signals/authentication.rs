@@ -2,6 +2,7 @@
 
 use super::claim::Claim;
 use crate::bytes::Text;
+use crate::detect::text::failed_call::is_failed_request;
 use crate::detect::text::message::Message;
 use crate::detect::text::phrases::Phrases;
 use crate::labels::label_enum;
@@ -14,6 +15,7 @@ label_enum! {
         TokenExpired = "token_expired",
         TokenInvalid = "token_invalid",
         TokenNotYetValid = "token_not_yet_valid",
+        AuthenticatorUnavailable = "authenticator_unavailable",
         Other = "other",
     }
 }
@@ -38,6 +40,17 @@ static REASONS: Phrases<Reason> = Phrases::new(&[
     ("error in cryptographic primitive", Reason::TokenInvalid),
 ]);
 
+/// How an authenticator begins to say that it could not judge a token, apart from a failed request.
+const NO_VERDICT: &[&str] = &[
+    "oidc: authenticator not initialized",
+    "oidc: verify token: failed to verify signature: fetching keys",
+    "oidc: could not expand distributed claims: while getting",
+    "context deadline exceeded",
+    "etcdserver: ",
+    "rpc error: ",
+    "Timeout: request did not complete",
+];
+
 pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins_any(&[
         "\"Unable to authenticate the request\"",
@@ -55,8 +68,13 @@ pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
 }
 
 fn reason(error: &[u8]) -> Reason {
+    if first_complaint(error)
+        .is_some_and(|words| words.begins_any(NO_VERDICT) || is_failed_request(words))
+    {
+        return Reason::AuthenticatorUnavailable;
+    }
     match REASONS.find(error) {
-        // The client's certificate is tried first. One named later is a token webhook's or an issuer's.
+        // The client's certificate is tried first, so one that is named later is not the client's.
         Some(Reason::CertificateExpired | Reason::CertificateUntrusted)
             if error
                 .cut(TOKEN_REFUSED)
@@ -66,4 +84,20 @@ fn reason(error: &[u8]) -> Reason {
         }
         found => found.unwrap_or(Reason::Other),
     }
+}
+
+/// The error is a list with each authenticator's complaint, in which "invalid bearer token" only
+/// says that the token is not that one's. Later complaints are left alone: the first came from the
+/// token's own issuer, and it may quote the token's claims.
+fn first_complaint(error: &[u8]) -> Option<&[u8]> {
+    let mut rest = error
+        .skip("\" err=\"")
+        .or_else(|| error.skip(" due to an error: "))?;
+    while let Some(next) = ["[", "]", ", ", TOKEN_REFUSED]
+        .iter()
+        .find_map(|filler| rest.skip(filler))
+    {
+        rest = next;
+    }
+    Some(rest)
 }

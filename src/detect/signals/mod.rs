@@ -9,6 +9,7 @@ mod authentication;
 mod claim;
 mod conversion;
 mod decryption;
+mod dependency;
 mod entry;
 mod etcd_client;
 mod panic;
@@ -23,6 +24,7 @@ pub(super) use etcd_client::Reason as EtcdReason;
 
 use std::net::IpAddr;
 
+use super::text::failed_call;
 use super::text::message::Message;
 use super::trace::{EtcdOperation, SlowCause, is_other_call};
 use claim::Name;
@@ -42,7 +44,7 @@ catalog! {
         report_rows: Rows::Table,
     };
 
-    WebhookFailure { webhook: Name<'a>, mode: webhook::Mode, reason: webhook::Reason } in webhook => Entry {
+    WebhookFailure { webhook: Name<'a>, mode: webhook::Mode, reason: failed_call::Reason } in webhook => Entry {
         metric: "webhook_failures_total",
         measure: Measure::Count,
         help: "Failed calls to admission webhooks. A denial is not a failure.",
@@ -98,10 +100,23 @@ catalog! {
         report_rows: Rows::Brief,
     };
 
+    DependencyFailure { dependency: dependency::Dependency, reason: failed_call::Reason } in dependency => Entry {
+        metric: "dependency_failures_total",
+        measure: Measure::Count,
+        help: "Lines that report a failed call to something that the apiserver depends on, or a certificate file that it failed to reload. A request that is refused as a result counts in its own metric.",
+        last_event: Some((
+            "last_dependency_failure_timestamp_seconds",
+            "Unix time of the latest failed call to a dependency, or failed reload of a certificate file.",
+        )),
+        report_key: "dependency_failures",
+        report_title: "Dependency failures",
+        report_rows: Rows::Table,
+    };
+
     AuthenticationFailure { reason: authentication::Reason } in authentication => Entry {
         metric: "authentication_failures_total",
         measure: Measure::Count,
-        help: "Requests whose credentials were refused.",
+        help: "Requests whose credentials were refused, or could not be checked.",
         last_event: Some((
             "last_authentication_failure_timestamp_seconds",
             "Unix time of the latest refused credentials.",

@@ -1,6 +1,7 @@
 //! The pieces of a message's text that several detectors read.
 
 pub(super) mod duration;
+pub(super) mod failed_call;
 pub(super) mod failed_list;
 pub(super) mod message;
 pub(super) mod phrases;
