@@ -168,6 +168,15 @@ impl Pipeline {
         step: impl FnOnce(&mut Decoder, &mut Sink),
     ) {
         step(&mut self.decoder, &mut |record: &Record| {
+            if record.head.kind == RecordKind::Frame {
+                let (at, lifecycle) = (
+                    self.clock.state.last_event_time,
+                    &mut self.detector.state.lifecycle,
+                );
+                return lifecycle.see_frame(record.message, &mut |event| {
+                    pass.observer.observe(at, event)
+                });
+            }
             let times = self.clock.advance(&record.head, self.arrival, pass.now);
             if record.head.kind == RecordKind::Systemd {
                 return (self.detector.state.lifecycle).hear_systemd(record.message, times.at);

@@ -47,7 +47,7 @@ pub(super) struct ServeFlags {
     #[command(flatten)]
     pub web: WebFlags,
 
-    /// Show the log's own words for each death on the status page and at /report
+    /// Show the log's own words for each death on the status page, at /report and in last_fatal_info
     #[arg(long = "web.show-messages")]
     pub show_messages: bool,
 }

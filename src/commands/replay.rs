@@ -27,5 +27,5 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
             store,
         })
     })?;
-    Ok(io::stdout().write_all(Exposition::new(stores).text().as_bytes())?)
+    Ok(io::stdout().write_all(Exposition::new(stores, false).text().as_bytes())?)
 }

@@ -29,7 +29,10 @@ struct Exporter {
 
 impl Site for Exporter {
     fn metrics(&self, format: Format) -> String {
-        let exposition = self.service.scrape().with_process_metrics();
+        let exposition = self
+            .service
+            .scrape(self.shows_messages)
+            .with_process_metrics();
         match format {
             Format::Text => exposition.text(),
             Format::OpenMetrics => exposition.open_metrics(),

@@ -6,7 +6,7 @@ use super::envelope::{self, Context, Found, Layer, Recognise, Split, Wrapped};
 use super::format::Format;
 use super::not_a_log::NotALog;
 use super::record::bare::{self, IsKnown};
-use super::record::{Origin, Record, Sink, json, klog, systemd};
+use super::record::{Origin, Record, Sink, frame, json, klog, systemd};
 use super::syntax::stamp::Rfc3339;
 use crate::bytes::{Text, recycle};
 use crate::repair::{Line, LineReader, PartialLine, paste};
@@ -306,6 +306,9 @@ impl Reading<'_, '_> {
             let reader = &mut *self.reader;
             reader.assembler.add_stray(text, origin, reader.line_limit);
             reader.format.saw_other_line(text);
+            if let Some(frame) = frame::parse(text, origin) {
+                (self.sink)(&frame);
+            }
         }
     }
 

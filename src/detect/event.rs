@@ -38,8 +38,8 @@ pub(crate) enum RunChange {
     Ended,
     /// Its death was seen from outside.
     Killed,
-    /// Its death, whose line had no clock, has a better time.
-    Dated,
+    /// Its death has a better time, because its line had no clock, or has gained a detail.
+    Corrected,
     /// Later runs have followed, so nothing more will be learnt of it.
     Settled,
 }

@@ -73,11 +73,11 @@ impl Service {
 
     /// The metrics, which no restart will show lower than this. The state is saved while their
     /// text is written, and that does not end before the save has.
-    pub(crate) fn scrape(self: &Arc<Self>) -> Exposition {
+    pub(crate) fn scrape(self: &Arc<Self>, shows_messages: bool) -> Exposition {
         let apiservers = self.status().into_iter();
         let views = apiservers.map(|apiserver| apiserver.metrics).collect();
         let (service, save) = (Arc::clone(self), self.begin_save(false));
-        Exposition::new(views).followed_by(move || {
+        Exposition::new(views, shows_messages).followed_by(move || {
             service.wait_for(save);
             service.own_metrics()
         })

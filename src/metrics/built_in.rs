@@ -2,7 +2,7 @@
 //! catalog in `detect/signals`. `docs/metrics.md` is generated from both.
 
 use super::declaration::Kind::{self, Counter, Gauge, Histogram};
-use super::declaration::{Label, Scope};
+use super::declaration::{Label, Scope, Values};
 use crate::decode::Level;
 use crate::detect::{FatalReason, GatedSignal, Milestone, State};
 use crate::labels::ProblemKind;
@@ -59,6 +59,8 @@ metrics! {
         UncleanExits: Counter, "unclean_exits_total", [],
             "Starts after a run that logged neither a shutdown nor a death: SIGKILL, an OOM kill or power loss.";
         LastFatal: Gauge, "last_fatal_timestamp_seconds", [FATAL_REASON], "Unix time of the latest death.";
+        LastFatalInfo: Gauge, "last_fatal_info", [FATAL_REASON, Label::new("detail", Values::Optional), Label::new("message", Values::Message)],
+            "1 for the latest death of each reason. The detail names what was at fault, if the log shows that. The message is there only with --web.show-messages.";
         LastStart: Gauge, "last_start_timestamp_seconds", [], "Unix time of the latest start.";
         LastShutdown: Gauge, "last_shutdown_timestamp_seconds", [], "Unix time of the latest graceful stop.";
         LastUncleanExit: Gauge, "last_unclean_exit_timestamp_seconds", [], "Unix time of the latest start that followed an unclean exit.";

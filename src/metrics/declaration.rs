@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::labels::LabelValue;
+use crate::labels::{LabelValue, UNKNOWN};
 
 pub(crate) const PREFIX: &str = "apiserver_log_";
 
@@ -27,6 +27,10 @@ pub(crate) enum Values {
     Open,
     /// Taken from the configuration or the exporter.
     Bounded,
+    /// Bounded where it is made. A series that has no value lacks the label.
+    Optional,
+    /// The same, but the log's own words, so it is shown only to someone who asks for those.
+    Message,
     Listed(&'static [&'static str]),
 }
 
@@ -37,25 +41,23 @@ pub(crate) struct Label {
 }
 
 impl Label {
-    pub(super) const fn open(name: &'static str) -> Self {
+    pub(super) const fn new(name: &'static str, values: Values) -> Self {
         Self {
             name: Cow::Borrowed(name),
-            values: Values::Open,
+            values,
         }
+    }
+
+    pub(super) const fn open(name: &'static str) -> Self {
+        Self::new(name, Values::Open)
     }
 
     pub(super) const fn bounded(name: &'static str) -> Self {
-        Self {
-            name: Cow::Borrowed(name),
-            values: Values::Bounded,
-        }
+        Self::new(name, Values::Bounded)
     }
 
     pub(super) const fn of<T: LabelValue>(name: &'static str) -> Self {
-        Self {
-            name: Cow::Borrowed(name),
-            values: Values::Listed(T::TEXTS),
-        }
+        Self::new(name, Values::Listed(T::TEXTS))
     }
 }
 
@@ -119,6 +121,21 @@ impl Declaration {
     /// The name as OpenMetrics describes it, without a counter's `_total`.
     pub(crate) fn family_name(&self) -> &str {
         self.name.strip_suffix("_total").unwrap_or(&self.name)
+    }
+
+    /// The names and values of the labels that a series with these `values` is shown with.
+    pub(crate) fn shown_labels<'a>(
+        &'a self,
+        values: Vec<&'a str>,
+        shows_messages: bool,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let is_shown = move |(label, value): &(&Label, &str)| match label.values {
+            Values::Optional => *value != UNKNOWN,
+            Values::Message => *value != UNKNOWN && shows_messages,
+            Values::Open | Values::Bounded | Values::Listed(_) => true,
+        };
+        let shown = self.labels.iter().zip(values).filter(is_shown);
+        shown.map(|(label, value)| (label.name.as_ref(), value))
     }
 
     pub(super) fn is_time_of_event(&self) -> bool {

@@ -34,10 +34,14 @@ pub(crate) struct Exposition {
 }
 
 impl Exposition {
-    pub(crate) fn new(stores: Vec<StoreView>) -> Self {
+    /// `shows_messages`: whether labels may hold the log's own words.
+    pub(crate) fn new(stores: Vec<StoreView>, shows_messages: bool) -> Self {
         let lines = stores.iter().map(|view| view.store.lines()).sum();
         let mut registry = Registry::default();
-        registry.register_collector(Box::new(StoreCollector(stores)));
+        registry.register_collector(Box::new(StoreCollector {
+            views: stores,
+            shows_messages,
+        }));
         Self { registry, lines }
     }
 
@@ -84,24 +88,32 @@ impl fmt::Debug for LateCollector {
 
 impl Collector for LateCollector {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
-        StoreCollector(vec![self.0()]).encode(encoder)
+        let (views, shows_messages) = (vec![self.0()], false);
+        StoreCollector {
+            views,
+            shows_messages,
+        }
+        .encode(encoder)
     }
 }
 
 #[derive(Debug)]
-struct StoreCollector(Vec<StoreView>);
+struct StoreCollector {
+    views: Vec<StoreView>,
+    shows_messages: bool,
+}
 
 impl Collector for StoreCollector {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let declarations = self
-            .0
+            .views
             .first()
             .map_or(&[][..], |view| view.store.catalog().declarations());
         let mut declarations: Vec<_> = declarations.iter().enumerate().collect();
         declarations.sort_by_key(|(_, declaration)| declaration.scope);
         for (index, declaration) in declarations {
             let views = self
-                .0
+                .views
                 .iter()
                 .filter(|view| view.scopes.contains(&declaration.scope));
             let mut rows = views
@@ -128,8 +140,8 @@ impl Collector for StoreCollector {
             )?;
             for (view, (values, series)) in rows {
                 let apiserver = view.apiserver.as_deref().map(|name| ("apiserver", name));
-                let names = declaration.labels.iter().map(|label| label.name.as_ref());
-                let labels: Vec<_> = apiserver.into_iter().chain(names.zip(values)).collect();
+                let own = declaration.shown_labels(values, self.shows_messages);
+                let labels: Vec<_> = apiserver.into_iter().chain(own).collect();
                 if labels.is_empty() {
                     encode_series(&mut family, declaration, series)?;
                 } else {

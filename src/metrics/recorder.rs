@@ -6,11 +6,13 @@ use super::built_in::Metric;
 use super::store::Store;
 use super::subnets::Subnets;
 use crate::detect::{
-    Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase, Run, RunChange, Signal,
-    Standing, State, Value,
+    Death, Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase, Run, RunChange,
+    Signal, Standing, State, Value,
 };
-use crate::labels::LabelValue;
+use crate::labels::{LabelValue, one_line};
 use crate::time::{Micros, seconds};
+
+const MESSAGE_BYTES: usize = 300;
 
 pub(crate) struct Recorder<'a> {
     pub store: &'a mut Store,
@@ -157,7 +159,7 @@ impl Recorder<'_> {
                     }
                 }
             }
-            RunChange::Ended | RunChange::Dated => {
+            RunChange::Ended | RunChange::Corrected => {
                 let (counter, gauge, reason, at) = match &run.phase {
                     Phase::Stopped => (Metric::Shutdowns, Metric::LastShutdown, None, run.end),
                     Phase::Died(death) => {
@@ -176,9 +178,13 @@ impl Recorder<'_> {
                     self.count(counter, reason.as_slice());
                 }
                 self.stamp(gauge, reason.as_slice(), at);
+                if let Phase::Died(death) = &run.phase {
+                    self.describe(death);
+                }
             }
             RunChange::Killed => {
-                if let Some(reason) = run.kill.as_ref().map(|kill| kill.reason) {
+                if let Some(kill @ &Death { reason, .. }) = run.kill.as_ref() {
+                    self.describe(kill);
                     self.count(Metric::Fatals, &[reason.as_bytes()]);
                     self.stamp(Metric::LastFatal, &[reason.as_bytes()], run.end);
                     // What had not reached the disk went with the power.
@@ -189,6 +195,17 @@ impl Recorder<'_> {
             }
             RunChange::Settled => {}
         }
+    }
+
+    fn describe(&mut self, death: &Death) {
+        let (reason, message) = (
+            death.reason,
+            one_line(death.message.as_bytes(), MESSAGE_BYTES),
+        );
+        let labels = [reason.as_str(), &death.detail, &message].map(str::as_bytes);
+        self.store
+            .remove_all(Metric::LastFatalInfo, reason.as_str());
+        self.store.set(Metric::LastFatalInfo, &labels, 1.0);
     }
 
     #[inline]

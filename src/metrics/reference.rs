@@ -11,7 +11,7 @@ const MARKER: &str = "<!-- Generated from src/metrics/built_in.rs and src/detect
 fn describe(label: &Label) -> String {
     match label.values {
         Values::Listed(values) => format!("`{}`: {}", label.name, values.join(", ")),
-        Values::Open | Values::Bounded => format!("`{}`", label.name),
+        _ => format!("`{}`", label.name),
     }
 }
 

@@ -142,6 +142,12 @@ impl Store {
         self.families[metric as usize].clear();
     }
 
+    /// Removes the series whose first label has this `value`.
+    pub(super) fn remove_all(&mut self, metric: Metric, value: &str) {
+        let series = &mut self.families[metric as usize].series;
+        series.retain(|key, _| key.values().next() != Some(value));
+    }
+
     /// A metric's series with their label values, sorted. `metric` indexes the catalog.
     pub(crate) fn all(&self, metric: impl Into<usize>) -> Vec<(Vec<&str>, &Series)> {
         self.families[metric.into()].series.sorted().collect()

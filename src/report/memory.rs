@@ -165,8 +165,8 @@ impl Memory {
         for run in &runs {
             let (tone, story) = run_words::story(run, |at| screen.time(at, TIME));
             _ = writeln!(text, "  {}", screen.paint(tone, &story));
-            let message = self.message(run).map(printable);
-            text.extend(message.map(|message| format!("    {message}\n")));
+            let words = self.message(run).or_else(|| run.death()?.detail());
+            text.extend(words.map(|words| format!("    {}\n", printable(words))));
         }
         for run in runs.iter().rev() {
             if let Some(lines) = self.last_lines(run) {

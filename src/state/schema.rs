@@ -206,6 +206,7 @@ pub(super) struct Run {
     pub end: Option<Time>,
     /// Of a death. In any phase but `died`, it was seen from outside.
     pub reason: String,
+    pub detail: String,
     pub message: String,
     /// When an unclean exit showed.
     pub noticed: Option<Time>,
@@ -246,6 +247,7 @@ pub(super) struct Process {
     pub readiness: Option<Readiness>,
     pub last_words: Option<(String, Time)>,
     pub etcd_trouble: Option<(String, Time)>,
+    pub etcd_address: String,
     pub follows_unclean_exit: bool,
     pub quotes_remote_text: bool,
     pub revived: Option<Time>,

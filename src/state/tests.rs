@@ -85,7 +85,7 @@ fn every_field_of_version_2_survives() {
             "phase": phase, "has_start": true, "start": 1, "end": 2, "version": "v1", "records": 3, "period": [4, 5],
             "milestones": {"serving": 6, "caches_synced": 7, "ready": 8},
             "visible": {"tls_handshake": false, "trace": true},
-            "reason": "hung", "message": "no answer", "is_ready_confirmed": true,
+            "reason": "hung", "detail": "failing check etcd", "message": "no answer", "is_ready_confirmed": true,
         })
     };
     let part = |part: &str| json!({"part": part, "bytes": "eA=="});
@@ -93,7 +93,7 @@ fn every_field_of_version_2_survives() {
         "format": {"file": {"envelope": "CRI"}},
         "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
         "process": {
-            "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,
+            "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,
             "has_listened": true, "has_answered": true, "is_known_unready": true, "livez_failing": [5, 6],
         },
         "standing": {"state": "starting", "since": 7, "failing_checks": ["etcd"]},

@@ -180,3 +180,34 @@ fn report_says_why_a_directory_is_of_no_use() {
     assert!(!output.status.success());
     assert!(String::from_utf8_lossy(&output.stderr).contains("holds no saved state"));
 }
+
+#[test]
+fn the_latest_detail_outlives_its_log_and_its_message_is_shown_only_on_request() {
+    let node = Node::new();
+    let series = |exporter: &Exporter| -> Vec<String> {
+        let all = exporter.scrape().samples.into_keys();
+        let infos = all.filter(|series| series.starts_with("apiserver_log_last_fatal_info"));
+        infos
+            .map(|series| series.split_once(',').unwrap().1.to_owned())
+            .collect()
+    };
+    let exporter = node.follow_with(PODS, &[SHOW]);
+    for (restart, flag) in (0..).zip(["--first", "--second private"]) {
+        let death = format!("Error: unknown flag: {flag}\n");
+        append(&node.static_log(restart), cri(&death));
+        exporter.wait_for(&[("fatal_events_total", restart + 1)]);
+    }
+    let labels = r#"reason="configuration",detail="unknown flag --second""#;
+    let message = r#"message="Error: unknown flag: --second private""#;
+    assert_eq!(series(&exporter), [format!("{labels},{message}}}")]);
+
+    drop(exporter);
+    fs::remove_file(node.static_log(0)).unwrap();
+    let exporter = node.follow(PODS);
+    assert_eq!(series(&exporter), [format!("{labels}}}")]);
+    for path in ["/", "/report", "/report?format=json"] {
+        let page = exporter.get(path).1;
+        assert!(page.contains("unknown flag --second"), "{page}");
+        assert!(!page.contains("private"), "{page}");
+    }
+}

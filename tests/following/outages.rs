@@ -141,7 +141,10 @@ fn a_stop_is_a_death_only_while_livez_fails() {
         // A run has one death, whatever it logs on its way out.
         append(&node.static_log(0), cri(&shutdown()));
         port.close();
-        wait_for_state(&exporter, state).assert(&[(&deaths("liveness_kill"), count)]);
+        let metrics = wait_for_state(&exporter, state);
+        metrics.assert(&[(&deaths("liveness_kill"), count)]);
+        let details = metrics.values(r#"last_fatal_info{detail="failing check etcd"}"#);
+        assert_eq!(details.len(), count as usize);
         append(&node.static_log(0), cri(&fatal()));
         append(&node.static_log(1), cri(&start()));
         let metrics = wait_for_state(&exporter, "starting");

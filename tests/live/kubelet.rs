@@ -42,6 +42,12 @@ impl Pod {
         }
     }
 
+    /// All that its runs have logged.
+    pub fn text(&self) -> String {
+        let read = |run| fs::read_to_string(self.directory.join(format!("{run}.log"))).unwrap();
+        (0..self.restarts).map(read).collect()
+    }
+
     /// When the latest container wrote its first line.
     pub fn first_line_time(&self) -> Timestamp {
         let log = fs::read_to_string(self.directory.join(format!("{}.log", self.restarts - 1)));

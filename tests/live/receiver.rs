@@ -8,6 +8,7 @@ use std::thread;
 use serde_json::Value;
 
 use crate::monitoring::describe;
+use crate::support::{items, text};
 
 pub struct Receiver {
     notifications: Arc<Mutex<Vec<Value>>>,
@@ -38,6 +39,15 @@ impl Receiver {
                 alerts.iter().map(describe_sent).collect()
             })
             .collect()
+    }
+
+    /// The text of each alert in the latest notification.
+    pub fn latest_descriptions(&self, receiver: &str) -> Vec<String> {
+        let notifications = self.notifications.lock().unwrap();
+        let latest = notifications.iter().rfind(|n| n["receiver"] == receiver);
+        let alerts = latest.map_or(&[][..], |latest| items(&latest["alerts"]));
+        let description = |alert: &Value| text(&alert["annotations"]["description"]).to_owned();
+        alerts.iter().map(description).collect()
     }
 }
 

@@ -93,6 +93,12 @@ fn the_golden_files_show_every_metric_and_listed_label_value() {
             .collect();
         assert!(!series.is_empty(), "no fixture shows {name}");
         let labels = row.split(" | ").nth(2).unwrap().split("; ");
+        // A dependency shares its list of reasons with webhooks, whose series must show them all.
+        let labels = labels.take(if name.contains("dependency") {
+            1
+        } else {
+            usize::MAX
+        });
         for (label, values) in labels.filter_map(|label| label.split_once(": ")) {
             for value in values
                 .split(", ")

@@ -3,6 +3,7 @@
 mod bad_input;
 mod clocks;
 mod configuration;
+mod details;
 mod envelopes;
 mod fixtures;
 mod forgery;

@@ -29,6 +29,8 @@ pub(crate) enum RecordKind {
     SupervisorFatal,
     /// systemd said it of the apiserver's unit. It is no record of the apiserver's.
     Systemd,
+    /// A call in a Go stack. It is no record by itself, but can show where one crashed.
+    Frame,
 }
 
 impl RecordKind {

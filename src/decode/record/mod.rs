@@ -1,6 +1,7 @@
 //! What a record is, and the forms in which one is written: one file each.
 
 pub(super) mod bare;
+pub(super) mod frame;
 mod head;
 pub(super) mod json;
 pub(super) mod klog;

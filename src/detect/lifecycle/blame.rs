@@ -1,5 +1,6 @@
 //! Decides which run an incident has killed, if any.
 
+use super::detail;
 use super::outside::{Incident, Outside};
 use super::run::{Death, FatalReason, Run};
 use super::runs::Runs;
@@ -38,6 +39,9 @@ impl Outside {
         let best = fitting.min_by_key(Incident::weakness)?;
         let death = Death {
             reason: best.reason,
+            detail: detail::of_exit(best.evidence.as_bytes())
+                .filter(|_| best.reason == FatalReason::Signal)
+                .unwrap_or_default(),
             message: best.evidence,
         };
         Some((death, best.period.last))

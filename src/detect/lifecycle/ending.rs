@@ -1,6 +1,7 @@
 //! Ends a run on the process's own words: a shutdown or a death.
 
 use super::death::{self, LastWords};
+use super::detail;
 use super::knowledge::Lifecycle;
 use super::run::{Death, FatalReason, Phase};
 use crate::bytes::Text;
@@ -88,7 +89,11 @@ impl Lifecycle {
             [] => message.to_owned(),
             checks => format!("{message}; failing checks: {}", checks.join(", ")),
         };
-        Some(Death { reason, message })
+        Some(Death {
+            reason,
+            detail: detail::of_checks(&self.standing.failing_checks),
+            message,
+        })
     }
 
     #[cold]
@@ -136,8 +141,25 @@ impl Lifecycle {
         } else {
             cause
         };
-        let message = one_line(words, LAST_WORDS_BYTES);
-        self.end_run(Phase::Died(Death { reason, message }), times, emit);
+        let words = &words[..words.len().min(LAST_WORDS_BYTES + 4)];
+        let death = Death {
+            reason,
+            detail: detail::of_last_words(cause, words, &self.process.etcd_address),
+            message: one_line(words, LAST_WORDS_BYTES),
+        };
+        self.end_run(Phase::Died(death), times, emit);
+    }
+
+    /// The first call on the stack under a panic is where it happened. The death has not waited for it.
+    #[cold]
+    pub(crate) fn see_frame(&mut self, function: &[u8], emit: &mut Emit) {
+        if let Phase::Died(death) = &self.runs.current.phase
+            && death.reason == FatalReason::Panic
+            && death.detail.is_empty()
+            && let Some(detail) = detail::of_function(function)
+        {
+            self.runs.explain_death(detail, emit);
+        }
     }
 
     fn end_run(&mut self, phase: Phase, times: Times, emit: &mut Emit) {

@@ -7,6 +7,7 @@
 mod assessment;
 mod blame;
 mod death;
+mod detail;
 mod ending;
 mod knowledge;
 mod outside;

@@ -1,6 +1,7 @@
 //! The evidence about the process that is logging now, and the lines that mark a start.
 
 use super::death::LastWords;
+use super::detail;
 use super::readiness::Readiness;
 use super::visibility::GatedSignal;
 use crate::bytes::Text;
@@ -37,6 +38,9 @@ pub(crate) struct Process {
     /// How and when it logged its death, unless it has outlived that.
     pub last_words: Option<(LastWords, Micros)>,
     pub etcd_trouble: Option<(EtcdReason, Micros)>,
+    /// Of the etcd members that it failed to reach while it started, the first by name. That is the
+    /// same one in every run of a crash loop. Empty if there is none.
+    pub etcd_address: String,
     /// The process before it ended without a word.
     pub follows_unclean_exit: bool,
     /// When it was first heard again, long after its last words.
@@ -129,6 +133,15 @@ impl Process {
             // k3s's supervisor answers on the apiserver's public port.
             || record.head.kind == RecordKind::Supervisor
             || self.minor_version.is_some_and(is_old)
+    }
+
+    #[cold]
+    pub(super) fn note_etcd_address(&mut self, error: &[u8]) {
+        if let Some(address) = detail::address(error)
+            && (self.etcd_address.is_empty() || address < self.etcd_address.as_str())
+        {
+            self.etcd_address = address.to_owned();
+        }
     }
 
     /// Whether `line` cannot be part of this process's own start.

@@ -54,8 +54,16 @@ pub(crate) enum Phase {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Death {
     pub reason: FatalReason,
+    /// What was at fault, in words that are safe to send anywhere. It may be empty.
+    pub detail: String,
     /// The process's last words, or what a witness saw, as one printable line.
     pub message: String,
+}
+
+impl Death {
+    pub(crate) fn detail(&self) -> Option<&str> {
+        Some(self.detail.as_str()).filter(|detail| !detail.is_empty())
+    }
 }
 
 /// The last lines of a run, as printable text.

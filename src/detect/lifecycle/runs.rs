@@ -91,7 +91,7 @@ impl Runs {
     pub(crate) fn date_death(&mut self, at: Micros, emit: &mut Emit) {
         if let Some(run) = self.take_undated_death() {
             run.end = Some(at);
-            emit(Event::Run(RunChange::Dated, run));
+            emit(Event::Run(RunChange::Corrected, run));
         }
     }
 
@@ -100,7 +100,7 @@ impl Runs {
     pub(super) fn date_death_by_next_record(&mut self, at: Option<Micros>, emit: &mut Emit) {
         if let Some(run) = self.take_undated_death().filter(|run| run.end.is_none()) {
             run.end = at;
-            emit(Event::Run(RunChange::Dated, run));
+            emit(Event::Run(RunChange::Corrected, run));
         }
     }
 
@@ -157,6 +157,13 @@ impl Runs {
         emit(Event::Run(RunChange::Ended, run));
         if run.death().is_some() {
             self.want_lines(1 + LINES_AFTER_DEATH);
+        }
+    }
+
+    pub(super) fn explain_death(&mut self, detail: String, emit: &mut Emit) {
+        if let Phase::Died(death) = &mut self.current.phase {
+            death.detail = detail;
+            emit(Event::Run(RunChange::Corrected, &self.current));
         }
     }
 
@@ -251,6 +258,7 @@ fn is_notable(runs: &[Run]) -> bool {
 fn shortened(death: &Death) -> Death {
     Death {
         reason: death.reason,
+        detail: death.detail.clone(),
         message: label_text(death.message.as_bytes(), REMEMBERED_MESSAGE_BYTES).0,
     }
 }

@@ -134,7 +134,10 @@ impl Lifecycle {
             Finding::TlsError { .. } => show(GatedSignal::TlsHandshake),
             Finding::Trace { .. } => show(GatedSignal::Trace),
             Finding::EtcdClientError { reason } => {
-                self.process.etcd_trouble = Some((*reason, message.clock))
+                self.process.etcd_trouble = Some((*reason, message.clock));
+                if !self.process.announced.serving {
+                    self.process.note_etcd_address(message.text);
+                }
             }
             Finding::AggregatedApiError { .. } => self.quotes_remote_text = true,
             _ => {}

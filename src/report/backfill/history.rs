@@ -85,8 +85,8 @@ impl History {
             let (tracks, spool) = (&mut self.open[index], &mut self.spool);
             for (values, series) in store.all(index) {
                 labels.clear();
-                for (name, value) in metric.labels.iter().zip(values) {
-                    label(&name.name, value, &mut labels);
+                for (name, value) in metric.shown_labels(values, false) {
+                    label(name, value, &mut labels);
                 }
                 if !tracks.contains_key(&labels) {
                     tracks.insert(labels.clone(), Track::begin(step, metric, spool)?);

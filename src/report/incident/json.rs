@@ -9,7 +9,7 @@ use super::summary::{Summary, Topic};
 use super::top_k::Figures;
 use crate::advice::FIRST_STEP;
 use crate::decode::Level;
-use crate::detect::{GatedSignal, Milestone, Phase, Run, Visibility};
+use crate::detect::{Death, GatedSignal, Milestone, Phase, Run, Visibility};
 use crate::labels::LabelValue;
 use crate::report::window::Window;
 use crate::report::words::timestamp;
@@ -70,6 +70,7 @@ pub(in crate::report) struct RunEntry<'a> {
     end: Option<&'a str>,
     end_time: Option<Timestamp>,
     fatal_reason: Option<&'a str>,
+    fatal_detail: Option<&'a str>,
     pub fatal_message: Option<&'a str>,
     #[serde(flatten)]
     times: Times,
@@ -168,6 +169,7 @@ pub(in crate::report) fn run(run: &Run) -> RunEntry<'_> {
         end,
         end_time: run.end.map(timestamp),
         fatal_reason: run.death().map(|death| death.reason.as_str()),
+        fatal_detail: run.death().and_then(Death::detail),
         fatal_message: run.death().map(|death| death.message.as_str()),
         times: times(run.period),
         signal_visible: signals(run.visibility),

@@ -33,6 +33,7 @@ pub(super) struct Card {
 pub(super) struct Death {
     pub time: String,
     pub reason: &'static str,
+    pub detail: String,
     pub message: String,
 }
 
@@ -81,6 +82,7 @@ impl Card {
         let deaths = status.runs.recent_deaths().map(|(at, death)| Death {
             time: at.map_or("at an unknown time".to_owned(), when),
             reason: death.reason.as_str(),
+            detail: printable(&death.detail),
             message: printable(&death.message),
         });
         let runs = status.runs.worth_telling();

@@ -91,6 +91,7 @@ fn card(card: &Card, shows_messages: bool) -> Markup {
                     @for death in &card.deaths {
                         li {
                             b { (death.reason) } " " (death.time)
+                            @if !death.detail.is_empty() { ": " (death.detail) }
                             @if shows_messages { samp { (death.message) } }
                         }
                     }

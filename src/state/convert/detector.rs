@@ -34,6 +34,7 @@ impl From<Run> for schema::Run {
                 .death()
                 .map_or("", |death| death.reason.as_str())
                 .to_owned(),
+            detail: run.death().map_or("", |death| &death.detail).to_owned(),
             message: run.death().map_or("", |death| &death.message).to_owned(),
             noticed: noticed.map(Time),
             milestones: Milestone::ALL.iter().filter_map(reached).collect(),
@@ -51,6 +52,7 @@ impl From<schema::Run> for Run {
     fn from(run: schema::Run) -> Self {
         let death = Death {
             reason: word(&run.reason).unwrap_or(FatalReason::Other),
+            detail: run.detail,
             message: run.message,
         };
         Self {
@@ -105,6 +107,7 @@ pub(super) fn save_process(process: Process, quotes_remote_text: bool) -> schema
         readiness: process.readiness.map(Into::into),
         last_words: process.last_words.map(dated),
         etcd_trouble: process.etcd_trouble.map(dated),
+        etcd_address: process.etcd_address,
         follows_unclean_exit: process.follows_unclean_exit,
         quotes_remote_text,
         revived: process.revived.map(Time),
@@ -140,6 +143,7 @@ impl From<schema::Process> for Process {
                 .map(|(kind, at)| (word(&kind).unwrap_or(LastWords::FatalRecord), at.get())),
             etcd_trouble: (process.etcd_trouble)
                 .and_then(|(reason, at)| Some((word(&reason)?, at.get()))),
+            etcd_address: process.etcd_address,
             follows_unclean_exit: process.follows_unclean_exit,
             revived: process.revived.map(Time::get),
             last_record: process.last_record.map(Time::get),
