@@ -24,7 +24,7 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
             Err(error) => Note::fault(error.to_string()),
             Ok(()) => Note::good(format!(
                 "web settings, to listen on {}",
-                flags.web.listen_address
+                flags.web.listen_addresses.join(", ")
             )),
         },
         flags

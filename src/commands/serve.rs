@@ -98,7 +98,9 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         None => None,
     };
     let server = Server::bind(&flags.web)?;
-    tracing::info!("listening on {}", server.address());
+    for address in server.addresses() {
+        tracing::info!("listening on {address}");
+    }
     if directory.is_none() {
         tracing::warn!(
             "without --state.dir, a restart counts the lines that are already on disk again"

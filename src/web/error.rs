@@ -10,6 +10,8 @@ pub(crate) enum WebError {
     Address { address: String, problem: String },
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
+    #[error("cannot start the thread that renders responses: {0}")]
+    Renderer(io::Error),
     #[error("--web.telemetry-path {path:?}: {problem}")]
     TelemetryPath { path: String, problem: &'static str },
     #[error("--web.config.file {}: {problem}", path.display())]

@@ -8,13 +8,13 @@ use super::{config, listen, routes};
 // The flags that other Prometheus exporters have too. Not a doc comment: clap would print it.
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct WebFlags {
-    /// Address to serve on; without a host, every IPv4 and IPv6 interface
+    /// Address to serve on; repeatable; without a host, every IPv4 and IPv6 interface
     #[arg(
         long = "web.listen-address",
         value_name = "ADDR",
         default_value = ":12643"
     )]
-    pub(crate) listen_address: String,
+    pub(crate) listen_addresses: Vec<String>,
 
     /// Path of the metrics
     #[arg(
@@ -30,15 +30,16 @@ pub(crate) struct WebFlags {
 }
 
 impl WebFlags {
-    /// Checks all that binding the server checks, except whether the port can be had.
+    /// Checks all that binding the server checks, except whether the ports can be had.
     pub(crate) fn validate(&self) -> Result<(), WebError> {
         self.resolve().map(drop)
     }
 
-    pub(super) fn resolve(&self) -> Result<(listen::Address, config::LiveConfig), WebError> {
+    /// The addresses are in the order of their flags.
+    pub(super) fn resolve(&self) -> Result<(Vec<listen::Address>, config::LiveConfig), WebError> {
         routes::check_telemetry_path(&self.telemetry_path)?;
-        let address = listen::Address::resolve(&self.listen_address)?;
+        let addresses = listen::resolve_all(&self.listen_addresses)?;
         let config = config::LiveConfig::load(self.config_file.as_deref())?;
-        Ok((address, config))
+        Ok((addresses, config))
     }
 }

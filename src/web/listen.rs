@@ -1,4 +1,4 @@
-//! Turns `--web.listen-address` into a listening socket.
+//! Turns each `--web.listen-address` into a listening socket.
 
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
@@ -17,9 +17,26 @@ pub(super) enum Address {
     One(SocketAddr),
 }
 
+/// Refuses two that overlap, for which the kernel's "in use" would suggest another process.
+pub(super) fn resolve_all(texts: &[String]) -> Result<Vec<Address>, WebError> {
+    let mut addresses: Vec<Address> = Vec::new();
+    for text in texts {
+        let address = Address::resolve(text)?;
+        let overlaps = |earlier: &Address| earlier.covers(&address) || address.covers(earlier);
+        if let Some(index) = addresses.iter().position(overlaps) {
+            return Err(WebError::Address {
+                address: text.clone(),
+                problem: format!("it overlaps {:?}, so give only one of them", texts[index]),
+            });
+        }
+        addresses.push(address);
+    }
+    Ok(addresses)
+}
+
 impl Address {
     /// Reads `:PORT`, `IPV4:PORT`, `[IPV6]:PORT` or `NAME:PORT`.
-    pub(super) fn resolve(address: &str) -> Result<Self, WebError> {
+    fn resolve(address: &str) -> Result<Self, WebError> {
         let invalid = |problem: &str| WebError::Address {
             address: address.to_owned(),
             problem: problem.to_owned(),
@@ -48,12 +65,27 @@ impl Address {
             .ok_or_else(|| invalid("the name has no address"))
     }
 
+    fn widest(&self) -> SocketAddr {
+        match *self {
+            Self::One(address) => address,
+            Self::EveryInterface { port } => (Ipv6Addr::UNSPECIFIED, port).into(),
+        }
+    }
+
+    /// Whether it takes every connection that `other` would.
+    fn covers(&self, other: &Self) -> bool {
+        let (own, other) = (self.widest(), other.widest());
+        // `[::]` takes IPv4 too.
+        let is_wider = own.ip().is_unspecified() && (own.is_ipv6() || other.is_ipv4());
+        own.port() != 0 && own.port() == other.port() && (is_wider || own == other)
+    }
+
     /// Opens a non-blocking listener.
     pub(super) fn listen(&self) -> io::Result<TcpListener> {
         match *self {
             Self::One(address) => listen_on(address),
             Self::EveryInterface { port } => {
-                match listen_on((Ipv6Addr::UNSPECIFIED, port).into()) {
+                match listen_on(self.widest()) {
                     // The error of a host without IPv6 depends on how it was turned off.
                     Err(error) if error.kind() != ErrorKind::AddrInUse => {
                         listen_on((Ipv4Addr::UNSPECIFIED, port).into())
@@ -93,6 +125,26 @@ mod tests {
             ("localhost:80", one("127.0.0.1:80")),
         ] {
             assert_eq!(Address::resolve(text).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn only_addresses_that_share_a_socket_overlap() {
+        for (first, second, overlap) in [
+            (":80", ":80", true),
+            (":80", "10.0.0.1:80", true),
+            ("0.0.0.0:80", "[::]:80", true),
+            ("0.0.0.0:80", "10.0.0.1:80", true),
+            ("localhost:80", "127.0.0.1:80", true),
+            ("0.0.0.0:80", "[::1]:80", false),
+            ("10.0.0.1:80", "10.0.0.2:80", false),
+            (":80", ":81", false),
+            (":0", ":0", false),
+        ] {
+            for pair in [[first, second], [second, first]] {
+                let resolved = resolve_all(&pair.map(str::to_owned));
+                assert_eq!(resolved.is_err(), overlap, "{pair:?}");
+            }
         }
     }
 }

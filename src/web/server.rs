@@ -1,8 +1,10 @@
 //! Accepts connections and speaks TLS and HTTP/1.1 on them.
 
+use std::future::poll_fn;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::{Extension, Router};
@@ -27,44 +29,42 @@ const BUFFER_BYTES: usize = 32 * 1024;
 /// The pause after `accept` fails for want of descriptors or memory.
 const ACCEPT_RETRY: Duration = Duration::from_secs(1);
 
-/// A bound port that is not served yet.
+/// Bound ports that are not served yet.
 pub(crate) struct Server {
-    listener: std::net::TcpListener,
-    address: SocketAddr,
+    listeners: Vec<(SocketAddr, std::net::TcpListener)>,
     telemetry_path: String,
     config: Arc<LiveConfig>,
 }
 
 impl Server {
-    /// Checks the flags and takes the port. Needs no runtime.
+    /// Checks the flags and takes every port, or none. Needs no runtime.
     pub(crate) fn bind(flags: &WebFlags) -> Result<Self, WebError> {
-        let (address, config) = flags.resolve()?;
-        let cannot_listen = |cause| WebError::Listen {
-            address: flags.listen_address.clone(),
-            cause,
-        };
-        let listener = address.listen().map_err(cannot_listen)?;
+        let (addresses, config) = flags.resolve()?;
+        let mut listeners = Vec::new();
+        for (address, text) in addresses.iter().zip(&flags.listen_addresses) {
+            let listener = address.listen().map_err(cannot_listen(text))?;
+            let bound = listener.local_addr().map_err(cannot_listen(text))?;
+            listeners.push((bound, listener));
+        }
         Ok(Self {
-            address: listener.local_addr().map_err(cannot_listen)?,
-            listener,
+            listeners,
             telemetry_path: flags.telemetry_path.clone(),
             config: Arc::new(config),
         })
     }
 
-    /// The bound address, with the port that the system chose for port 0.
-    pub(crate) fn address(&self) -> SocketAddr {
-        self.address
+    /// The bound addresses, with the port that the system chose for port 0.
+    pub(crate) fn addresses(&self) -> impl Iterator<Item = SocketAddr> {
+        self.listeners.iter().map(|(address, _)| *address)
     }
 
-    /// Serves until dropped, which closes every connection.
+    /// Serves until dropped, which closes every connection. All addresses share the limits.
     pub(crate) async fn run(self, site: Arc<dyn Site>) -> Result<(), WebError> {
-        let cannot_listen = |cause| WebError::Listen {
-            address: self.address.to_string(),
-            cause,
-        };
-        let listener = TcpListener::from_std(self.listener).map_err(cannot_listen)?;
-        let (renderer, worker) = Renderer::new(Arc::clone(&site)).map_err(cannot_listen)?;
+        let mut listeners = Vec::new();
+        for (address, listener) in self.listeners {
+            listeners.push(TcpListener::from_std(listener).map_err(cannot_listen(address))?);
+        }
+        let (renderer, worker) = Renderer::new(Arc::clone(&site)).map_err(WebError::Renderer)?;
         let router = routes::router(
             &self.telemetry_path,
             site,
@@ -75,11 +75,12 @@ impl Server {
         let mut tasks = JoinSet::new();
         tasks.spawn(worker.run());
         loop {
-            let (stream, peer) = accept(&listener).await;
+            let (stream, peer) = accept(&mut listeners).await;
             while tasks.try_join_next().is_some() {}
             tasks.spawn(serve(
                 stream,
-                connections.admit(peer.ip()),
+                // An IPv4 client is one peer, whether it came to an IPv4 or an IPv6 socket.
+                connections.admit(peer.ip().to_canonical()),
                 router.clone(),
                 Arc::clone(&self.config),
             ));
@@ -89,10 +90,31 @@ impl Server {
     }
 }
 
-async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+fn cannot_listen(address: impl ToString) -> impl FnOnce(io::Error) -> WebError {
+    move |cause| WebError::Listen {
+        address: address.to_string(),
+        cause,
+    }
+}
+
+/// The listeners take turns, so that a busy one cannot starve the others.
+fn poll_in_turn(
+    listeners: &mut [TcpListener],
+    context: &mut Context,
+) -> Poll<io::Result<(TcpStream, SocketAddr)>> {
+    for _ in 0..listeners.len() {
+        listeners.rotate_left(1);
+        if let ready @ Poll::Ready(_) = listeners[0].poll_accept(context) {
+            return ready;
+        }
+    }
+    Poll::Pending
+}
+
+async fn accept(listeners: &mut [TcpListener]) -> (TcpStream, SocketAddr) {
     let mut warned = false;
     loop {
-        match listener.accept().await {
+        match poll_fn(|context| poll_in_turn(listeners, context)).await {
             Ok(accepted) => return accepted,
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
             Err(error) => {

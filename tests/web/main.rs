@@ -6,6 +6,7 @@ mod support;
 mod client;
 mod setup;
 
+mod addresses;
 mod bad_settings;
 mod basic_auth;
 mod endpoints;
