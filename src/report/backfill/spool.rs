@@ -4,11 +4,16 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
+use rustix::fs::{MemfdFlags, memfd_create};
+
 const WORD: usize = size_of::<u64>();
+/// A quarter of the pods' memory limit, which `kubectl exec` shares with the running exporter.
+const MOST_MIB_IN_MEMORY: u64 = 64;
 
 /// Each entry begins with the place of the next, which is reserved when the entry is written.
 pub(super) struct Spool {
     file: File,
+    is_in_memory: bool,
     length: u64,
     buffer: Vec<u8>,
 }
@@ -24,11 +29,28 @@ pub(super) struct List {
 impl Spool {
     /// The file has no name, so it goes away however the process ends.
     pub(super) fn new() -> io::Result<Self> {
-        Ok(Self {
-            file: tempfile::tempfile().map_err(explain)?,
+        match tempfile::tempfile() {
+            Ok(file) => Ok(Self::of(file, false)),
+            // The image has no /tmp, and a pod's root is read-only.
+            Err(error) if std::env::var_os("TMPDIR").is_none() => {
+                Self::in_memory().map_err(|_| explain(error))
+            }
+            Err(error) => Err(explain(error)),
+        }
+    }
+
+    fn in_memory() -> io::Result<Self> {
+        let file = memfd_create("backfill", MemfdFlags::CLOEXEC)?;
+        Ok(Self::of(file.into(), true))
+    }
+
+    fn of(file: File, is_in_memory: bool) -> Self {
+        Self {
+            file,
+            is_in_memory,
             length: 0,
             buffer: Vec::new(),
-        })
+        }
     }
 
     /// Begins a list whose entries have this many words.
@@ -53,6 +75,11 @@ impl Spool {
         words: impl Iterator<Item = u64>,
     ) -> io::Result<()> {
         let next = self.reserve(list.entry_bytes);
+        if self.is_in_memory && self.length > MOST_MIB_IN_MEMORY << 20 {
+            return Err(io::Error::other(format!(
+                "there is no temporary directory, and the samples need over {MOST_MIB_IN_MEMORY} MiB of memory; use a longer --step, choose a part with --since and --until, or set TMPDIR to a writable directory"
+            )));
+        }
         self.buffer.clear();
         self.buffer
             .extend([next].into_iter().chain(words).flat_map(u64::to_ne_bytes));
@@ -86,4 +113,23 @@ fn explain(error: io::Error) -> io::Error {
         "cannot use a temporary file in {}: {error}; set TMPDIR to another directory",
         directory.display()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_bounded_and_the_error_says_what_to_do() {
+        let mut spool = Spool::in_memory().unwrap();
+        let mut list = spool.list(1 << 17);
+        let mut pushes = (0..2 * MOST_MIB_IN_MEMORY).map(|n| spool.push(&mut list, n..=n));
+        let error = pushes.find_map(Result::err).unwrap().to_string();
+        assert!(
+            error.contains("64 MiB") && error.contains("--step"),
+            "{error}"
+        );
+        let size = spool.file.metadata().unwrap().len() >> 20;
+        assert!((60..=64).contains(&size), "{size} MiB");
+    }
 }
