@@ -6,18 +6,24 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::manifests::{
-    NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_spec, read,
-    refusal, render, static_pod, temporary_json, value_flags,
+    NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_of, pod_spec,
+    read, refusal, render, static_pod, temporary_json, value_flags,
 };
+use crate::notes;
 use crate::stack::{Cluster, isolated, run, tool, wait_for};
+use crate::support::text;
 
 /// Rebuilds an operator CRD from the JSON Schema that `scripts/deploy-test` fetched.
-fn operator_crd(kind: &str) -> Value {
+fn operator_crd((kind, version): (&str, &str)) -> Value {
     let module = fs::read_to_string(tool(&format!("prometheus-operator/{kind}.js"))).unwrap();
     let (_, literal) = module.split_once("const schema = ").unwrap();
     let mut values = serde_json::Deserializer::from_str(literal).into_iter::<Value>();
     let mut spec = values.next().unwrap().unwrap()["properties"]["spec"].take();
     restore_int_or_string(&mut spec);
+    // A CRD cannot recurse, so it takes child routes as they are.
+    if let Some(child) = spec.pointer_mut("/properties/route/properties/routes/items") {
+        *child = json!({"x-kubernetes-preserve-unknown-fields": true});
+    }
     let plural = format!("{}s", kind.to_lowercase());
     json!({
         "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
@@ -26,7 +32,7 @@ fn operator_crd(kind: &str) -> Value {
             "group": "monitoring.coreos.com", "scope": "Namespaced",
             "names": {"kind": kind, "plural": plural},
             "versions": [{
-                "name": "v1", "served": true, "storage": true,
+                "name": version, "served": true, "storage": true,
                 "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}},
             }],
         },
@@ -57,16 +63,6 @@ fn dry_run(apply: &mut Command) -> String {
     run(apply.args(["--dry-run=server", "--force-conflicts"]))
 }
 
-/// Pod Security only warns about a DaemonSet. It is the pods that it refuses.
-fn pod_of(objects: &[Value]) -> Value {
-    let mut pod = only(objects, "DaemonSet")["spec"]["template"].clone();
-    pod["apiVersion"] = "v1".into();
-    pod["kind"] = "Pod".into();
-    pod["metadata"]["name"] = NAME.into();
-    pod["metadata"]["namespace"] = NAME.into();
-    pod
-}
-
 fn enforce(cluster: &Cluster, namespace: &str, level: &str) {
     run(cluster
         .kubectl()
@@ -92,8 +88,12 @@ fn with_cluster(version: &str, body: impl FnOnce(&Cluster)) {
         "1.22" => &["--feature-gates=PodSecurity=true"],
         _ => &[],
     });
-    let crds = ["PodMonitor", "PrometheusRule"].map(operator_crd);
-    applying(&cluster, &crds, run);
+    let crds = [
+        ("PodMonitor", "v1"),
+        ("PrometheusRule", "v1"),
+        ("AlertmanagerConfig", "v1alpha1"),
+    ];
+    applying(&cluster, &crds.map(operator_crd), run);
     run(cluster.kubectl().args([
         "wait",
         "--for=condition=Established",
@@ -113,15 +113,57 @@ fn upgrade(cluster: &Cluster) -> Command {
     command
 }
 
+/// Installs or upgrades. Returns the release, and all that Helm said except for following the chart's links.
+fn install_with_warnings(cluster: &Cluster, values: &Value) -> (Value, String) {
+    let mut command = upgrade(cluster);
+    command.arg(chart()).arg("--output=json");
+    let output = command.args(value_flags(values)).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{values}: {said}");
+    let warnings = said
+        .lines()
+        .filter(|line| !line.contains("found symbolic link"));
+    (
+        serde_json::from_slice(&output.stdout).unwrap(),
+        warnings.collect(),
+    )
+}
+
+fn install(cluster: &Cluster, values: &Value) -> Value {
+    let (release, warnings) = install_with_warnings(cluster, values);
+    assert_eq!(warnings, "", "{values}");
+    release
+}
+
+fn selects_master_role(release: &Value) -> bool {
+    let affinity = pod_spec(&parse(text(&release["manifest"])))["affinity"].to_string();
+    affinity.contains("node-role.kubernetes.io/master")
+}
+
+/// Earlier releases of the chart always selected that role.
+fn an_upgrade_keeps_the_master_role_until_told_otherwise(cluster: &Cluster) {
+    let (_, warnings) = install_with_warnings(cluster, &json!({"masterRole": true}));
+    assert!(
+        warnings.contains("node-role.kubernetes.io/master"),
+        "{warnings}"
+    );
+    let (upgraded, _) = install_with_warnings(cluster, &json!({"masterRole": "auto"}));
+    assert!(selects_master_role(&upgraded));
+    assert!(!selects_master_role(&install(
+        cluster,
+        &json!({"masterRole": false})
+    )));
+}
+
 /// `--reuse-values` takes the old chart's defaults, which lack every key that was added since.
-fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster) {
+fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster, has_master_role: bool) {
     let old = cluster.path("old-chart");
     run(Command::new("cp")
         .args(["--recursive", "--dereference"])
         .arg(chart())
         .arg(&old));
     let mut defaults = read(&old.join("values.yaml"));
-    for key in ["probe", "cgroups"] {
+    for key in ["probe", "cgroups", "masterRole", "alertmanagerConfig"] {
         defaults.as_object_mut().unwrap().remove(key).unwrap();
     }
     fs::write(old.join("values.yaml"), defaults.to_string()).unwrap();
@@ -133,7 +175,9 @@ fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster) {
     let release = run(upgrade(cluster).arg(chart()).args(flags));
     let release: Value = serde_json::from_str(&release).unwrap();
     let objects = parse(release["manifest"].as_str().unwrap());
-    let expected = render(&optional_objects());
+    let mut values = optional_objects();
+    values["masterRole"] = has_master_role.into();
+    let expected = render(&values);
     assert_eq!(pod_spec(&objects), pod_spec(&expected));
     assert_eq!(
         only(&objects, "NetworkPolicy"),
@@ -141,9 +185,10 @@ fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster) {
     );
 }
 
-fn helm_installs_and_upgrades(cluster: &Cluster) {
-    let install = |values: &Value| run(upgrade(cluster).arg(chart()).args(value_flags(values)));
-    let notes = install(&optional_objects());
+fn helm_installs_and_upgrades(cluster: &Cluster, has_master_role: bool) {
+    let release = install(cluster, &optional_objects());
+    assert_eq!(selects_master_role(&release), has_master_role);
+    let notes = text(&release["info"]["notes"]);
     assert!(notes.contains("Give it -v=2"), "{notes}");
     let kinds = "daemonset,podmonitor,prometheusrule,networkpolicy,configmap";
     let installed = run(cluster
@@ -152,7 +197,7 @@ fn helm_installs_and_upgrades(cluster: &Cluster) {
         .arg(format!("--selector=app.kubernetes.io/name={NAME}")));
     assert_eq!(installed.lines().count(), 5, "{installed}");
 
-    an_upgrade_with_old_values_gets_the_new_defaults(cluster);
+    an_upgrade_with_old_values_gets_the_new_defaults(cluster, has_master_role);
 
     // A client-side apply, as Argo CD makes, copies an object into an annotation of at most 256 KiB.
     let dashboards = temporary_json(only(&render(&optional_objects()), "ConfigMap"));
@@ -165,7 +210,7 @@ fn helm_installs_and_upgrades(cluster: &Cluster) {
     let mut cases = documented("values.yaml");
     cases.push(json!({"hostNetwork": true}));
     for values in cases {
-        install(&values);
+        install(cluster, &values);
         let objects = render(&values);
         applying(cluster, &objects, dry_run);
         assert_admitted(cluster, &pod_of(&objects));
@@ -191,15 +236,23 @@ fn helm_installs_and_upgrades(cluster: &Cluster) {
 }
 
 #[test]
-#[ignore = "needs helm, kube-apiserver, etcd and root"]
+#[ignore = "needs helm, kube-apiserver, etcd, bubblewrap, the static binary and root"]
 fn the_chart_installs_on_1_34() {
-    isolated(|| with_cluster("1.34", helm_installs_and_upgrades));
+    isolated(|| {
+        with_cluster("1.34", |cluster| {
+            helm_installs_and_upgrades(cluster, false);
+            let (release, warnings) = install_with_warnings(cluster, &notes::values());
+            assert!(warnings.contains("would violate PodSecurity"), "{warnings}");
+            notes::assert_commands_work(cluster, &release);
+            an_upgrade_keeps_the_master_role_until_told_otherwise(cluster);
+        })
+    });
 }
 
 #[test]
 #[ignore = "needs helm, kube-apiserver, etcd and root"]
 fn the_chart_installs_on_1_22() {
-    isolated(|| with_cluster("1.22", helm_installs_and_upgrades));
+    isolated(|| with_cluster("1.22", |cluster| helm_installs_and_upgrades(cluster, true)));
 }
 
 #[test]

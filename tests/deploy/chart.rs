@@ -100,6 +100,19 @@ fn the_probe_is_on_where_an_apiserver_is_expected_and_the_policy_lets_it_out() {
 
 #[test]
 #[ignore = "needs helm"]
+fn the_master_role_is_selected_where_a_node_may_have_no_other() {
+    for (cluster, is_selected) in [
+        ("--kube-version=1.23.17+k3s1", true),
+        ("--kube-version=1.24.0-rc.1", false),
+        ("--api-versions=config.openshift.io/v1", true),
+    ] {
+        let objects = run(template(&chart(), &json!({})).arg(cluster));
+        assert_eq!(objects.contains("io/master"), is_selected, "{cluster}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn the_cgroup_tree_can_be_left_out() {
     let pod = pod_spec(&render(&json!({"cgroups": {"enabled": false}}))).to_string();
     assert!(!pod.contains("cgroup"), "{pod}");
@@ -201,6 +214,8 @@ fn a_null_value_is_empty_or_refused_by_name() {
 fn plain_manifests_match_the_charts_defaults() {
     let mut values = optional_objects();
     values["image"] = json!({"tag": env!("CARGO_PKG_VERSION")});
+    // Plain manifests cannot ask which cluster they are in.
+    values["masterRole"] = true.into();
     let (chart, plain) = (render(&values), kustomized());
     for kind in ["PodMonitor", "NetworkPolicy"] {
         assert_eq!(only(&plain, kind)["spec"], only(&chart, kind)["spec"]);

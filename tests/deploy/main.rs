@@ -5,13 +5,18 @@ mod stack;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod inbox;
 mod manifests;
 mod node;
+mod notes;
+mod operator;
+mod servers;
 
 mod admission;
 mod chart;
 mod kubeadm;
 mod pod;
+mod routing;
 mod rules;
 mod scrape;
 mod systemd;

@@ -52,6 +52,16 @@ pub fn pod_spec(objects: &[Value]) -> &Value {
     &only(objects, "DaemonSet")["spec"]["template"]["spec"]
 }
 
+/// Pod Security only warns about a DaemonSet. It is the pods that it refuses.
+pub fn pod_of(objects: &[Value]) -> Value {
+    let mut pod = only(objects, "DaemonSet")["spec"]["template"].clone();
+    pod["apiVersion"] = "v1".into();
+    pod["kind"] = "Pod".into();
+    pod["metadata"]["name"] = NAME.into();
+    pod["metadata"]["namespace"] = NAME.into();
+    pod
+}
+
 /// Runs a command that must fail, and returns all that it printed.
 #[track_caller]
 pub fn refusal(command: &mut Command) -> String {
@@ -98,7 +108,7 @@ pub fn optional_objects() -> Value {
 pub fn documented(file: &str) -> Vec<Value> {
     let opening = format!("```yaml\n# {file}\n");
     let mut pages = repository_files("docs/platforms/*.md");
-    pages.push(repository("docs/deployment.md"));
+    pages.extend(["docs/deployment.md", "docs/kube-prometheus-stack.md"].map(repository));
     let mut blocks = Vec::new();
     for page in pages {
         for rest in fs::read_to_string(page).unwrap().split(&opening).skip(1) {

@@ -8,8 +8,8 @@ use regex::Regex;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::manifests::{NAME, documented, pod_spec, render, static_pod};
-use crate::node::{DEATHS, FAILED_RUN, Node, write_pod_lines, write_pod_log};
+use crate::manifests::{NAME, documented, pod_spec, render, repository, static_pod};
+use crate::node::{DEATHS, FAILED_RUN, Node, static_exporter, write_pod_lines, write_pod_log};
 use crate::stack::{Cluster, curl, isolated, run, wait_for};
 use crate::support::{Metrics, items, text};
 
@@ -47,6 +47,33 @@ fn the_static_binary_knows_time_zones_in_an_empty_root() {
 }
 
 #[test]
+#[ignore = "needs the static binary and root"]
+fn backfill_gives_the_same_samples_in_an_empty_root_as_the_images_user() {
+    let dockerfile = fs::read_to_string(repository("deploy/Dockerfile")).unwrap();
+    let user = dockerfile
+        .lines()
+        .find_map(|line| line.strip_prefix("USER "));
+    let samples = |command: &mut Command| {
+        let log = fs::File::open(repository("examples/kube-apiserver.log")).unwrap();
+        let flags = ["backfill", "--year=2026", "--log.timezone=UTC", "-"];
+        run(command.args(flags).stdin(log))
+    };
+    let node = Node::new();
+    let in_image = samples(
+        Command::new("chroot")
+            .arg(format!("--userspec={}", user.unwrap()))
+            .arg(node.root())
+            .arg(format!("/{NAME}"))
+            .env_remove("TMPDIR"),
+    );
+    assert!(
+        in_image.contains("apiserver_log_starts_total{"),
+        "{in_image}"
+    );
+    assert!(in_image == samples(&mut Command::new(static_exporter())));
+}
+
+#[test]
 #[ignore = "needs helm, bubblewrap, the static binary and root"]
 fn the_pod_reads_kubelets_files_without_capabilities_and_resumes() {
     isolated(|| {
@@ -72,11 +99,12 @@ fn the_pod_reads_kubelets_files_without_capabilities_and_resumes() {
             assert_eq!(error.kind(), std::io::ErrorKind::ReadOnlyFilesystem);
         }
 
-        // The command that the chart's notes suggest.
-        let check = run(Command::new("chroot")
+        // As `kubectl exec` would run it, with nowhere to write but the state.
+        let samples = run(Command::new("chroot")
             .arg(format!("{process}/root"))
-            .args([&format!("/{NAME}"), "check"]));
-        assert!(check.contains("kube-system/kube-apiserver-node"), "{check}");
+            .args([&format!("/{NAME}"), "backfill", "/var/log/pods"])
+            .env_remove("TMPDIR"));
+        assert!(samples.contains(r#"reason="port_in_use"} 2 "#), "{samples}");
 
         // A second pod, as a surging update would start, must not share the state.
         let surged = render(&json!({"web": {"port": 12644}}));
@@ -138,6 +166,26 @@ fn the_exporter_accepts_every_documented_values_file() {
             container.wait_for_probes();
             container.stop();
         }
+    });
+}
+
+#[test]
+#[ignore = "needs helm, bubblewrap, the static binary and root"]
+fn the_pod_follows_kubelets_own_pod_logs_dir() {
+    isolated(|| {
+        let mut examples = documented("values.yaml").into_iter();
+        let values = examples.find(|v| v["logs"]["paths"].is_array()).unwrap();
+        let node = Node::new();
+        write_pod_log(node.root(), 0, 0o640);
+        let moved = node
+            .root()
+            .join(&text(&values["logs"]["hostDirectories"][0])[1..]);
+        fs::create_dir_all(&moved).unwrap();
+        fs::rename(node.root().join("var/log/pods"), moved).unwrap();
+        let objects = render(&values);
+        let _container = node.start(pod_spec(&objects), &objects);
+        let metrics = wait_for_deaths(&[METRICS], 1);
+        assert!(metrics.contains(r#"apiserver="kube-system/kube-apiserver-node""#));
     });
 }
 

@@ -21,7 +21,7 @@ fn groups<'a>(files: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
     groups
 }
 
-fn rules(file: &Value) -> impl Iterator<Item = &Value> {
+pub fn rules(file: &Value) -> impl Iterator<Item = &Value> {
     let groups = items(&file["groups"]).iter();
     groups.flat_map(|group| items(&group["rules"]))
 }

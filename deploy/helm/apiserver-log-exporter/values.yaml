@@ -70,9 +70,12 @@ web:
 
 hostNetwork: false
 
-# Run only on nodes with the control-plane or master role. Turn it off for hosted control
+# Run only on nodes with the control-plane role. Turn it off for hosted control
 # planes, or to give an affinity of your own.
 controlPlaneOnly: true
+# Whether the deprecated master role counts too, which Kubernetes warns of: true, false or auto.
+# auto is true before Kubernetes 1.24, on OpenShift, and in an upgrade of a release that has it.
+masterRole: auto
 affinity: {}
 nodeSelector: {}
 tolerations:
@@ -143,6 +146,24 @@ prometheusRule:
   alertLabels: {}
   # Where your copy of the repository can be browsed. Gives each alert a runbook_url.
   runbookBaseUrl: ""
+
+# The route and the inhibit rules of alerts/alertmanager.yaml, for this chart's alerts only. Needs prometheusRule.
+alertmanagerConfig:
+  enabled: false
+  # For an Alertmanager with an alertmanagerConfigSelector.
+  labels: {}
+  # Both are required, each as a receiver of an AlertmanagerConfig, without its name. Their Secrets
+  # must be in this release's namespace.
+  receivers: {}
+  #  pager:
+  #    pagerdutyConfigs:
+  #      - routingKey: {name: alert-receivers, key: pagerduty}
+  #  tickets:
+  #    webhookConfigs:
+  #      - urlSecret: {name: alert-receivers, key: tickets}
+  # The severity of a warning that shares its name with a critical alert. As `warning`, it is hidden
+  # by kube-prometheus-stack while that alert fires for any other webhook or node.
+  sharedNameSeverity: minor
 
 dashboards:
   enabled: false

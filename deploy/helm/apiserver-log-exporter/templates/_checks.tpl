@@ -30,6 +30,15 @@
   {{- fail "probe.url replaces probe.port: give the port in the URL" -}}
 {{- end -}}
 
+{{- if (.Values.alertmanagerConfig).enabled -}}
+  {{- if not .Values.prometheusRule.enabled -}}
+    {{- fail "alertmanagerConfig routes only the alerts that this chart labels: set prometheusRule.enabled as well" -}}
+  {{- end -}}
+  {{- if ne ((.Values.prometheusRule.alertLabels).namespace | default .Release.Namespace) .Release.Namespace -}}
+    {{- fail "prometheusRule.alertLabels.namespace: alertmanagerConfig gets only the alerts with the release's namespace" -}}
+  {{- end -}}
+{{- end -}}
+
 {{- $tls := (.Values.web.config).tls_server_config | default dict -}}
 {{- range $key, $file := pick $tls "cert_file" "key_file" "client_ca_file" -}}
   {{- if not $.Values.web.tlsSecret -}}

@@ -79,3 +79,51 @@ values.yaml, which `helm upgrade --reuse-values` does not read.
 {{- $cgroups.hostDirectory | default "/sys/fs/cgroup" -}}
 {{- end -}}
 {{- end }}
+
+{{/* The exporter's arguments, as a YAML list. */}}
+{{- define "exporter.arguments" -}}
+{{- $probeUrl := include "exporter.probeUrl" . -}}
+{{- range .Values.logs.paths }}
+- {{ printf "--log.path=%s" . | quote }}
+{{- end }}
+- --log.start-at={{ .Values.logs.startAt }}
+- --state.dir=/var/lib/apiserver-log-exporter
+- --web.listen-address=:{{ .Values.web.port }}
+{{- if $probeUrl }}
+- {{ printf "--probe.url=%s" $probeUrl | quote }}
+{{- end }}
+{{- if and $probeUrl (.Values.probe).ca }}
+- --probe.ca-file=/etc/apiserver-log-exporter/probe/ca.crt
+{{- end }}
+{{- if and $probeUrl (.Values.probe).token }}
+- --probe.token-file=/etc/apiserver-log-exporter/probe/token
+{{- end }}
+{{- if include "exporter.cgroupDirectory" . }}
+- --node.cgroup-root=/host/sys/fs/cgroup
+{{- end }}
+{{- if .Values.config }}
+- --config.file=/etc/apiserver-log-exporter/config/config.yaml
+{{- end }}
+{{- if .Values.web.config }}
+- --web.config.file=/etc/apiserver-log-exporter/web/web.yaml
+{{- end }}
+{{- range .Values.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{/*
+Not empty if nodes with only the master role get a pod. kubeadm gave that role until 1.24, an
+upgraded OpenShift can have no other, and an upgrade must not take the exporter off a node.
+*/}}
+{{- define "exporter.selectsMasterRole" -}}
+{{- $setting := dig "masterRole" "auto" .Values.AsMap | toString -}}
+{{- if eq $setting "auto" -}}
+  {{- $installed := lookup "apps/v1" "DaemonSet" .Release.Namespace (include "exporter.fullname" .) -}}
+  {{- $hasIt := dig "spec" "template" "spec" "affinity" dict $installed | toJson | contains "node-role.kubernetes.io/master" -}}
+  {{- $isOld := semverCompare "<1.24.0-0" .Capabilities.KubeVersion.Version -}}
+  {{- if or $hasIt $isOld (.Capabilities.APIVersions.Has "config.openshift.io/v1") }}true{{ end -}}
+{{- else if eq $setting "true" -}}
+true
+{{- end -}}
+{{- end }}

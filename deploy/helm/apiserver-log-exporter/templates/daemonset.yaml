@@ -43,8 +43,10 @@ spec:
             nodeSelectorTerms:
               - matchExpressions:
                   - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+              {{- if include "exporter.selectsMasterRole" . }}
               - matchExpressions:
                   - {key: node-role.kubernetes.io/master, operator: Exists}
+              {{- end }}
       {{- else if .Values.affinity }}
       affinity: {{- toYaml .Values.affinity | nindent 8 }}
       {{- end }}
@@ -56,34 +58,7 @@ spec:
         - name: exporter
           image: {{ include "exporter.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args:
-            {{- range .Values.logs.paths }}
-            - {{ printf "--log.path=%s" . | quote }}
-            {{- end }}
-            - --log.start-at={{ .Values.logs.startAt }}
-            - --state.dir=/var/lib/apiserver-log-exporter
-            - --web.listen-address=:{{ .Values.web.port }}
-            {{- if $probeUrl }}
-            - {{ printf "--probe.url=%s" $probeUrl | quote }}
-            {{- end }}
-            {{- if $probeCa }}
-            - --probe.ca-file=/etc/apiserver-log-exporter/probe/ca.crt
-            {{- end }}
-            {{- if $probeToken }}
-            - --probe.token-file=/etc/apiserver-log-exporter/probe/token
-            {{- end }}
-            {{- if $cgroupDirectory }}
-            - --node.cgroup-root=/host/sys/fs/cgroup
-            {{- end }}
-            {{- if .Values.config }}
-            - --config.file=/etc/apiserver-log-exporter/config/config.yaml
-            {{- end }}
-            {{- if .Values.web.config }}
-            - --web.config.file=/etc/apiserver-log-exporter/web/web.yaml
-            {{- end }}
-            {{- range .Values.extraArgs }}
-            - {{ quote . }}
-            {{- end }}
+          args: {{- include "exporter.arguments" . | fromYamlArray | toYaml | nindent 12 }}
           env:
             - name: NODE_IP
               valueFrom:

@@ -40,6 +40,9 @@
     {{- $keptGroups = append $keptGroups (set $group "rules" $keptRules) }}
   {{- end }}
 {{- end }}
+{{- if (.Values.alertmanagerConfig).enabled }}
+  {{- include "exporter.labelForRouting" (dict "root" . "groups" $keptGroups) }}
+{{- end }}
 
 {{- include "exporter.checkNames" (dict "key" "prometheusRule.thresholds" "given" ($values.thresholds | default dict | keys) "known" $tunables) }}
 {{- include "exporter.checkNames" (dict "key" "prometheusRule.disabled" "given" $values.disabled "known" $alerts) }}

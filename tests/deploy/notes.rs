@@ -1,0 +1,82 @@
+//! The commands that the chart prints after an installation, run by a shell.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::manifests::{NAME, parse, pod_of, pod_spec};
+use crate::node::{FAILED_RUN, Node, write_pod_lines};
+use crate::stack::{Cluster, run, wait_for};
+use crate::support::text;
+
+/// Real kubectl, except that `exec` needs a kubelet: it enters the running container's root instead.
+const KUBECTL: &str = r#"
+kubectl() {
+  if [ "$3" != exec ]; then "$KUBECTL" "$@"; return; fi
+  "$KUBECTL" "$1" "$2" get pod "$4" >/dev/null
+  [ "$5" = -- ]
+  shift 5
+  chroot "$CONTAINER_ROOT" "$@"
+}
+"#;
+
+/// Each setting changes what `check` must be told, and one needs quoting.
+pub fn values() -> Value {
+    json!({
+        "logs": {"paths": ["/var/log/pods/*/kube-apiserver/*.log", "it's $ours=/var/log/pods/*/kube-apiserver/0.log"]},
+        "config": {"subnets": {"ipv4_prefix": 16}},
+        "extraArgs": ["--web.listen-address=127.0.0.1:12644"],
+    })
+}
+
+/// `release` is Helm's JSON for [`values`], in a namespace that forbids host paths.
+pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
+    let objects = parse(text(&release["manifest"]));
+    let paragraphs = text(&release["info"]["notes"]).split("\n\n");
+    let commands: Vec<_> = paragraphs.filter(|text| text.starts_with("  ")).collect();
+    let [check, label] = commands[..] else {
+        panic!("expected two commands: {commands:?}");
+    };
+    let node = Node::new();
+    write_pod_lines(node.root(), 0, 0o640, &FAILED_RUN[..1]);
+    let container = node.start(pod_spec(&objects), &objects);
+    container.wait_for_probes();
+    let kubectl = cluster.kubectl();
+    let shell = |script: &str| {
+        run(Command::new("sh")
+            .args(["-euc", &format!("{KUBECTL}{script}")])
+            .envs(
+                kubectl
+                    .get_envs()
+                    .map(|(name, value)| (name, value.unwrap())),
+            )
+            .env("KUBECTL", kubectl.get_program())
+            .env("CONTAINER_ROOT", format!("/proc/{}/root", container.pid())))
+    };
+
+    shell(label);
+    let pods = format!("/api/v1/namespaces/{NAME}/pods");
+    let mut pod: Value = wait_for("the pod to be admitted", || {
+        let response = cluster.request("POST", &pods, Some(&pod_of(&objects)));
+        let body = serde_json::from_str(&response.body).unwrap();
+        (response.status == 201)
+            .then_some(body)
+            .ok_or(response.body)
+    });
+    pod["status"]["hostIP"] = "127.0.0.1".into();
+    let status = cluster.request("PUT", &format!("{pods}/{NAME}/status"), Some(&pod));
+    status.ok().unwrap();
+
+    let said = Vec::from_iter(shell(check).split_whitespace()).join(" ");
+    for expected in [
+        "kube-system/kube-apiserver-node",
+        "config/config.yaml",
+        ":12643, 127.0.0.1:12644",
+        "an exporter is using it",
+        "127.0.0.1:6443",
+        "0 warnings",
+    ] {
+        assert!(said.contains(expected), "no {expected:?} in {said}");
+    }
+    container.stop();
+}
