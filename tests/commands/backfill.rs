@@ -101,7 +101,9 @@ fn a_series_is_zero_before_its_first_event_and_lasts_past_the_end() {
     let deaths = samples.of(&["fatal_events_total", "other"]);
     assert_eq!(deaths[deaths.len() - 3..], [(180, 0), (240, 1), (300, 1)]);
     let died = EPOCH as u32 + 200;
-    assert_eq!(samples.of(&["last_fatal"]), [(240, died), (300, died)]);
+    let last_death = samples.of(&["last_fatal_timestamp"]);
+    assert_eq!(last_death, [(240, died), (300, died)]);
+    assert_eq!(samples.of(&["last_fatal_info"]), [(240, 1), (300, 1)]);
 }
 
 #[test]

@@ -115,7 +115,9 @@ fn over_http_the_logs_own_words_need_the_flag() {
     let node = Node::new();
     append(
         &node.static_log(0),
-        cri(&(start() + &chatter("secret") + "Error: unknown flag: --secret\n")),
+        cri(&(start()
+            + &chatter("secret")
+            + "Error: invalid argument \"secret\" for \"--port\" flag\n")),
     );
     append(&node.static_log(1), cri(&start()));
     let exporter = node.follow(PODS);
@@ -123,11 +125,11 @@ fn over_http_the_logs_own_words_need_the_flag() {
     for path in ["/", "/report", "/report?format=json"] {
         let (status, body) = exporter.get(path);
         assert!(
-            status == 200 && body.contains("configuration") && !body.contains("secret"),
+            status == 200 && body.contains("--port") && !body.contains("secret"),
             "{body}"
         );
     }
-    assert!(report(&node, &[]).contains("--secret"));
+    assert!(report(&node, &[]).contains("argument \"secret\""));
     assert_eq!(exporter.get("/report?format=xml").0, 400);
 }
 

@@ -6,6 +6,18 @@ use std::process::{Command, Stdio};
 use crate::node::*;
 use crate::support::{BINARY, Metrics, command, eventually};
 
+/// These gauges are younger than the fixtures, and appear at their next event.
+const NEVER_SAVED: [&str; 2] = ["last_fatal_info", "last_conversion_webhook_failure"];
+
+#[track_caller]
+fn assert_has_all(resumed: &Metrics, expected: &Metrics) {
+    for (series, value) in &expected.samples {
+        if !NEVER_SAVED.iter().any(|name| series.contains(name)) {
+            assert_eq!(resumed.samples.get(series), Some(value), "{series}");
+        }
+    }
+}
+
 /// The stored state ends in the middle of a start, of a trace and of a line.
 #[test]
 fn a_state_of_version_1_opens_whole() {
@@ -38,9 +50,7 @@ fn a_state_of_version_1_opens_whole() {
         );
         *expected.samples.entry(series).or_default() += 1.0;
     }
-    for (series, value) in &expected.samples {
-        assert_eq!(resumed.samples.get(series), Some(value), "{series}");
-    }
+    assert_has_all(&resumed, &expected);
     resumed.assert(&[
         ("time_to_ready_seconds_count", 1),
         ("etcd_trace_duration_seconds_count", 2),
@@ -87,9 +97,7 @@ fn assert_goes_on_from_halfway(node: &Node) {
     let expected = Metrics::parse(str::from_utf8(&replayed.stdout).unwrap());
     let exporter = node.follow_with(PODS, &["--web.show-messages"]);
     let resumed = exporter.wait_for(&[(TLS_ERRORS, 10), ("time_to_ready_seconds_count", 1)]);
-    for (series, value) in &expected.samples {
-        assert_eq!(resumed.samples.get(series), Some(value), "{series}");
-    }
+    assert_has_all(&resumed, &expected);
     resumed.assert(&[
         (r#"fatal_events_total{apiserver="kube-system/gone"}"#, 1),
         ("fatal_events_total", 2),
