@@ -35,6 +35,20 @@ pub(crate) fn one_line(raw: &[u8], limit: usize) -> String {
     }
 }
 
+/// As [`one_line`], but the middle goes, because a Go error ends with its cause.
+pub(crate) fn abridged(raw: &[u8], limit: usize) -> String {
+    let text = printable(&raw.trim_ascii().lossy());
+    if text.len() <= limit {
+        return text;
+    }
+    let head = &text[..text.floor_char_boundary(limit / 3)];
+    let room = limit - head.len() - '…'.len_utf8();
+    format!(
+        "{head}…{}",
+        &text[text.ceil_char_boundary(text.len() - room)..]
+    )
+}
+
 /// Declares an enum with the text of each variant, so that a list of values exists once.
 macro_rules! label_enum {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),+ $(,)? }) => {

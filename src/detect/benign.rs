@@ -1,6 +1,6 @@
 //! Errors that a healthy apiserver logs: as it starts, and when a client hangs up.
 
-use super::text::message::REQUEST_ERROR;
+use super::text::message::Message;
 use crate::bytes::Text;
 
 /// Its own lease is not in etcd yet, or is still there from its last run.
@@ -20,31 +20,79 @@ const EARLY_WRITERS: &[&str] = &[
 
 /// The lines in which writing to a client fails.
 const WRITERS_TO_CLIENTS: &[&str] = &[
-    REQUEST_ERROR,
-    "apiserver was unable to write a ",
-    "apiserver was unable to close cleanly the response writer: ",
-    "unable to encode watch object ",
+    "apiserver was unable to ",
+    "unable to encode ",
     "Failed to encode watch event",
     "Failed to flush watch response",
     "Failed to close watch response writer",
     "error encountered while streaming results via websocket: ",
-    "Error proxying data from backend to client",
 ];
 
-const HANG_UPS: &[&str] = &[
+/// Only a client that gives up causes these.
+const CANCELLATIONS: &[&str] = &[
     "context canceled",
     "client disconnected",
     "http2: stream closed",
-    "write: broken pipe",
-    "write: connection reset by peer",
+    "; CANCEL",
 ];
 
-pub(super) fn is_benign(text: &[u8]) -> bool {
+/// The other end has closed the connection, or the apiserver has because the stream is over.
+const CLOSED: &[&str] = &[
+    "write: broken pipe",
+    "write: connection reset by peer",
+    "use of closed network connection",
+    "tls: use of closed connection",
+    "io: read/write on closed pipe",
+    "websocket: close sent",
+];
+
+/// The other end has left without closing. A timeout is not among these: it can be the network's fault.
+const ABANDONED: &[&str] = &[
+    "read: connection reset by peer",
+    "unexpected EOF",
+    "websocket: close 1000",
+    "websocket: close 1001",
+    "websocket: close 1005",
+];
+
+pub(super) fn is_benign(message: &Message) -> bool {
+    let text = message.text;
     let too_early = || {
         text.after("namespaces ")
             .is_some_and(|rest| rest.has("\" not found"))
     };
     text.begins_any(LEASE_CLEAN_UP)
         || text.begins_any(EARLY_WRITERS) && too_early()
-        || text.begins_any(WRITERS_TO_CLIENTS) && text.has_any(HANG_UPS)
+        || is_hang_up(message)
+}
+
+fn is_hang_up(message: &Message) -> bool {
+    let text = message.text;
+    let endings: &[&[&str]] = if let Some(error) = message.request_error() {
+        // A connection that the apiserver made is a backend's.
+        match error.begins("&url.Error") || error.has("error dialing backend") {
+            true => &[CANCELLATIONS],
+            false => &[CANCELLATIONS, CLOSED],
+        }
+    } else if text.begins_any(WRITERS_TO_CLIENTS) {
+        &[CANCELLATIONS, CLOSED]
+    } else if let Some(direction) = text.skip("Error proxying ") {
+        // A backend closes the stream when its command has ended, but a failed read from it can be a fault.
+        match direction.begins("data from client") {
+            true => &[CANCELLATIONS, CLOSED, ABANDONED],
+            false => &[CANCELLATIONS, CLOSED],
+        }
+    } else {
+        // Some of these log nothing but the error.
+        match message.record.file {
+            // It reads a client's websocket.
+            b"conn.go" => &[CLOSED, ABANDONED],
+            // It copies the output of an exec to the client.
+            b"v2.go" => &[CLOSED],
+            // They authorize, watch and forward for a request, and are cancelled with it.
+            b"errors.go" | b"watcher.go" | b"peerproxy_handler.go" => &[CANCELLATIONS],
+            _ => return false,
+        }
+    };
+    endings.iter().any(|phrases| text.has_any(phrases))
 }

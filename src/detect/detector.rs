@@ -89,7 +89,7 @@ impl DetectorState {
             return true;
         }
         match &Finding::detect(message) {
-            None => return message.record.head.level == Level::Error && is_benign(message.text),
+            None => return message.record.head.level == Level::Error && is_benign(message),
             Some(Claim::Explained) => {}
             Some(Claim::Event(finding) | Claim::Wording(_, finding))
                 if !lifecycle.may_be_apiservers(finding, message.record) =>

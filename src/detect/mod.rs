@@ -23,4 +23,5 @@ pub(crate) use lifecycle::{
     Process, Readiness, Run, Runs, Sighting, Standing, State, Verdict, Visibility, check_names,
 };
 pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
-pub(crate) use trace::{LonePart, LoneParts};
+pub(crate) use text::message::REQUEST_ERROR;
+pub(crate) use trace::{LonePart, LoneParts, append_trace_gist};

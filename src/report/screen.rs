@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::env;
 use std::io::{self, IsTerminal};
 
-use console::{Alignment, Style, Term, measure_text_width as width_of};
+use console::{Alignment, Style, Term};
 use jiff::tz::TimeZone;
 use textwrap::WordSplitter;
-use textwrap::core::Word;
 
 use super::words::timestamp;
 use crate::time::Micros;
@@ -100,44 +99,18 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
         .collect()
 }
 
-/// As [`wrap`], in at most `most` lines. The middle goes, because a Go error ends with its cause.
-pub(super) fn excerpt(text: &str, width: usize, most: usize) -> Vec<String> {
-    let mut lines = wrap(text, width);
-    if lines.len() > most {
-        let whole = Word::from(text.trim());
-        let filled: Vec<_> = whole.break_apart(width).collect();
-        // Breaking a long URL is better than losing a part of it.
-        if filled.len() <= most {
-            return filled.iter().map(|line| line.trim().to_owned()).collect();
-        }
-        lines.truncate(most - 1);
-        let mut starts = text.char_indices().rev().map(|(at, _)| at);
-        let too_early = starts.find(|at| width_of(&text[*at..]) >= width);
-        let start = text.ceil_char_boundary(too_early.map_or(0, |at| at + 1));
-        lines.push(format!("…{}", text[start..].trim()));
-    }
-    lines
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use console::measure_text_width as width_of;
     use proptest::prelude::*;
-
-    #[test]
-    fn an_excerpt_loses_nothing_that_has_room() {
-        let lines = excerpt("Get https://a/b/c: EOF", 14, 2);
-        assert_eq!(lines, ["Get https://a/", "b/c: EOF"]);
-    }
 
     proptest! {
         #[test]
         fn wrapping_keeps_the_text_within_the_width(text in "[a-c é界😀]{0,300}", width in 10..60usize) {
             let lines = wrap(&text, width);
             prop_assert_eq!(lines.concat().replace(' ', ""), text.replace(' ', ""));
-            let short = excerpt(&text, width, 2);
-            prop_assert!(short.len() <= 2);
-            prop_assert!(lines.iter().chain(&short).all(|line| width_of(line) <= width));
+            prop_assert!(lines.iter().all(|line| width_of(line) <= width));
         }
     }
 }

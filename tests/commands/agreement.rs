@@ -63,7 +63,12 @@ fn compare_finding(metrics: &Metrics, key: &str, finding: &Value) {
     };
     assert_sum(metrics, &counter, &finding["count"]);
     assert_eq!(finding["count_not_in_rows"], 0);
+    if let Some(kinds) = finding["kinds"].as_array() {
+        let in_kinds: u64 = kinds.iter().flat_map(|kind| kind["count"].as_u64()).sum();
+        assert_sum(metrics, &counter, &in_kinds.into());
+    }
     for row in finding["rows"].as_array().unwrap() {
+        assert!(row["samples"][0].is_string(), "{row}");
         let labels: String = pairs(&row["labels"])
             .map(|(name, value)| format!("{name}={value},"))
             .collect();

@@ -19,5 +19,6 @@ mod page;
 mod prometheus;
 mod readme;
 mod report;
+mod samples;
 mod streams;
 mod terminal;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::logs::*;
 
 /// Gives `check` the text and the JSON of `log`.
-fn report(log: &[String], flags: &[&str], check: impl FnOnce(&str, &Value)) {
+pub fn report(log: &[String], flags: &[&str], check: impl FnOnce(&str, &Value)) {
     let folder = Folder::new();
     let path = folder.write("a.log", &log.concat());
     let arguments = [flags, &[&path]].concat();
@@ -17,7 +17,7 @@ fn report(log: &[String], flags: &[&str], check: impl FnOnce(&str, &Value)) {
     );
 }
 
-fn column(list: &Value, key: &str) -> Value {
+pub fn column(list: &Value, key: &str) -> Value {
     list.as_array()
         .unwrap()
         .iter()
@@ -74,7 +74,7 @@ fn the_json_keeps_its_keys() {
         let run = json!({
             "version": "v1.30.2", "start_logged": true, "start_time": time("00"),
             "time_to_ready_seconds": 3.0, "end": "fatal", "end_time": time("40"),
-            "fatal_reason": "other", "fatal_message": "gone",
+            "fatal_reason": "other", "fatal_detail": null, "fatal_message": "gone",
             "first_time": time("00"), "last_time": time("40"), "signal_visible": visible,
         });
         let expected = json!({
@@ -89,8 +89,10 @@ fn the_json_keeps_its_keys() {
         let expected = json!({
             "count": 1, "reasons": {"eof": 1}, "first_time": time("30"), "last_time": time("30"),
             "sum_seconds": null, "max_seconds": null, "count_not_in_rows": 0, "rows_exact": true,
+            "kinds": null, "kinds_exact": null,
             "rows": [{
                 "labels": {"subnet": "10.0.0.0/24", "network": "unknown"}, "message": null,
+                "samples": ["http: TLS handshake error from 10.0.0.1:4000: EOF"],
                 "count": 1, "reasons": {"eof": 1}, "first_time": time("30"), "last_time": time("30"),
                 "sum_seconds": null, "max_seconds": null,
             }],

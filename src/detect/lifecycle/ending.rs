@@ -8,7 +8,7 @@ use crate::bytes::Text;
 use crate::clock::Times;
 use crate::detect::event::Emit;
 use crate::detect::text::message::Message;
-use crate::labels::one_line;
+use crate::labels::abridged;
 use crate::time::{MINUTE, Micros};
 
 const LAST_WORDS_BYTES: usize = 4000;
@@ -141,11 +141,12 @@ impl Lifecycle {
         } else {
             cause
         };
+        let message = abridged(words, LAST_WORDS_BYTES);
         let words = &words[..words.len().min(LAST_WORDS_BYTES + 4)];
         let death = Death {
             reason,
             detail: detail::of_last_words(cause, words, &self.process.etcd_address),
-            message: one_line(words, LAST_WORDS_BYTES),
+            message,
         };
         self.end_run(Phase::Died(death), times, emit);
     }

@@ -29,7 +29,7 @@ pub(crate) enum Measure {
 /// row, and the other labels tell rows apart.
 #[derive(Clone, Copy)]
 pub(crate) enum Rows {
-    /// One line, whatever the labels.
+    /// One line, whatever the labels, with a sample of each cause beneath it.
     Brief,
     /// A table of the worst rows.
     Table,
@@ -39,7 +39,7 @@ pub(crate) enum Rows {
     TableWithAside(&'static str),
     /// A table of the rows whose first label passes this test.
     TableOfOnly(fn(&[u8]) -> bool),
-    /// The log's own words for each Go file, at the end of the report. The title is a singular noun.
+    /// The log's own words for each shape of message, at the end of the report. The title is a singular noun.
     Messages,
 }
 

@@ -5,8 +5,7 @@ use crate::decode::{Record, RecordKind, split_quoted, unescape};
 use crate::time::Micros;
 
 /// How the line begins that reports a request's unexpected error.
-pub(in crate::detect) const REQUEST_ERROR: &str =
-    "apiserver received an error that is not an metav1.Status: ";
+pub(crate) const REQUEST_ERROR: &str = "apiserver received an error that is not an metav1.Status: ";
 
 pub(in crate::detect) struct Message<'a> {
     pub record: &'a Record<'a>,

@@ -25,10 +25,29 @@ fn shift_for(period: Period, least: u32) -> u32 {
 impl Activity {
     #[inline]
     pub(super) fn add(&mut self, time: Micros) {
-        let old = self.period.unwrap_or(Period::at(time));
-        Period::widen(&mut self.period, Some(time));
-        let period = self.period.unwrap_or(old);
-        let shift = shift_for(period, self.shift);
+        let origin = self.cover(Period::at(time), 0);
+        self.raise((time >> self.shift) - origin, 1);
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        if let Some(period) = other.period {
+            let origin = self.cover(period, other.shift);
+            for (bin, count) in (period.first >> other.shift..).zip(&other.bins) {
+                self.raise((bin >> (self.shift - other.shift)) - origin, *count);
+            }
+        }
+    }
+
+    /// Widens the bins until they hold `more` too, and returns the number of the first.
+    #[inline]
+    fn cover(&mut self, more: Period, least_shift: u32) -> Micros {
+        let old = self.period.unwrap_or(more);
+        let period = Period {
+            first: old.first.min(more.first),
+            last: old.last.max(more.last),
+        };
+        self.period = Some(period);
+        let shift = shift_for(period, self.shift.max(least_shift));
         let origin = period.first >> shift;
         if shift != self.shift || origin != old.first >> shift {
             let old_origin = old.first >> self.shift;
@@ -37,7 +56,7 @@ impl Activity {
             }
             self.shift = shift;
         }
-        self.raise((time >> shift) - origin, 1);
+        origin
     }
 
     #[inline]
@@ -100,6 +119,10 @@ mod tests {
                 activity
             };
             let shuffled = gather(&times);
+            let (some, others) = times.split_at(times.len() / 2);
+            let mut merged = gather(some);
+            merged.merge(&gather(others));
+            prop_assert_eq!(&shuffled.bins, &merged.bins);
             times.sort_unstable();
             prop_assert_eq!(&shuffled.bins, &gather(&times).bins);
             prop_assert!(shuffled.bins.len() <= MOST_BINS as usize);

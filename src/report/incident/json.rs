@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::figures::Figures;
 use super::summary::{Summary, Topic};
-use super::top_k::Figures;
+use super::top_k::Row;
 use crate::advice::FIRST_STEP;
 use crate::decode::Level;
 use crate::detect::{Death, GatedSignal, Milestone, Phase, Run, Visibility};
@@ -84,6 +85,8 @@ struct Finding<'a> {
     rows: Vec<RowEntry<'a>>,
     count_not_in_rows: u64,
     rows_exact: bool,
+    kinds: Option<Vec<KindEntry<'a>>>,
+    kinds_exact: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -92,6 +95,16 @@ struct RowEntry<'a> {
     #[serde(flatten)]
     counts: Counts<'a>,
     message: Option<&'a str>,
+    samples: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct KindEntry<'a> {
+    labels: Map<'a, &'a str>,
+    shape: &'a str,
+    #[serde(flatten)]
+    counts: Counts<'a>,
+    sample: &'a str,
 }
 
 #[derive(Serialize)]
@@ -177,13 +190,21 @@ pub(in crate::report) fn run(run: &Run) -> RunEntry<'_> {
 }
 
 fn finding(topic: &Topic, top: usize) -> (&str, Finding<'_>) {
-    let (ranking, names) = (&topic.ranking, &topic.label_names);
+    let ranking = &topic.ranking;
     let rows = ranking.rows.iter().take(top).map(|row| RowEntry {
-        labels: (names.iter().map(String::as_str))
-            .zip(row.labels.iter().map(String::as_str))
-            .collect(),
+        labels: labels(topic, row),
         counts: counts(&row.figures),
         message: row.message.as_deref(),
+        samples: row.samples(),
+    });
+    let kinds = topic.kinds.as_ref().map(|kinds| {
+        let entries = kinds.rows.iter().take(top).map(|kind| KindEntry {
+            labels: labels(topic, kind),
+            shape: &kind.shape,
+            counts: counts(&kind.figures),
+            sample: kind.sample(),
+        });
+        entries.collect()
     });
     let rows: Vec<_> = rows.collect();
     let in_rows: u64 = rows.iter().map(|row| row.counts.count).sum();
@@ -192,8 +213,15 @@ fn finding(topic: &Topic, top: usize) -> (&str, Finding<'_>) {
         rows,
         count_not_in_rows: ranking.total.count - in_rows,
         rows_exact: !ranking.has_dropped_rows,
+        kinds,
+        kinds_exact: topic.kinds.as_ref().map(|kinds| !kinds.has_dropped_rows),
     };
     (&topic.key, finding)
+}
+
+fn labels<'a>(topic: &'a Topic, row: &'a Row) -> Map<'a, &'a str> {
+    let names = topic.label_names.iter().map(String::as_str);
+    names.zip(row.labels.iter().map(String::as_str)).collect()
 }
 
 fn counts(figures: &Figures) -> Counts<'_> {

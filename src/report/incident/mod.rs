@@ -1,9 +1,14 @@
 //! What happened in a log: [`Summarizer`] gathers it from the events, [`text`] and [`json`] tell it.
 
 mod activity;
+mod excerpt;
+mod figures;
 mod json;
+mod messages;
 mod run_list;
 mod runs;
+mod sample;
+mod shape;
 mod sheet;
 mod summarizer;
 mod summary;

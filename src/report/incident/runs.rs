@@ -1,10 +1,12 @@
 //! The timeline of runs, as text.
 
+use super::excerpt::excerpt;
 use super::run_list::{RunList, most_telling};
+use super::sample;
 use super::sheet::Sheet;
 use crate::detect::{Death, Milestone, Run};
 use crate::report::run_words;
-use crate::report::screen::{Tone, cut, excerpt, fit};
+use crate::report::screen::{Tone, cut, fit};
 use crate::report::words::counted;
 
 const MESSAGE_LINES: usize = 3;
@@ -74,7 +76,8 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
         if let Some(Death { message, .. }) = run.death()
             && last_message.replace(message) != Some(message)
         {
-            for line in excerpt(message, screen.width - 4, MESSAGE_LINES) {
+            let (words, room) = (sample::of(message.as_bytes()), screen.width - 4);
+            for line in excerpt(&words, room, MESSAGE_LINES, room - 2) {
                 sheet.line(format!("    {line}"));
             }
         }

@@ -4,12 +4,28 @@ use super::summary::Summary;
 use crate::report::screen::{Screen, Tone, wrap};
 use crate::time::{DAY, Micros, Period};
 
+/// How much of everything is drawn.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub runs: usize,
+    /// Of each table.
+    pub rows: usize,
+    /// How many of a row's reasons have a sample.
+    pub reasons: usize,
+    /// Of unrecognised errors, and of each signal that has only one line.
+    pub kinds: usize,
+    /// The most lines for the sample of a failure. That of a slow call has one at most.
+    pub sample_lines: usize,
+    pub samples_slow_calls: bool,
+    /// No blank lines, and long rows are cut rather than continued.
+    pub is_tight: bool,
+}
+
 /// One apiserver's part of the report.
 pub(super) struct Sheet<'a> {
     pub summary: &'a Summary,
     pub screen: &'a Screen,
-    /// No blank lines, and long rows are cut rather than continued.
-    pub is_tight: bool,
+    pub layout: Layout,
     pub lines: Vec<String>,
 }
 
@@ -19,7 +35,7 @@ impl Sheet<'_> {
     }
 
     pub(super) fn gap(&mut self) {
-        if !self.is_tight {
+        if !self.layout.is_tight {
             self.line("");
         }
     }

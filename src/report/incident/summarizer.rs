@@ -1,8 +1,10 @@
 //! Gathers one apiserver's events into a summary.
 
+use super::figures::Sighting;
 use super::run_list::RunList;
 use super::summary::{LogFacts, Summary, Topic, Totals};
-use super::top_k::{Sighting, TopK};
+use super::top_k::TopK;
+use super::{sample, shape};
 use crate::config::Config;
 use crate::detect::{
     Event, MOST_LABELS, Observer, Phase, Rows, Run, RunChange, Runs, Signal, Value,
@@ -31,6 +33,27 @@ struct SignalRows {
     labels: Vec<(usize, String)>,
     all: TopK,
     selection: Option<TopK>,
+    kinds: Option<Kinds>,
+}
+
+/// Counts a signal's events by their words too, with buffers for those and for their shape.
+struct Kinds {
+    rows: TopK,
+    words: Vec<u8>,
+    shape: String,
+}
+
+impl Kinds {
+    fn add(&mut self, layout: Rows, labels: &[&[u8]], sighting: Sighting) {
+        let words = sample::plain_words(sighting.message.unwrap_or_default(), &mut self.words);
+        let telling = match layout {
+            // What failed is known, in whichever wording, so only the cause can differ.
+            Rows::Brief => shape::cause(words),
+            _ => words,
+        };
+        shape::mask(telling, &mut self.shape);
+        self.rows.add_with_shape(labels, &self.shape, sighting);
+    }
 }
 
 fn is_reason(label: &str) -> bool {
@@ -50,14 +73,21 @@ impl SignalRows {
         if let Rows::TableLedBy(first) = layout {
             labels.sort_by_key(|(_, name)| name != first);
         }
+        let mut all = new_rows();
+        all.keeps_messages = matches!(layout, Rows::Messages);
         Self {
             reason: signal
                 .labels()
                 .iter()
                 .position(|label| is_reason(label.name)),
             labels,
-            all: new_rows(),
-            selection: matches!(layout, Rows::TableOfOnly(_)).then(new_rows),
+            all,
+            selection: matches!(layout, Rows::TableOfOnly(_)).then(&new_rows),
+            kinds: matches!(layout, Rows::Brief | Rows::Messages).then(|| Kinds {
+                rows: new_rows(),
+                words: Vec::new(),
+                shape: String::new(),
+            }),
         }
     }
 
@@ -67,6 +97,11 @@ impl SignalRows {
             *label = metric_labels[*place];
         }
         let is_selected = matches!(layout, Rows::TableOfOnly(selects) if selects(labels[0]));
+        if let Some(kinds) = &mut self.kinds {
+            labels[self.labels.len()] = sighting.reason.unwrap_or_default().as_bytes();
+            let with_reason = self.labels.len() + usize::from(self.reason.is_some());
+            kinds.add(layout, &labels[..with_reason], sighting);
+        }
         let labels = &labels[..self.labels.len()];
         self.all.add(labels, sighting);
         if let Some(selection) = self.selection.as_mut().filter(|_| is_selected) {
@@ -136,7 +171,7 @@ impl<'a> Summarizer<'a> {
                 Some(Value::Listed(reason, _)) => Some(reason),
                 _ => None,
             },
-            message: matches!(layout, Rows::Messages).then_some(message),
+            message: Some(message),
             ..plain
         };
         (self.config.subnets).with_texts(values, true, |labels| rows.add(layout, labels, sighting));
@@ -164,6 +199,7 @@ impl<'a> Summarizer<'a> {
                 label_names: rows.labels.into_iter().map(|(_, name)| name).collect(),
                 ranking: rows.all.finish(),
                 selection: rows.selection.map(TopK::finish),
+                kinds: rows.kinds.map(|kinds| kinds.rows.finish()),
             };
             (signal, topic)
         };
@@ -180,6 +216,7 @@ impl<'a> Summarizer<'a> {
                 .collect(),
             ranking: rows.finish(),
             selection: None,
+            kinds: None,
         };
         let rules = self.config.catalog.rules().iter().zip(self.rules);
         Summary {

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::figures::Figures;
 use super::run_list::RunList;
-use super::top_k::{Figures, Ranking};
+use super::top_k::Ranking;
 use crate::advice::Step;
 use crate::decode::Level;
 use crate::detect::{Signal, Visibility};
@@ -41,6 +42,8 @@ pub(super) struct Topic {
     pub ranking: Ranking,
     /// What the text shows instead, if that is not all rows.
     pub selection: Option<Ranking>,
+    /// Where the text has no table: the rows, split by reason and by the shape of their words.
+    pub kinds: Option<Ranking>,
 }
 
 pub(crate) struct Summary {

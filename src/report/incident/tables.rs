@@ -1,12 +1,17 @@
 //! The tables of findings, as text. They share their columns, and a title carries its table's totals.
 
+use std::collections::HashSet;
+
 use console::measure_text_width as width_of;
 
+use super::excerpt::excerpt;
+use super::figures::Figures;
 use super::sheet::Sheet;
-use super::top_k::{Figures, Ranking, Row};
+use super::summary::Topic;
+use super::top_k::{Ranking, Row};
 use crate::detect::Rows;
 use crate::labels::UNKNOWN;
-use crate::report::screen::{Tone, cut, excerpt, fit};
+use crate::report::screen::{Tone, cut, fit};
 use crate::report::words::{counted, duration, number};
 
 struct Line<'a> {
@@ -15,18 +20,19 @@ struct Line<'a> {
     /// Follows the name, or goes beneath it if there is no room.
     detail: String,
     figures: Option<&'a Figures>,
+    /// The log's own words, each behind what tells it from the others.
+    samples: Vec<(String, &'a str)>,
 }
 
-/// Draws at most `most` rows of each table.
-pub(super) fn draw(sheet: &mut Sheet, most: usize) {
-    let summary = sheet.summary;
+pub(super) fn draw(sheet: &mut Sheet) {
+    let (summary, most) = (sheet.summary, sheet.layout.rows);
     let (mut lines, mut brief) = (Vec::new(), Vec::new());
     for (signal, topic) in &summary.signals {
         let (title, layout) = (signal.entry().report_title, signal.entry().report_rows);
         let ranking = topic.selection.as_ref().unwrap_or(&topic.ranking);
         match (layout, ranking.rows.first()) {
             (_, None) | (Rows::Messages, _) => {}
-            (Rows::Brief, _) => brief.push((title, ranking)),
+            (Rows::Brief, _) => brief.push((title, topic)),
             (_, Some(worst)) => {
                 let noun = topic.label_names.first().filter(|name| *name == "subnet");
                 lines.push(Line {
@@ -34,13 +40,14 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
                     name: format!("{title}{}", extent(ranking, noun.map(String::as_str), most)),
                     detail: String::new(),
                     figures: (worst.figures.count < ranking.total.count).then_some(&ranking.total),
+                    samples: Vec::new(),
                 });
                 lines.extend(
                     ranking
                         .rows
                         .iter()
                         .take(most)
-                        .map(|row| table_line(row, layout)),
+                        .map(|row| table_line(row, layout, sheet.layout.reasons)),
                 );
             }
         }
@@ -49,12 +56,13 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
         .rules
         .iter()
         .filter(|rule| rule.ranking.total.count > 0);
-    brief.extend(rules.map(|rule| (rule.key.as_str(), &rule.ranking)));
-    lines.extend(brief.into_iter().map(|(title, ranking)| Line {
+    brief.extend(rules.map(|rule| (rule.key.as_str(), rule)));
+    lines.extend(brief.into_iter().map(|(title, topic)| Line {
         tone: Tone::Title,
         name: title.to_owned(),
-        detail: in_brief(ranking, most),
-        figures: Some(&ranking.total),
+        detail: in_brief(&topic.ranking, most),
+        figures: Some(&topic.ranking.total),
+        samples: samples_of_kinds(topic, sheet.layout.kinds),
     }));
     if !lines.is_empty() {
         sheet.gap();
@@ -62,7 +70,7 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
     }
 }
 
-fn table_line(row: &Row, layout: Rows) -> Line<'_> {
+fn table_line(row: &Row, layout: Rows, most_samples: usize) -> Line<'_> {
     let reasons = row.figures.reasons_in_words();
     let (labels, detail) = match (layout, &row.labels[..]) {
         (Rows::TableWithAside(word), [labels @ .., last]) => {
@@ -70,12 +78,29 @@ fn table_line(row: &Row, layout: Rows) -> Line<'_> {
         }
         (_, labels) => (labels, reasons),
     };
+    let samples = row.samples().into_iter().take(most_samples);
     Line {
+        samples: samples.map(|words| (String::new(), words)).collect(),
         tone: Tone::Plain,
         name: format!("  {}", name(labels)),
         detail,
         figures: Some(&row.figures),
     }
+}
+
+/// The commonest kind of each label and reason is chosen before the second of any.
+fn samples_of_kinds(topic: &Topic, most: usize) -> Vec<(String, &str)> {
+    let all = topic.kinds.as_ref().map_or(&[][..], |kinds| &kinds.rows);
+    let mut seen = HashSet::new();
+    let (firsts, others): (Vec<_>, Vec<_>) = all.iter().partition(|kind| seen.insert(&kind.labels));
+    let mut shown: Vec<_> = firsts.into_iter().chain(others).take(most).collect();
+    shown.sort_by_key(|kind| kind.figures.weight());
+    let count = |kind: &Row| match all.len() {
+        1 => String::new(),
+        _ => format!("{}× ", number(kind.figures.count)),
+    };
+    let samples = (shown.into_iter()).map(|kind| (count(kind), kind.sample()));
+    samples.collect()
 }
 
 /// The worst rows' names, or the reasons of a topic that has no labels.
@@ -95,7 +120,7 @@ fn in_brief(ranking: &Ranking, most: usize) -> String {
 }
 
 /// How many rows there are, and whether all are shown.
-fn extent(ranking: &Ranking, noun: Option<&str>, most: usize) -> String {
+pub(super) fn extent(ranking: &Ranking, noun: Option<&str>, most: usize) -> String {
     let rows = ranking.rows.len();
     match noun {
         _ if ranking.has_dropped_rows => ", too many to rank exactly".to_owned(),
@@ -106,7 +131,7 @@ fn extent(ranking: &Ranking, noun: Option<&str>, most: usize) -> String {
 }
 
 /// A row's labels, less those that the log did not give.
-fn name(labels: &[String]) -> String {
+pub(super) fn name(labels: &[String]) -> String {
     let known: Vec<_> = labels
         .iter()
         .map(String::as_str)
@@ -166,13 +191,18 @@ fn draw_lines(sheet: &mut Sheet, lines: &[Line]) {
     let head = join(heads);
     let room = screen.width.saturating_sub(head.len());
     let widths = lines.iter().map(|line| match line.width() {
-        whole if whole <= room || sheet.is_tight => whole,
+        whole if whole <= room || sheet.layout.is_tight => whole,
         _ => width_of(&line.name),
     });
     let name_width = (widths.max().unwrap_or(0) + 1).min(room);
-    sheet.line(screen.paint(Tone::Faint, (" ".repeat(name_width) + &head).trim_end()));
+    let hint = match sheet.layout.sample_lines {
+        0 => "--top 1 adds the log's words",
+        _ => "",
+    };
+    sheet.line(screen.paint(Tone::Faint, (fit(hint, name_width) + &head).trim_end()));
     for (line, cells) in lines.iter().zip(&rows) {
-        let is_inline = !line.detail.is_empty() && (sheet.is_tight || line.width() <= name_width);
+        let is_inline =
+            !line.detail.is_empty() && (sheet.layout.is_tight || line.width() <= name_width);
         let mut front = screen.paint(line.tone, &cut(&line.name, name_width));
         if is_inline {
             front += &format!(": {}", line.detail);
@@ -181,6 +211,24 @@ fn draw_lines(sheet: &mut Sheet, lines: &[Line]) {
         if !is_inline && !line.detail.is_empty() {
             sheet.line(cut(&format!("    {}", line.detail), screen.width));
         }
+        draw_samples(sheet, line);
+    }
+}
+
+fn draw_samples(sheet: &mut Sheet, line: &Line) {
+    let most = match line.figures.and_then(|figures| figures.longest) {
+        Some(_) => usize::from(sheet.layout.samples_slow_calls),
+        None => sheet.layout.sample_lines,
+    };
+    for (count, words) in line.samples.iter().filter(|_| most > 0) {
+        let mut front = format!("    > {count}");
+        let indent = width_of(&front);
+        let room = sheet.screen.width - indent;
+        // The row says what failed, so a single line is all for the cause.
+        for part in excerpt(words, room, most, room * 2 / 5 * (most - 1)) {
+            sheet.line(sheet.screen.paint(Tone::Faint, &(front + &part)));
+            front = " ".repeat(indent);
+        }
     }
 }
 
@@ -188,45 +236,5 @@ impl Line<'_> {
     /// With the detail after the name.
     fn width(&self) -> usize {
         width_of(&self.name) + width_of(&self.detail) + if self.detail.is_empty() { 0 } else { 2 }
-    }
-}
-
-/// These get the whole width, because their message is all that there is to know of them.
-pub(super) fn draw_messages(sheet: &mut Sheet, most: usize) {
-    for (signal, topic) in &sheet.summary.signals {
-        if let Rows::Messages = signal.entry().report_rows {
-            draw_messages_of(sheet, signal.entry().report_title, &topic.ranking, most);
-        }
-    }
-}
-
-fn draw_messages_of(sheet: &mut Sheet, noun: &str, ranking: &Ranking, most: usize) {
-    let Some(worst) = ranking.rows.first() else {
-        return;
-    };
-    let title = counted(ranking.total.count, noun) + &extent(ranking, Some("Go file"), most);
-    sheet.gap();
-    sheet.paragraph(Tone::Title, &title);
-    let width = number(worst.figures.count).len();
-    for row in ranking.rows.iter().take(most) {
-        let first = sheet.time(row.figures.activity.period.map(|period| period.first));
-        let (count, message) = (
-            number(row.figures.count),
-            row.message.as_deref().unwrap_or(""),
-        );
-        let text = format!("{first} {}: {message}", name(&row.labels));
-        let room = sheet.screen.width - width - 4;
-        let lines = match sheet.is_tight {
-            true => vec![cut(&text, room).into_owned()],
-            false => excerpt(&text, room, 2),
-        };
-        for (at, line) in lines.iter().enumerate() {
-            let front = if at == 0 {
-                format!("{count}×")
-            } else {
-                String::new()
-            };
-            sheet.line(format!("  {front:>0$} {line}", width + 1));
-        }
     }
 }

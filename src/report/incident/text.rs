@@ -1,56 +1,78 @@
 //! The report for a person: as much as fits one screen, the worst first.
 
-use super::sheet::Sheet;
+use super::sheet::{Layout, Sheet};
 use super::summary::Summary;
-use super::{runs, tables};
+use super::{messages, runs, tables};
 use crate::decode::Level;
 use crate::detect::GatedSignal;
 use crate::report::screen::{Screen, Tone, wrap};
 use crate::report::words::counted;
 use crate::time::Period;
 
-/// More rows than this are noise, however tall the screen is.
-const MOST_ROWS: usize = 5;
+/// The rows of a table, the kinds and the lines of a sample, in the order in which they are tried.
+/// More rows than five are noise, however tall the screen is.
+const SIZES: [(usize, usize, usize); 9] = [
+    (5, 5, 3),
+    (5, 5, 2),
+    (4, 5, 2),
+    (3, 5, 2),
+    (2, 4, 2),
+    (2, 3, 1),
+    (1, 3, 2),
+    (1, 3, 1),
+    (1, 2, 1),
+];
 
 /// With `top` rows in each table, or else as many as fit. Apiservers share the screen.
 pub(crate) fn text(summaries: &[Summary], top: Option<usize>, screen: &Screen) -> String {
-    let draw = |rows: usize, runs: usize, is_tight: bool| {
-        let sheets = summaries
-            .iter()
-            .map(|one| draw_sheet(one, screen, rows, runs, is_tight));
+    let draw = |layout| {
+        let sheets = summaries.iter().map(|one| draw_sheet(one, screen, layout));
         sheets.collect::<Vec<_>>().join("\n")
     };
+    let roomy = |(rows, kinds, lines): (usize, usize, usize)| Layout {
+        runs: top.unwrap_or(2 * rows + 1),
+        rows,
+        reasons: rows.div_ceil(2),
+        kinds,
+        sample_lines: lines,
+        samples_slow_calls: true,
+        is_tight: false,
+    };
     if let Some(top) = top {
-        return draw(top, top, false);
+        return draw(roomy((top, top, 2)));
     }
-    let mut tries = (1..=MOST_ROWS)
-        .rev()
-        .map(|rows| draw(rows, 2 * rows + 1, false));
+    let tight = |sample_lines, samples_slow_calls| Layout {
+        sample_lines,
+        samples_slow_calls,
+        is_tight: true,
+        ..roomy((1, 1, 1))
+    };
+    // Several apiservers may need more than a screen anyway, so they keep their samples.
+    let bare = (summaries.len() == 1).then(|| tight(0, false));
+    let layouts = SIZES.into_iter().map(roomy);
+    let mut tries = layouts
+        .chain([tight(1, true), tight(1, false)])
+        .chain(bare)
+        .map(draw);
     tries
         .find(|text| text.lines().count() <= screen.height)
-        .unwrap_or_else(|| draw(1, 3, true))
+        .unwrap_or_else(|| draw(tight(1, false)))
 }
 
-fn draw_sheet(
-    summary: &Summary,
-    screen: &Screen,
-    rows: usize,
-    runs: usize,
-    is_tight: bool,
-) -> String {
+fn draw_sheet(summary: &Summary, screen: &Screen, layout: Layout) -> String {
     let mut sheet = Sheet {
         summary,
         screen,
-        is_tight,
+        layout,
         lines: Vec::new(),
     };
     sheet.paragraph(Tone::Title, &summary.log.apiserver);
     if summary.totals.records.iter().any(|count| *count > 0) {
         heading(&mut sheet);
-        runs::draw(&mut sheet, runs);
-        tables::draw(&mut sheet, rows);
+        runs::draw(&mut sheet, layout.runs);
+        tables::draw(&mut sheet);
         blind_spots(&mut sheet);
-        tables::draw_messages(&mut sheet, rows);
+        messages::draw(&mut sheet);
     } else {
         let why = summary.missed_window();
         sheet.paragraph(Tone::Warning, why.as_deref().unwrap_or("the log is empty"));
@@ -89,7 +111,7 @@ fn heading(sheet: &mut Sheet) {
         sheet.line(whole);
     } else {
         sheet.line(&facts[0]);
-        if !sheet.is_tight || log.truncated_lines > 0 {
+        if !sheet.layout.is_tight || log.truncated_lines > 0 {
             sheet.paragraph(Tone::Plain, &facts[1..].join(" · "));
         }
     }
@@ -121,7 +143,7 @@ fn blind_spots(sheet: &mut Sheet) {
     for sentence in sentences.iter().flatten() {
         sheet.paragraph(Tone::Warning, sentence);
     }
-    let most = if sheet.is_tight { 1 } else { usize::MAX };
+    let most = if sheet.layout.is_tight { 1 } else { usize::MAX };
     for step in sheet.summary.log.advice.iter().take(most) {
         for line in wrap(&step.to_string(), sheet.screen.width - 2) {
             sheet.line(format!("  {line}"));

@@ -2,76 +2,61 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
-use super::activity::Activity;
+use super::figures::{Figures, Sighting};
+use super::{sample, shape};
 use crate::labels::{UNKNOWN, label_text, one_line};
-use crate::time::Micros;
 
 /// Ends each label value in a key. UTF-8 never holds this byte.
 const TERMINATOR: u8 = 0xff;
 const MESSAGE_BYTES: usize = 400;
-
-/// One event, apart from its labels.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sighting<'a> {
-    pub at: Option<Micros>,
-    pub reason: Option<&'static str>,
-    pub duration: Option<Micros>,
-    pub message: Option<&'a [u8]>,
-}
-
-/// What is known of a set of events.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Figures {
-    pub count: u64,
-    pub reasons: Vec<(&'static str, u64)>,
-    pub total_duration: Micros,
-    pub longest: Option<Micros>,
-    pub activity: Activity,
-}
-
-impl Figures {
-    #[inline]
-    pub(super) fn add(&mut self, sighting: Sighting) {
-        self.count += 1;
-        if let Some(reason) = sighting.reason {
-            match self.reasons.iter_mut().find(|(known, _)| *known == reason) {
-                Some((_, count)) => *count += 1,
-                None => self.reasons.push((reason, 1)),
-            }
-        }
-        let duration = sighting.duration.unwrap_or(0);
-        self.total_duration = self.total_duration.saturating_add(duration);
-        self.longest = self.longest.max(sighting.duration);
-        if let Some(at) = sighting.at {
-            self.activity.add(at);
-        }
-    }
-
-    /// Slow calls are worse the longer they took in all, and failures the more there were.
-    fn weight(&self) -> Reverse<(Micros, u64)> {
-        Reverse((self.total_duration, self.count))
-    }
-
-    /// Such as `eof 12, reset 3`, the commonest first.
-    pub(super) fn reasons_in_words(&self) -> String {
-        let mut reasons = self.reasons.clone();
-        reasons.sort_by_key(|&(reason, count)| (Reverse(count), reason));
-        reasons.retain(|(reason, _)| *reason != UNKNOWN);
-        let describe = |&(reason, count): &(&str, u64)| match self.count - count {
-            0 => reason.to_owned(),
-            _ => format!("{reason} {}", crate::report::words::number(count)),
-        };
-        reasons.iter().map(describe).collect::<Vec<_>>().join(", ")
-    }
-}
+/// A message can name a pod, its namespace and its node, each like a plain word.
+const MOST_NAMES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub(super) struct Row {
     pub labels: Vec<String>,
+    /// What its messages have in common. It is empty where the labels alone tell rows apart.
+    pub shape: String,
     pub figures: Figures,
-    /// The first event's message.
+    /// For each reason, the words of its first event. Slow calls have only those of the longest.
+    samples: Vec<(Option<&'static str>, String)>,
+    /// The first event's message as it was logged, if the table keeps that.
     pub message: Option<String>,
+}
+
+impl Row {
+    #[inline]
+    fn add(&mut self, sighting: Sighting) {
+        if let Some(message) = sighting.message {
+            let is_wanted = match sighting.duration {
+                Some(_) => sighting.duration > self.figures.longest,
+                None => (self.samples.iter()).all(|(reason, _)| *reason != sighting.reason),
+            };
+            if is_wanted {
+                self.samples.retain(|_| sighting.duration.is_none());
+                self.samples.push((sighting.reason, sample::of(message)));
+            }
+        }
+        self.figures.add(sighting);
+    }
+
+    /// That of the commonest reason comes first.
+    pub(super) fn samples(&self) -> Vec<&str> {
+        let mut samples = Vec::from_iter(&self.samples);
+        samples.sort_by_key(|(reason, _)| {
+            let mut counts = self.figures.reasons.iter();
+            let count = counts.find(|(known, _)| Some(*known) == *reason);
+            (Reverse(count.map(|(_, count)| *count)), *reason)
+        });
+        samples.iter().map(|(_, words)| words.as_str()).collect()
+    }
+
+    /// For a kind, which has only one reason.
+    pub(super) fn sample(&self) -> &str {
+        self.samples.first().map_or("", |(_, words)| words)
+    }
 }
 
 pub(super) struct TopK {
@@ -79,6 +64,7 @@ pub(super) struct TopK {
     rows: HashMap<Box<[u8]>, Row, foldhash::fast::RandomState>,
     most_rows: usize,
     label_bytes: usize,
+    pub keeps_messages: bool,
     has_dropped_rows: bool,
     key: Vec<u8>,
 }
@@ -101,6 +87,7 @@ impl TopK {
             rows: HashMap::default(),
             most_rows,
             label_bytes,
+            keeps_messages: false,
             has_dropped_rows: false,
             key: Vec::new(),
         }
@@ -108,42 +95,76 @@ impl TopK {
 
     #[inline]
     pub(super) fn add(&mut self, labels: &[&[u8]], sighting: Sighting) {
+        self.add_with_shape(labels, "", sighting);
+    }
+
+    #[inline]
+    pub(super) fn add_with_shape(&mut self, labels: &[&[u8]], shape: &str, sighting: Sighting) {
         self.total.add(sighting);
-        self.set_key(labels.iter().map(|label| match label {
+        let bounded = labels.iter().map(|label| match label {
             [] => UNKNOWN.as_bytes(),
             _ => &label[..label.len().min(4096)],
-        }));
+        });
+        self.set_key(bounded, shape);
         match self.rows.get_mut(self.key.as_slice()) {
-            Some(row) => row.figures.add(sighting),
-            None => self.admit(labels, sighting),
+            Some(row) => row.add(sighting),
+            None => self.admit(labels, shape, sighting),
         }
     }
 
     #[inline]
-    fn set_key<'a>(&mut self, labels: impl Iterator<Item = &'a [u8]>) {
+    fn set_key<'a>(&mut self, labels: impl Iterator<Item = &'a [u8]>, shape: &str) {
         self.key.clear();
         for label in labels {
             self.key.extend_from_slice(label);
             self.key.push(TERMINATOR);
         }
+        self.key.extend_from_slice(shape.as_bytes());
     }
 
     /// Mends the labels as the metrics do, so that both name the same things.
     #[cold]
-    fn admit(&mut self, labels: &[&[u8]], sighting: Sighting) {
+    fn admit(&mut self, labels: &[&[u8]], shape: &str, sighting: Sighting) {
         let mend = |label: &&[u8]| label_text(label, self.label_bytes).0;
         let labels: Vec<_> = labels.iter().map(mend).collect();
-        self.set_key(labels.iter().map(String::as_bytes));
-        if self.rows.len() >= self.most_rows && !self.rows.contains_key(self.key.as_slice()) {
+        self.set_key(labels.iter().map(String::as_bytes), shape);
+        let key = Box::from(self.key.as_slice());
+        if self.rows.len() >= self.most_rows && !self.rows.contains_key(&key) {
+            self.merge_alike_shapes();
             self.drop_lighter_half();
         }
-        let row = self.rows.entry(self.key.as_slice().into());
-        let row = row.or_insert_with(|| Row {
+        let message = sighting.message.filter(|_| self.keeps_messages);
+        let row = self.rows.entry(key).or_insert_with(|| Row {
             labels,
+            shape: shape.to_owned(),
             figures: Figures::default(),
-            message: sighting.message.map(|text| one_line(text, MESSAGE_BYTES)),
+            samples: Vec::new(),
+            message: message.map(|text| one_line(text, MESSAGE_BYTES)),
         });
-        row.figures.add(sighting);
+        row.add(sighting);
+    }
+
+    /// Makes one row of those whose shapes differ only in names. It has the samples of the earliest.
+    fn merge_alike_shapes(&mut self) {
+        for _ in 0..MOST_NAMES {
+            let rows = self.rows.values_mut().filter(|row| !row.shape.is_empty());
+            let mut shapes = Vec::from_iter(rows.map(|row| (&row.labels[..], &mut row.shape)));
+            if !shape::mask_names(&mut shapes) {
+                return;
+            }
+            let mut rows: Vec<_> = self.rows.drain().collect();
+            let first = |row: &Row| row.figures.activity.period.map(|period| period.first);
+            rows.sort_unstable_by(|(a_key, a), (b_key, b)| {
+                (first(a), a_key).cmp(&(first(b), b_key))
+            });
+            for (_, row) in rows {
+                self.set_key(row.labels.iter().map(String::as_bytes), &row.shape);
+                match self.rows.entry(self.key.as_slice().into()) {
+                    Entry::Occupied(mut earlier) => earlier.get_mut().figures.merge(&row.figures),
+                    Entry::Vacant(place) => _ = place.insert(row),
+                }
+            }
+        }
     }
 
     /// Refusing new rows instead would miss a storm that begins after a scan has filled the table.
@@ -152,15 +173,20 @@ impl TopK {
         rows.sort_unstable_by(|(a_key, a), (b_key, b)| {
             (a.figures.weight(), a_key).cmp(&(b.figures.weight(), b_key))
         });
+        self.has_dropped_rows |= rows.len() > self.most_rows / 2;
         rows.truncate(self.most_rows / 2);
         self.rows.extend(rows);
-        self.has_dropped_rows = true;
     }
 
-    pub(super) fn finish(self) -> Ranking {
+    pub(super) fn finish(mut self) -> Ranking {
+        self.merge_alike_shapes();
         let mut rows: Vec<_> = self.rows.into_values().collect();
         rows.sort_unstable_by(|a, b| {
-            (a.figures.weight(), &a.labels).cmp(&(b.figures.weight(), &b.labels))
+            (a.figures.weight(), &a.labels, &a.shape).cmp(&(
+                b.figures.weight(),
+                &b.labels,
+                &b.shape,
+            ))
         });
         Ranking {
             total: self.total,
