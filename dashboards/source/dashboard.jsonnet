@@ -1,4 +1,5 @@
 // The source of ../apiserver-log-exporter.json. `scripts/check-dashboards --write` regenerates it.
+local count = import 'counting.libsonnet';
 local g = import 'grafana.libsonnet';
 local q = import 'promql.libsonnet';
 local state = import 'state.libsonnet';
@@ -13,49 +14,50 @@ local cures = {
   tls_handshake: ' Current apiservers hide TLS errors, even with `-v=2`. `--vmodule=secure_serving=5` shows them, at a risk. With any `--vmodule`, a stalled log reader hangs every request.',
 };
 local onlySlow = ' Only calls that the apiserver logs as slow, mostly those over 500 ms: this is not the latency of all requests.';
-local uncounted = ' "Some, uncounted" means that the log shows one in this range, but from before Prometheus could count it.';
+local uncounted = ' "Some, uncounted": the log has one from before Prometheus could count it.';
 
-local notCounts = [
-  { value: q.hidden, text: 'Hidden', color: 'purple' },
-  { value: q.unknown, text: 'Unknown', color: 'gray' },
-  { value: q.uncounted, text: 'Some, uncounted', color: 'orange' },
-];
+local notLogged = [{ value: q.hidden, text: 'Hidden', color: 'purple' }, { value: q.unknown, text: 'Unknown', color: 'gray' }];
+local someUncounted = [{ value: q.uncounted, text: 'Some, uncounted', color: 'orange' }];
 local noneRecorded = g.whenEmpty('None recorded');
-local maybeHidden = g.whenEmpty('None recorded, or hidden: see whether it is logged, above');
+local maybeHidden = g.whenEmpty('None recorded, or hidden');
 local needsProbe = g.whenEmpty('Unknown without --probe.url');
 local noExporter = g.whenEmpty('No exporter scraped (imported logs have none)');
 
-local headline(title, description, expr) =
-  g.stat(title, description, 'short', [g.instant(expr)]) + g.words(notCounts);
+local headline(title, description, counter, event=null, signal=null) = g.stat(
+  title,
+  description + (if event == null then '' else uncounted),
+  g.count,
+  [g.instant(count.headline(counter, event, signal))],
+) + g.words((if signal == null then [] else notLogged) + (if event == null then [] else someUncounted));
 
 local visibility(title, signal) = g.timeline(
   title,
   'Whether each apiserver writes this signal to its log. Where it is hidden or unknown, the panels below miss that apiserver. Unknown means that the version line has been rotated away and the signal has not been seen.' + cures[signal],
   g.range(q.visibility(signal), targetLegend),
-  [{ value: 0, text: 'Logged', color: 'green' }] + notCounts[:2],
+  [{ value: 0, text: 'Logged', color: 'green' }] + notLogged,
 );
 
-// Bars that never draw a zero. A hidden or unknown signal adds a legend entry with no bars.
+// Bars that never draw a zero. A hidden or unknown signal adds a legend entry, whose bars have no height.
 local signalBars(title, description, signal, counter, label) =
-  local notice(value, text) = 'label_replace(NaN * group((%s) == %d), "%s", "%s", "", "")' %
+  local notice(value, text) = 'label_replace(0 * group((%s) == %d), "%s", "%s", "", "")' %
                               [q.visibility(signal), value, label, text];
-  g.bars(title, description + cures[signal], [g.range(std.join('\nor ', [
-    q.perStep(counter, [label]) + ' > 0',
+  g.bars(title, description, [g.range(std.join('\nor ', [
+    count.perStep(counter, [label]),
     notice(q.hidden, 'HIDDEN on an apiserver'),
     notice(q.unknown, 'UNKNOWN on an apiserver'),
   ]), '{{%s}}' % label)]) + maybeHidden;
 
-local top(counter, columns) = 'topk(20, %s > 0)' % q.inRange(counter, [column[0] for column in columns]);
+local top(counter, columns) = 'topk(20, %s)' % count.inRange(counter, [column[0] for column in columns]);
 
 // The top rows, and a row for each apiserver that may not log the signal.
 local signalTable(title, description, signal, counter, columns, heading) = g.table(
   title,
-  description + cures[signal],
-  'short',
+  description,
+  g.count,
   '%s\nor min by (apiserver) (%s) < 0' % [top(counter, columns), q.visibilityInRange(signal)],
   columns + [['apiserver', 'Missing from this table']],
   heading,
-) + g.words(notCounts) + maybeHidden;
+) + g.words(notLogged) + maybeHidden;
 
 // Counters that each have one label of their own, and that differ in it.
 local otherErrors =
@@ -66,47 +68,77 @@ local otherErrors =
     ['watch_terminations_total', 'resource', 'Watch terminated'],
     ['unrecognized_errors_total', 'file', 'Unrecognized error'],
   ];
-  local labels = [kind[1] for kind in kinds];
-  local counts = q.overRange(q.sumBy(labels, q.rise(q.selectAny([kind[0] for kind in kinds]), labels)));
   local named = std.foldl(
     function(expr, kind) 'label_replace(%s, "problem", "%s", "%s", ".+")' % [expr, kind[2], kind[1]],
     kinds,
-    counts,
+    count.eachInRange([kind[0] for kind in kinds]),
   );
-  'topk(20, sum by (problem, subject) (label_join(%s, "subject", "", "%s")) > 0)' %
-  [named, std.join('", "', labels)];
+  'topk(20, sum by (problem, subject) (label_join(%s, "subject", "", "%s")))' %
+  [named, std.join('", "', [kind[1] for kind in kinds])];
+
+// The latest death of each reason in the range, with its detail if the exporter gave one.
+local latestDeaths =
+  local time = q.select('last_fatal_timestamp_seconds');
+  local latest = maxByTarget(['reason'], 'max_over_time(%s[$__range])' % time);
+  local info = q.select('last_fatal_info');
+  local join = 'ignoring (detail, message) group_left ()';
+  // A detail belongs to a time if the same scrapes had both. In imported data, an ended series lingers for minutes.
+  local dated(value, scrapes) = maxByTarget(
+    ['reason', 'detail'],
+    '0 * (%s == %s %s) + %s %s' % [scrapes % info, join, scrapes % time, join, value % time],
+  );
+  local on = 'on (%s, reason)' % std.join(', ', target);
+  '1000 * ((%s\nor max_over_time((%s)[$__range:$__interval] offset -$__interval))\n== %s group_left () %s\nor %s %s)' % [
+    dated('%s', 'timestamp(%s)'),
+    dated('last_over_time(%s[$__interval])', 'count_over_time(%s[$__interval])'),
+    on,
+    latest,
+    on,
+    latest,
+  ];
 
 local isItUp = [
-  g.row('Is it up, and did it die?'),
   [
     g.stat(
       'State',
       'The state that the alerts use, from the log and the probe. Without the probe, a hang or a SIGKILL shows only at the next start, and "Unknown" is usual once the start has been rotated away.',
       'none',
       [g.instant(state.now, targetLegend)],
-    ) + g.words(state.words),
-  ],
-  [
+    ) + g.words(state.words) + g.width(12),
     headline(
       'Fatal events',
-      'Deaths with a known cause in this range, including kills from outside.' + uncounted,
-      q.headline('fatal_events_total', 'fatal'),
-    ) + g.colorAboveZero('red'),
+      'Deaths with a known cause in this range, including kills from outside.',
+      'fatal_events_total',
+      'fatal',
+    ) + g.colorAboveZero('red') + g.width(3),
     headline(
       'Unclean exits',
-      'Runs that logged neither a shutdown nor a fatal: SIGKILL, an OOM kill or power loss. Each is counted at the next start, and is also a fatal event if its cause is known.' + uncounted,
-      q.headline('unclean_exits_total', 'unclean_exit'),
-    ) + g.colorAboveZero('red'),
+      'Runs that logged neither a shutdown nor a fatal: SIGKILL, an OOM kill or power loss. Each is counted at the next start, and is also a fatal event if its cause is known.',
+      'unclean_exits_total',
+      'unclean_exit',
+    ) + g.colorAboveZero('red') + g.width(3),
     headline(
       'Graceful stops',
       'Shutdowns in this range. A kill by the liveness probe is one, and with the probe it is also a fatal event.',
-      q.headline('shutdowns_total', 'shutdown'),
-    ),
+      'shutdowns_total',
+      'shutdown',
+    ) + g.width(3),
     headline(
       'Starts',
-      'Starts in this range. Several for one apiserver are a crash loop.' + uncounted,
-      q.headline('starts_total', 'start'),
-    ),
+      'Starts in this range. Several for one apiserver are a crash loop.',
+      'starts_total',
+      'start',
+    ) + g.width(3),
+  ],
+  [
+    g.table(
+      'Latest death, by reason',
+      'When each apiserver last died of each cause, by the clock of its node, even if that is before this range. The detail is the flag, file, hook, check, endpoint or Go function at fault. "interrupted" is a fatal after shutdown began.',
+      'dateTimeAsIso',
+      latestDeaths,
+      targetColumns + [['reason', 'Reason'], ['detail', 'Detail']],
+      'Died at',
+    ) + noneRecorded + g.height(6),
   ],
   [
     g.timeline(
@@ -115,29 +147,35 @@ local isItUp = [
       g.range(state.atEachStep, targetLegend),
       state.words,
     ),
-  ],
-  [
     g.timeline(
       'Failing checks',
       'Each /readyz check that failed in a step, from the probe or the log. Some fail during every start, and "shutdown" fails during a drain.',
       g.range('max_over_time(%s[$__interval])' % q.select('failing_check'), '{{check}} ' + targetLegend),
       [{ value: 1, text: 'Failing', color: 'red' }],
     ) + noneRecorded,
-    g.stat(
-      'Serving certificate',
-      "Time until the certificate that each apiserver last showed the probe expires. It turns orange a week ahead, when the alert's default warns.",
-      's',
-      [g.instant('last_over_time(%s[$__range]) - time()' % q.select('serving_certificate_expiry_timestamp_seconds'), targetLegend)],
-    ) + g.colorWhenRunningOut(7 * 86400) + needsProbe,
   ],
+];
+
+local startsAndStops = [
   [
+    g.bars(
+      'Endings',
+      'How runs ended, in each step: a fatal with its reason, an unclean exit or a graceful stop. A kill from outside whose cause is known counts as a fatal and as one of the other two.',
+      [g.range(
+        count.perStepByKind(
+          { fatal_events_total: 'fatal:', unclean_exits_total: 'unclean exit', shutdowns_total: 'graceful stop' },
+          ['reason'],
+        ) + ' > 0',
+        '{{kind}} {{reason}}',
+      )],
+    ) + noneRecorded,
     g.points(
       'Time to ready, per start',
       'One point for each start that became ready, from its first log record. Starts within one step are averaged. Without the probe, the time of a restart can be a lower bound.',
       's',
       [g.range('%s / (%s > 0)' % [
-        q.perStep('time_to_ready_seconds_sum', target),
-        q.perStep('time_to_ready_seconds_count', target),
+        count.perStep('time_to_ready_seconds_sum', target),
+        count.perStep('time_to_ready_seconds_count', target),
       ], targetLegend)],
     ) + g.whenEmpty('No start was seen to become ready'),
     g.lines(
@@ -146,51 +184,46 @@ local isItUp = [
       's',
       [g.range(q.select('startup_milestone_seconds'), '{{milestone}} ' + targetLegend)],
     ) + g.whenEmpty('No start seen'),
+  ],
+  [
     g.timeline(
       'Version',
       'The version that each start logged. Look here for an upgrade that matches the trouble.',
       g.range(q.select('version_info'), '{{version}} ' + targetLegend),
       [{ value: 1, text: 'Latest start', color: 'blue' }],
     ) + g.whenEmpty('No version line seen'),
+    g.stat(
+      'Serving certificate',
+      "Time until the certificate that each apiserver last showed the probe expires. It turns orange a week ahead, when the alert's default warns.",
+      's',
+      [g.instant('last_over_time(%s[$__range]) - time()' % q.select('serving_certificate_expiry_timestamp_seconds'), targetLegend)],
+    ) + g.colorWhenRunningOut(7 * 86400) + needsProbe,
   ],
 ];
 
-local why = [
-  g.row('Why?'),
+local whatIsFailing = [
   [
-    g.table(
-      'Latest death, by reason',
-      'When each apiserver last died of each cause, by the clock of its node, even if that is before this range. "interrupted" is a fatal after shutdown began.',
-      'dateTimeAsIso',
-      '1000 * ' + maxByTarget(['reason'], 'max_over_time(%s[$__range])' % q.select('last_fatal_timestamp_seconds')),
-      targetColumns + [['reason', 'Reason']],
-      'Died at',
+    g.bars(
+      'Dependency failures',
+      'Log lines in each step about a failed call to an authenticator, authorizer, KMS plugin, egress proxy or kubelet, or a certificate file that failed to reload. Some are logged only when a request needs the dependency, so a quiet step does not prove that it works.',
+      [g.range(count.perStep('dependency_failures_total', ['dependency', 'reason']), '{{dependency}}: {{reason}}')],
     ) + noneRecorded,
     g.bars(
-      'Endings',
-      'How runs ended, in each step: a fatal with its reason, an unclean exit or a graceful stop. A kill from outside whose cause is known counts as a fatal and as one of the other two.',
-      [
-        g.range(q.perStep('fatal_events_total', ['reason']) + ' > 0', 'fatal: {{reason}}'),
-        g.range(q.perStep('unclean_exits_total'), 'unclean exit'),
-        g.range(q.perStep('shutdowns_total'), 'graceful stop'),
-      ],
+      'etcd client errors',
+      'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded.',
+      [g.range(count.perStep('etcd_client_errors_total', ['reason']), '{{reason}}')],
     ),
   ],
   [
     g.bars(
-      'etcd client errors',
-      'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded.',
-      [g.range(q.perStep('etcd_client_errors_total', ['reason']), '{{reason}}')],
-    ),
-    g.bars(
       'Log records by level',
       'Records in each step, info left out. A rise that no other panel explains is in "Other errors", or in the log.',
-      [g.range(q.sumBy(['level'], q.rise(q.select('records_total', ['level!="info"']), [])), '{{level}}')],
+      [g.range(count.perStep('records_total', ['level'], ['level!="info"']), '{{level}}')],
     ),
     g.table(
       'Other errors',
       'The 20 most frequent in this range: failing aggregated APIs, audit backends and conversion webhooks, terminated watches, and error records that no detector claims, by Go file. A single watcher that is closed for being slow is logged only from `-v=1`.',
-      'short',
+      g.count,
       otherErrors,
       [['problem', 'Problem'], ['subject', 'Subject']],
       'Events',
@@ -200,14 +233,14 @@ local why = [
   [
     g.heatmap(
       'Slow etcd calls',
-      'etcd spans in each step, by duration.' + onlySlow + cures.trace,
-      q.perStep('etcd_trace_duration_seconds_bucket', ['le']),
-    ) + maybeHidden,
+      'etcd spans in each step, by duration.' + onlySlow,
+      count.perStep('etcd_trace_duration_seconds_bucket', ['le'], withZeros=true),
+    ),
     g.heatmap(
       'Slow traces',
-      'Trace blocks in each step, by total time.' + onlySlow + cures.trace,
-      q.perStep('trace_duration_seconds_bucket', ['le']),
-    ) + maybeHidden,
+      'Trace blocks in each step, by total time.' + onlySlow,
+      count.perStep('trace_duration_seconds_bucket', ['le'], withZeros=true),
+    ),
     signalTable(
       'Slow etcd calls by resource',
       'The 20 most frequent in this range. One resource suggests large or many objects; all of them, etcd itself.',
@@ -220,27 +253,25 @@ local why = [
 ];
 
 local whoIsAffected = [
-  g.row('Who is affected?'),
   [
     headline(
       'Webhook failures',
-      'Failed admission calls in this range.' + uncounted,
-      q.headline('webhook_failures_total', 'webhook_failure'),
+      'Failed admission calls in this range.',
+      'webhook_failures_total',
+      'webhook_failure',
     ),
     headline(
       'Slow requests',
-      'Requests traced as slow in this range. It is 0 only if every selected apiserver logs traces.' + cures.trace,
-      q.headline('slow_requests_total', signal='trace'),
+      'Requests traced as slow in this range. It is 0 only if every selected apiserver logs traces.',
+      'slow_requests_total',
+      signal='trace',
     ),
     headline(
       'TLS handshake errors',
-      'Failed inbound handshakes in this range. It is 0 only if every selected apiserver logs them.' + cures.tls_handshake + uncounted,
-      q.headline('tls_handshake_errors_total', 'tls_handshake_error', 'tls_handshake'),
-    ),
-    headline(
-      'Authentication failures',
-      'Requests with a bad certificate or token in this range.' + uncounted,
-      q.headline('authentication_failures_total', 'authentication_failure'),
+      'Failed inbound handshakes in this range. It is 0 only if every selected apiserver logs them.',
+      'tls_handshake_errors_total',
+      'tls_handshake_error',
+      'tls_handshake',
     ),
   ],
   [
@@ -248,7 +279,7 @@ local whoIsAffected = [
       'Webhook failures by name and reason',
       'Failed admission calls in each step. Failing closed rejects the request; failing open admits it unchecked.',
       [g.range(
-        q.perStep('webhook_failures_total', ['webhook', 'mode', 'reason']) + ' > 0',
+        count.perStep('webhook_failures_total', ['webhook', 'mode', 'reason']),
         '{{webhook}}: {{reason}} (fails {{mode}})',
       )],
     ) + noneRecorded,
@@ -256,7 +287,7 @@ local whoIsAffected = [
     g.table(
       'Top failing webhooks',
       'The 20 most frequent failures in this range.',
-      'short',
+      g.count,
       top('webhook_failures_total', columns),
       columns,
       'Failures',
@@ -301,29 +332,26 @@ local whoIsAffected = [
     g.bars(
       'Authentication failures by reason',
       'Requests with a bad certificate or token, in each step. The log does not name the client.',
-      [g.range(q.perStep('authentication_failures_total', ['reason']), '{{reason}}')],
+      [g.range(count.perStep('authentication_failures_total', ['reason']), '{{reason}}')],
     ),
     g.bars(
       'Failed requests',
       'Requests that timed out, panicked without killing the process, or met data that could not be decrypted, in each step.',
-      [
-        g.range(q.perStep('request_timeouts_total'), 'timed out'),
-        g.range(q.perStep('recovered_panics_total'), 'recovered panic'),
-        g.range(q.perStep('decryption_failures_total'), 'decryption failed'),
-      ],
+      [g.range(count.perStepByKind({
+        request_timeouts_total: 'timed out',
+        recovered_panics_total: 'recovered panic',
+        decryption_failures_total: 'decryption failed',
+      }), '{{kind}}')],
     ),
   ],
 ];
 
 local exporter(name) = 'apiserver_log_exporter_%s{cluster=~"$cluster", instance=~"$instance"}' % name;
-local zeroIfScraped = '0 * group(last_over_time(%s[$__range]))' % q.select('exporter_files_open');
-local lost(name, labels, legend) = g.instant('%s\nor %s' % [
-  q.overRange(q.sumBy([], q.rise(q.select('exporter_' + name), labels))),
-  zeroIfScraped,
-], legend);
+local mishaps(name, legend) = g.instant(count.mishapsInRange(q.select('exporter_' + name)), legend);
+local overflowed = '%s\nor 0 * group(last_over_time(%s[$__range]))' %
+                   [count.inRange('exporter_overflowed_events_total'), q.select('exporter_files_open')];
 
 local canITrustIt = [
-  g.row('Can I trust this data?'),
   [
     g.timeline(
       'Exporter scrapes',
@@ -334,7 +362,7 @@ local canITrustIt = [
     g.timeline(
       'Log files',
       "Whether the exporter can read each log. Unless it can, that apiserver's zeros mean nothing: run `apiserver-log-exporter check` on the node.",
-      g.range('-1 * sgn(%s > 0) or sgn(%s)' % [q.select('exporter_files_unreadable'), q.select('exporter_files_open')], targetLegend),
+      g.range('-1 * group without () (%s > 0) or sum without () (%s > bool 0)' % [q.select('exporter_files_unreadable'), q.select('exporter_files_open')], targetLegend),
       [
         { value: -1, text: 'Missing or unreadable', color: 'red' },
         { value: 0, text: 'Gone', color: 'gray' },
@@ -366,32 +394,32 @@ local canITrustIt = [
     g.stat(
       'Lost or cut',
       'In this range: gaps where lines were lost, read errors, lines cut at the length limit, and events counted under `__overflow__` because a metric reached its series limit.',
-      'short',
+      g.count,
       [
-        lost('gaps_total', [], 'gaps'),
-        lost('read_errors_total', ['reason'], 'read errors'),
-        lost('truncated_lines_total', [], 'truncated lines'),
-        lost('overflowed_events_total', ['metric'], 'overflowed events'),
+        mishaps('gaps_total', 'gaps'),
+        mishaps('read_errors_total', 'read errors'),
+        mishaps('truncated_lines_total', 'truncated lines'),
+        g.instant(overflowed, 'overflowed events'),
       ],
     ) + noExporter,
     g.stat(
       'Exporter faults',
       'Apiservers past the limit and exporters whose last reload failed, now; and failed saves of the state in this range, after which a restart can count lines again.',
-      'short',
+      g.count,
       [
         g.instant('sum(%s)' % exporter('apiservers_ignored'), 'apiservers ignored'),
         g.instant('sum(1 - %s)' % exporter('config_last_reload_successful'), 'failed reloads'),
-        g.instant('ceil(sum(increase(%s[$__range])))' % exporter('state_save_errors_total'), 'failed saves'),
+        g.instant(count.mishapsInRange(exporter('state_save_errors_total'), restartsAtZero=true), 'failed saves'),
       ],
     ) + noExporter,
   ],
 ];
 
 // Imported logs have only the first metric, and a path that matches nothing only the second.
-local known(matchers) = '{%s}' % std.join(
-  ', ',
-  ['__name__=~"apiserver_log_(records_total|exporter_files_open)"'] + matchers,
-);
+local known(matchers) = std.join(' or ', [
+  'last_over_time(apiserver_log_%s{%s}[$__range])' % [metric.name, std.join(',', metric.matchers + matchers)]
+  for metric in [{ name: 'records_total', matchers: ['level="info"'] }, { name: 'exporter_files_open', matchers: [] }]
+]);
 local annotation(name, color, event, title) =
   g.annotation(name, color, q.select('last_%s_timestamp_seconds' % event), title);
 
@@ -420,5 +448,10 @@ local annotation(name, color, event, title) =
       annotation('Unclean exits', 'orange', 'unclean_exit', 'Unclean exit'),
     ],
   },
-  panels: g.layout(isItUp + why + whoIsAffected + canITrustIt),
+  panels: g.layout(isItUp, [
+    { title: 'How did it start and stop?', lines: startsAndStops },
+    { title: 'What is failing or slow?', lines: whatIsFailing },
+    { title: 'Who is affected?', lines: whoIsAffected },
+    { title: 'Can I trust this data?', lines: canITrustIt },
+  ]),
 }

@@ -1,6 +1,5 @@
-// Builders for the parts of Grafana's dashboard JSON that the dashboard uses.
+// Builders for the parts of Grafana's dashboard JSON that the dashboard uses. Grafana fills in the other options.
 local datasource = { type: 'prometheus', uid: '${datasource}' };
-local tooltip = { mode: 'multi', sort: 'desc' };
 
 local panel(type, title, description, unit, queries, height) = {
   type: type,
@@ -12,40 +11,46 @@ local panel(type, title, description, unit, queries, height) = {
   maxDataPoints: 200,
   interval: '30s',
   targets: std.mapWithIndex(
-    function(index, query) query { refId: std.char(std.codepoint('A') + index), datasource: datasource },
+    function(index, query) query { refId: std.char(std.codepoint('A') + index) },
     queries,
   ),
-  fieldConfig: { defaults: { unit: unit, noValue: 'No data' }, overrides: [] },
+  fieldConfig: { defaults: { unit: unit }, overrides: [] },
 };
 
 local defaults(fields) = { fieldConfig+: { defaults+: fields } };
 
 local timeseries(title, description, unit, queries, calculation, style) =
   panel('timeseries', title, description, unit, queries, 8)
-  + defaults({ min: 0, color: { mode: 'palette-classic' }, custom: style })
+  + defaults({ min: 0, custom: style })
   + {
     options: {
-      legend: { showLegend: true, displayMode: 'table', placement: 'bottom', calcs: [calculation] },
-      tooltip: tooltip,
+      legend: { displayMode: 'table', calcs: [calculation] },
+      tooltip: { mode: 'multi', sort: 'desc' },
     },
   };
 
 {
-  range(expr, legend):: { expr: expr, legendFormat: legend, range: true, instant: false },
-  instant(expr, legend=''):: { expr: expr, legendFormat: legend, range: false, instant: true },
+  // The unit that shows every digit. `short` shows 1,499 as "1 K".
+  count:: 'locale',
+
+  range(expr, legend):: { expr: expr, legendFormat: legend, range: true },
+  instant(expr, legend=null):: { expr: expr, [if legend != null then 'legendFormat']: legend, instant: true },
 
   whenEmpty(text):: defaults({ noValue: text }),
 
   // Shows each of `words`, a list of { value, text, color }, in place of its number.
   words(words):: defaults({
-    mappings: [{
+    mappings+: [{
       type: 'value',
       options: { [std.toString(word.value)]: { text: word.text, color: word.color } for word in words },
     }],
   }),
 
   colorAboveZero(color):: defaults({
-    thresholds: { mode: 'absolute', steps: [{ value: null, color: 'green' }, { value: 1, color: color }] },
+    thresholds: {
+      mode: 'absolute',
+      steps: [{ value: null, color: 'gray' }, { value: 0, color: 'green' }, { value: 1, color: color }],
+    },
   }),
 
   // For time that is left. A large unit, such as years, needs a decimal.
@@ -59,30 +64,31 @@ local timeseries(title, description, unit, queries, calculation, style) =
 
   stat(title, description, unit, queries)::
     panel('stat', title, description, unit, queries, 4)
-    + defaults({ decimals: 0, color: { mode: 'thresholds' } })
+    + defaults({
+      decimals: 0,
+      noValue: 'No data',
+      color: { mode: 'thresholds' },
+      // Grafana would give no data the colour of the lowest threshold.
+      mappings: [{ type: 'special', options: { match: 'null+nan', result: { color: 'gray' } } }],
+    })
     + $.colorAboveZero('orange')
     + {
       options: {
         reduceOptions: { calcs: ['lastNotNull'] },
-        textMode: if queries[0].legendFormat == '' then 'value' else 'value_and_name',
+        textMode: if 'legendFormat' in queries[0] then 'value_and_name' else 'value',
         colorMode: 'background',
         graphMode: 'none',
-        justifyMode: 'auto',
-        orientation: 'auto',
-        wideLayout: true,
-        showPercentChange: false,
-        percentChangeColorMode: 'standard',
       },
     },
 
   // A bar ends at its step, because it counts what happened before it.
   bars(title, description, queries)::
-    timeseries(title, description, 'short', queries, 'sum', {
+    timeseries(title, description, $.count, queries, 'sum', {
       drawStyle: 'bars',
       barAlignment: -1,
       fillOpacity: 80,
       showPoints: 'never',
-      stacking: { mode: 'normal', group: 'A' },
+      stacking: { mode: 'normal' },
     }) + defaults({ decimals: 0 }),
 
   lines(title, description, unit, queries)::
@@ -98,14 +104,10 @@ local timeseries(title, description, unit, queries, calculation, style) =
     panel('state-timeline', title, description, 'none', [query], 5)
     + $.words(words)
     // Colouring by thresholds would replace the words with threshold ranges.
-    + defaults({ color: { mode: 'fixed', fixedColor: 'gray' }, custom: { fillOpacity: 80, lineWidth: 0 } })
+    + defaults({ color: { mode: 'fixed', fixedColor: 'gray' } })
     + {
       options: {
-        showValue: 'auto',
-        mergeValues: true,
-        rowHeight: 0.9,
-        legend: { showLegend: false, displayMode: 'list', placement: 'bottom', calcs: [] },
-        tooltip: { mode: 'single', sort: 'none' },
+        legend: { showLegend: false },
       },
     },
 
@@ -114,7 +116,7 @@ local timeseries(title, description, unit, queries, calculation, style) =
     local all = columns + [['Value', valueHeading]];
     panel('table', title, description, unit, [$.instant(expr) { format: 'table' }], 8)
     + {
-      options: { frameIndex: 0, showHeader: true, sortBy: [{ displayName: valueHeading, desc: true }] },
+      options: { sortBy: [{ displayName: valueHeading, desc: true }] },
       transformations: [{
         id: 'organize',
         options: {
@@ -141,24 +143,21 @@ local timeseries(title, description, unit, queries, calculation, style) =
         filterValues: { le: 0.5 },
         rowsFrame: { layout: 'le' },
         cellGap: 1,
-        cellValues: { unit: 'short', decimals: 0 },
+        cellValues: { unit: $.count, decimals: 0 },
         yAxis: { unit: 's', axisPlacement: 'left' },
-        showValue: 'never',
-        legend: { show: true },
-        tooltip: { mode: 'single' },
-        exemplars: { color: 'purple' },
       },
     },
 
   datasourceVariable: { type: 'datasource', name: 'datasource', label: 'Data source', query: 'prometheus' },
 
   // "All" is `.*`, which also matches a series that lacks the label.
-  labelVariable(name, label, selector):: {
+  labelVariable(name, label, expr):: {
     type: 'query',
     name: name,
     label: label,
     datasource: datasource,
-    query: 'label_values(%s, %s)' % [selector, name],
+    query: 'query_result(group by (%s) (%s))' % [name, expr],
+    regex: '/="(.+)"}/',
     refresh: 2,
     sort: 1,
     multi: true,
@@ -181,19 +180,33 @@ local timeseries(title, description, unit, queries, calculation, style) =
     tagKeys: 'cluster,instance',
   },
 
-  row(title):: [{ type: 'row', title: title, collapsed: false, panels: [], gridPos: { h: 1 } }],
+  height(units):: { gridPos+: { h: units } },
+  width(units):: { gridPos+: { w: units } },
 
-  // Stacks `lines`, each a list of panels that share its width equally, and numbers the panels.
-  layout(lines)::
-    local place(done, line) =
-      local width = 24 / std.length(line);
-      local height = std.foldl(std.max, [each.gridPos.h for each in line], 0);
-      {
-        y: done.y + height,
-        panels: done.panels + std.mapWithIndex(function(index, each) each {
-          id: std.length(done.panels) + index + 1,
-          gridPos: { x: index * width, y: done.y, w: width, h: height },
-        }, line),
-      };
-    std.foldl(place, lines, { y: 0, panels: [] }).panels,
+  // Stacks the lines of `firstScreen`, and then each of `rows`, collapsed, with its { title, lines }.
+  // A line is a list of panels, which share its width equally unless they all have a width.
+  layout(firstScreen, rows)::
+    local stack(lines, top, firstId) = std.foldl(
+      function(done, line)
+        local widths = [std.get(each.gridPos, 'w', 24 / std.length(line)) for each in line];
+        local height = std.foldl(std.max, [each.gridPos.h for each in line], 0);
+        {
+          y: done.y + height,
+          panels: done.panels + std.mapWithIndex(function(index, each) each {
+            id: firstId + std.length(done.panels) + index,
+            gridPos: { x: std.foldl(function(a, b) a + b, widths[:index], 0), y: done.y, w: widths[index], h: height },
+          }, line),
+        },
+      lines,
+      { y: top, panels: [] },
+    );
+    local open = stack(firstScreen, 0, 1);
+    open.panels + std.mapWithIndex(function(index, row) {
+      type: 'row',
+      id: 100 * (index + 1),
+      title: row.title,
+      collapsed: true,
+      gridPos: { x: 0, y: open.y + index, w: 24, h: 1 },
+      panels: stack(row.lines, self.gridPos.y + 1, self.id + 1).panels,
+    }, rows),
 }

@@ -13,6 +13,9 @@ import type * as units from "@grafana/grafana-foundation-sdk/units";
 /** `T` as JSON has it: each string enum becomes its values. */
 type Json<T> = T extends string ? `${T}` : T extends object ? { [Key in keyof T]: Json<T[Key]> } : T;
 
+/** Grafana fills in each option that a panel leaves out. */
+type Optional<T> = T extends unknown[] ? T : T extends object ? { [Key in keyof T]?: Optional<T[Key]> } : T;
+
 /** `T` with the fields of `Narrower` in place of its own. */
 type With<T, Narrower> = Omit<T, keyof Narrower> & Narrower;
 
@@ -24,7 +27,7 @@ type Panel<Type, Options, Custom> = With<
     title: string;
     description: string;
     targets: Omit<prometheus.Dataquery, "_implementsDataqueryVariant">[];
-    options: Options;
+    options: Optional<Options>;
     fieldConfig: With<
       dashboard.FieldConfigSource,
       { defaults: With<dashboard.FieldConfig, { unit: (typeof units)[keyof typeof units]; custom?: Custom }> }
@@ -32,18 +35,13 @@ type Panel<Type, Options, Custom> = With<
   }
 >;
 
+type AnyPanel =
+  | Panel<"heatmap", heatmap.Options, heatmap.FieldConfig>
+  | Panel<"stat", stat.Options, never>
+  | Panel<"state-timeline", statetimeline.Options, statetimeline.FieldConfig>
+  | Panel<"table", table.Options, table.FieldConfig>
+  | Panel<"timeseries", timeseries.Options, timeseries.FieldConfig>;
+
 export type Dashboard = Json<
-  With<
-    dashboard.Dashboard,
-    {
-      panels: (
-        | With<dashboard.RowPanel, { panels: never[] }>
-        | Panel<"heatmap", heatmap.Options, heatmap.FieldConfig>
-        | Panel<"stat", stat.Options, never>
-        | Panel<"state-timeline", statetimeline.Options, statetimeline.FieldConfig>
-        | Panel<"table", table.Options, table.FieldConfig>
-        | Panel<"timeseries", timeseries.Options, timeseries.FieldConfig>
-      )[];
-    }
-  >
+  With<dashboard.Dashboard, { panels: (With<dashboard.RowPanel, { panels: AnyPanel[] }> | AnyPanel)[] }>
 >;

@@ -9,10 +9,8 @@ use serde_json::Value;
 
 use crate::logs::*;
 use crate::process::{self, Process, wait_for};
-use crate::support::{Metrics, substitute};
+use crate::support::{Metrics, items, panels, substitute, text};
 
-/// The dashboard's last row is about the exporter, which imported data never had.
-const LAST_ROW: &str = "Can I trust this data?";
 const RANGE: i64 = 900;
 
 struct Prometheus {
@@ -122,33 +120,37 @@ fn an_old_incident_opens_in_the_dashboard() {
     let dashboard = fs::read(format!("{ROOT}/dashboards/apiserver-log-exporter.json")).unwrap();
     let dashboard: Value = serde_json::from_slice(&dashboard).unwrap();
     let mut shown = BTreeMap::<&str, Vec<f64>>::new();
-    for panel in dashboard["panels"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .take_while(|panel| panel["title"] != LAST_ROW)
-    {
-        for target in panel["targets"].as_array().into_iter().flatten() {
-            let values =
-                prometheus.values(target["expr"].as_str().unwrap(), target["instant"] == true);
+    for panel in panels(&dashboard) {
+        for target in items(&panel["targets"]) {
+            let values = prometheus.values(text(&target["expr"]), target["instant"] == true);
             shown
-                .entry(panel["title"].as_str().unwrap())
+                .entry(text(&panel["title"]))
                 .or_default()
                 .extend(values);
         }
     }
-    for (title, values) in &shown {
-        eprintln!(
-            "DEBUG {title}: {} {}",
-            values.len(),
-            values.iter().filter(|v| !v.is_nan()).sum::<f64>()
-        );
+    for (title, name) in [
+        ("Fatal events", "fatal_events_total"),
+        ("Starts", "starts_total"),
+        ("Webhook failures", "webhook_failures_total"),
+        ("Top subnets", "tls_handshake_errors_total"),
+        ("Slow requests", "slow_requests_total"),
+    ] {
+        // A negative value stands for a word, such as "Hidden".
+        let total: f64 = shown[title].iter().filter(|value| **value > 0.0).sum();
+        assert_eq!(Some(total), replayed.sum(name), "{title}");
     }
-    for annotation in dashboard["annotations"]["list"].as_array().unwrap() {
-        eprintln!(
-            "DEBUG {} {:?}",
-            annotation["name"],
-            prometheus.values(annotation["expr"].as_str().unwrap(), false)
+    for title in ["State", "State over time", "Latest death, by reason"] {
+        assert!(!shown[title].is_empty(), "{title}");
+    }
+    for annotation in items(&dashboard["annotations"]["list"]) {
+        let is_marked = !prometheus
+            .values(text(&annotation["expr"]), false)
+            .is_empty();
+        assert_eq!(
+            is_marked,
+            annotation["name"] != "Unclean exits",
+            "{annotation}"
         );
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::monitoring::query;
-use crate::support::{items, substitute, text};
+use crate::support::{items, panels, substitute, text};
 
 /// A query, and where the dashboard has it.
 pub struct Query {
@@ -14,8 +14,13 @@ pub struct Query {
     pub expr: String,
 }
 
-/// These are empty without the probe, or while no check fails. `dashboards/tests` gives them data.
-const MAY_BE_EMPTY: [&str; 3] = ["Failing checks", "Serving certificate", "Probe"];
+/// These are empty without the probe, or while no check or dependency fails. `dashboards/tests` gives them data.
+const MAY_BE_EMPTY: [&str; 4] = [
+    "Failing checks",
+    "Serving certificate",
+    "Probe",
+    "Dependency failures",
+];
 
 /// Panics, naming each one, if any other panel, annotation or variable query has no data.
 pub fn check_every_panel() {
@@ -67,7 +72,7 @@ fn dashboards() -> Vec<Value> {
 
 fn queries_of(dashboard: &Value) -> Vec<Query> {
     let mut queries = Vec::new();
-    for panel in items(&dashboard["panels"]) {
+    for panel in panels(dashboard) {
         add_panel(panel, &mut queries);
     }
     for annotation in items(&dashboard["annotations"]["list"]) {
@@ -80,7 +85,7 @@ fn queries_of(dashboard: &Value) -> Vec<Query> {
         if variable["type"] == "query" {
             queries.push(Query {
                 place: format!("variable {}", text(&variable["name"])),
-                expr: label_values(text(&variable["query"])),
+                expr: values_of(text(&variable["name"]), text(&variable["query"])),
             });
         }
     }
@@ -88,12 +93,6 @@ fn queries_of(dashboard: &Value) -> Vec<Query> {
 }
 
 fn add_panel(panel: &Value, queries: &mut Vec<Query>) {
-    if panel["type"] == "row" {
-        for inner in items(&panel["panels"]) {
-            add_panel(inner, queries);
-        }
-        return;
-    }
     for target in items(&panel["targets"]) {
         let expr = text(&target["expr"]);
         queries.push(Query {
@@ -112,18 +111,16 @@ fn at_every_step(expr: &str) -> String {
     format!("max_over_time(({expr})[$__range:$__interval] offset -$__interval)")
 }
 
-/// The PromQL that gives the values of Grafana's `label_values(SELECTOR, LABEL)`.
-fn label_values(query: &str) -> String {
-    let (selector, label) = query
-        .strip_prefix("label_values(")
-        .and_then(|arguments| arguments.strip_suffix(')')?.rsplit_once(", "))
-        .unwrap_or_else(|| panic!("not a label_values query: {query}"));
+/// The PromQL that gives a variable's values, from Grafana's `query_result(EXPR)`.
+fn values_of(label: &str, query: &str) -> String {
+    let expr = query
+        .strip_prefix("query_result")
+        .unwrap_or_else(|| panic!("not a query_result query: {query}"));
     // One cluster's Prometheus has no `cluster` label, and Grafana then offers only "All".
     if label == "cluster" {
-        return format!("group by (cluster) ({selector})");
+        return expr.to_owned();
     }
-    let with_label = selector.replacen('{', &format!("{{{label}!=\"\", "), 1);
-    format!("group by ({label}) ({with_label})")
+    format!("{expr} unless on ({label}) vector(0)")
 }
 
 /// Over the last half hour, in steps of 5 s.
@@ -131,11 +128,12 @@ fn ask(expr: &str) -> Value {
     query(&substitute(expr, 5, 1800))
 }
 
-/// NaN and negative values stand for words such as "Hidden", and are not data.
+/// Negative values and a legend's notices stand for words such as "Hidden", and are not data.
 fn has_data(result: &Value) -> bool {
     items(result).iter().any(|series| {
-        text(&series["value"][1])
-            .parse::<f64>()
-            .is_ok_and(|value| value >= 0.0)
+        !series["metric"].to_string().contains(" on an apiserver")
+            && text(&series["value"][1])
+                .parse::<f64>()
+                .is_ok_and(|value| value >= 0.0)
     })
 }

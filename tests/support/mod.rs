@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 
 pub use exporter::{Exporter, get, peak_memory};
 pub use files::{gzipped, set_mode};
-pub use grafana::substitute;
+pub use grafana::{panels, substitute};
 pub use json::{items, text};
 pub use metrics::Metrics;
 
