@@ -19,31 +19,29 @@ route:
       group_wait: 0s
       group_interval: 10s
       repeat_interval: 4h
-    # These wait 30 s, in case a fatal error is about to explain them. A webhook or
-    # an etcd that fails for every apiserver is one page.
+    # These wait 30 s, so a webhook, an etcd or another dependency that fails for every
+    # apiserver is one page.
     - matchers: [severity = critical]
       receiver: pager
       repeat_interval: 4h
     - matchers: [severity = info]
       receiver: nobody
 
+# ApiserverFatal inhibits nothing here, because it fires on after the death is mended.
+# The rules themselves hold back what a death explains, until a later run is ready.
 inhibit_rules:
-  - source_matchers: [alertname = ApiserverFatal, severity = critical]
-    target_matchers:
-      - alertname =~ "Apiserver(CrashLooping|NeverReady|UncleanExit|SlowStart|EtcdUnreachable|EtcdSlow)"
-    equal: [cluster, instance, apiserver]
-  - source_matchers: [alertname = ApiserverFatal, reason = etcd_full]
-    target_matchers: [alertname = ApiserverEtcdFull]
-    equal: [cluster, instance, apiserver]
-  - source_matchers: [alertname = ApiserverFatal, reason = node_reset]
-    target_matchers: [alertname = ApiserverUncleanExit]
-    equal: [cluster, instance, apiserver]
   - source_matchers: [alertname = ApiserverDown]
     target_matchers:
       - alertname =~ "Apiserver(NeverReady|Unready)"
     equal: [cluster, instance, apiserver]
   - source_matchers: [alertname = ApiserverUnready, check = etcd]
     target_matchers: [alertname = ApiserverEtcdUnreachable, severity = critical]
+    equal: [cluster, instance, apiserver]
+  - source_matchers: [alertname = ApiserverUnready, check = kms-providers]
+    target_matchers: [alertname = ApiserverDependencyFailing, dependency = kms]
+    equal: [cluster, instance, apiserver]
+  - source_matchers: [alertname = ApiserverDependencyFailing, dependency = kms]
+    target_matchers: [alertname = ApiserverDecryptionFailing]
     equal: [cluster, instance, apiserver]
   # A --log.path that matches nothing is reported under that path, not under the apiserver's name.
   - source_matchers: [alertname = ApiserverDown]

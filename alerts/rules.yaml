@@ -16,6 +16,12 @@
 # Series are read through *_over_time, so a failed scrape resolves nothing. An event's
 # time is its highest value of 3 minutes, else its last: a dip while a log is read again
 # resolves nothing, and a time that a wrong clock gave is forgotten once it is set right.
+#
+# Three habits give the same answers on Prometheus 2, Prometheus 3 and VictoriaMetrics:
+# - A range has one second to spare, because only Prometheus 2 includes its first instant.
+# - A recording rule stands below the rules that read it. They then get the previous
+#   evaluation's result everywhere, as they must on vmalert.
+# - There is no changes() or increase(), in which VictoriaMetrics counts a series' birth.
 groups:
   - name: apiserver-log-lifecycle
     rules:
@@ -28,14 +34,14 @@ groups:
               timestamp(apiserver_log_last_fatal_info)
                 >= ignoring (detail, message) group_left timestamp(apiserver_log_last_fatal_timestamp_seconds)
               and ignoring (detail, message) apiserver_log_last_fatal_timestamp_seconds
-                >= max_over_time(apiserver_log_last_fatal_timestamp_seconds[3m])
+                >= max_over_time(apiserver_log_last_fatal_timestamp_seconds[3m1s])
             )
-            or ignoring (detail) group without (message) (last_over_time(apiserver_log_last_fatal_info[1h]))
+            or ignoring (detail) group without (message) (last_over_time(apiserver_log_last_fatal_info[1h1s]))
               and on (instance, apiserver, reason, detail) ALERTS{alertname="ApiserverFatal", alertstate="firing"}
-            or ignoring (detail) group without () (last_over_time(apiserver_log_last_fatal_timestamp_seconds[1h]))
+            or ignoring (detail) group without () (last_over_time(apiserver_log_last_fatal_timestamp_seconds[1h1s]))
           ) * ignoring (detail) group_left () (
-            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[3m])
-            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[1h])
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[3m1s])
+            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[1h1s])
           ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: critical
@@ -66,8 +72,8 @@ groups:
       - alert: ApiserverFatal
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[3m])
-            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[1h])
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[3m1s])
+            or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[1h1s])
           ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: warning
@@ -76,45 +82,41 @@ groups:
           description: >-
             {{ $labels.apiserver }}
             {{- if eq $labels.reason "node_reset" }} was running when its node lost power or was reset. Read the end of the last boot's journal.
-            {{- else }} logged a fatal error after its shutdown began.
+            {{- else }} logged a fatal error after its shutdown began. Find out what stopped it, if this repeats.
             {{- end }}
           runbook: docs/runbooks.md#apiserverfatal
 
-      # The state as a number, so that an alert can put it in words and keep its labels as it changes:
-      # 0 ready or unknown, 1 starting, 2 unready, 3 unresponsive, 4 stopped, 5 dead, and
-      # 6 stopped or 7 dead with no log left.
-      - record: apiserver:apiserver_log_state:code
-        expr: |
-          max without (state) (
-            apiserver_log_state{state="starting"}
-            or 2 * apiserver_log_state{state="unready"}
-            or 3 * apiserver_log_state{state="unresponsive"}
-            or 6 * apiserver_log_state{state="stopped"} and ignoring (state) apiserver_log_exporter_files_open == 0
-            or 7 * apiserver_log_state{state="dead"} and ignoring (state) apiserver_log_exporter_files_open == 0
-            or 4 * apiserver_log_state{state="stopped"}
-            or 5 * apiserver_log_state{state="dead"}
-            or 0 * apiserver_log_state
-          )
-
-      # When it was last not ready, by Prometheus's clock. It outlasts a lost exporter by 15 minutes.
-      - record: apiserver:apiserver_log_last_outage_timestamp_seconds:max
-        expr: (last_over_time(apiserver:apiserver_log_state:code[15m]) > 0) * 0 + time()
-
+      # The value is the state, so that the text can follow it while the labels stay: 0 ready or unknown,
+      # 1 starting, 2 unready, 3 unresponsive, 4 stopped, 5 dead, and 6 stopped or 7 dead with no log left.
       # The wait outlasts a lost exporter by only a minute, or a planned reboot would page. Once it
-      # fires, it holds until the apiserver stays ready, so a crash loop is one alert. The last line
+      # fires, it holds until the apiserver stays ready, so a crash loop is one alert. "group by"
       # is for a cluster label that was added to the alert, which the series then lack.
       - alert: ApiserverDown
         expr: |
-          last_over_time(apiserver:apiserver_log_state:code[1m]) >= 3
-          or last_over_time(apiserver:apiserver_log_state:code[15m])
-            and time() - last_over_time(apiserver:apiserver_log_last_outage_timestamp_seconds:max[1h])
-              < 120 # tunable: recoverySeconds
-            and (
-              last_over_time(apiserver:apiserver_log_state:code[15m])
-                and on (cluster, instance, apiserver) ALERTS{alertname="ApiserverDown", alertstate="firing"}
-              or last_over_time(apiserver:apiserver_log_state:code{cluster=""}[15m])
-                and on (instance, apiserver) ALERTS{alertname="ApiserverDown", alertstate="firing"}
+          max without (state) (
+            last_over_time(apiserver_log_state{state="starting"}[15m1s])
+            or 2 * last_over_time(apiserver_log_state{state="unready"}[15m1s])
+            or 3 * last_over_time(apiserver_log_state{state="unresponsive"}[15m1s])
+            or 6 * last_over_time(apiserver_log_state{state="stopped"}[15m1s])
+              and ignoring (state) last_over_time(apiserver_log_exporter_files_open[15m1s]) == 0
+            or 7 * last_over_time(apiserver_log_state{state="dead"}[15m1s])
+              and ignoring (state) last_over_time(apiserver_log_exporter_files_open[15m1s]) == 0
+            or 4 * last_over_time(apiserver_log_state{state="stopped"}[15m1s])
+            or 5 * last_over_time(apiserver_log_state{state="dead"}[15m1s])
+            or 0 * last_over_time(apiserver_log_state[15m1s])
+          )
+          and ignoring (state) (
+            apiserver_log_state{state=~"unresponsive|stopped|dead"} == 1
+            or last_over_time(apiserver_log_state{state=~"unresponsive|stopped|dead"}[1m1s]) == 1
+            or (
+              last_over_time(apiserver_log_state{state=~"starting|unready|unresponsive|stopped|dead"}[15m1s]) == 1
+              or time() - last_over_time(apiserver:apiserver_log_last_outage_timestamp_seconds:max[1h1s])
+                < 120 # tunable: recoverySeconds
+            ) and on (cluster, instance, apiserver) (
+              ALERTS{alertname="ApiserverDown", alertstate="firing"}
+              or group by (instance, apiserver) (ALERTS{alertname="ApiserverDown", alertstate="firing"})
             )
+          )
         for: 2m # tunable: downFor
         labels:
           severity: critical
@@ -125,34 +127,32 @@ groups:
             {{- if eq $value 0.0 }} was down, and this alert ends unless it fails again.
             {{- else if eq $value 1.0 }} was down and is starting again.
             {{- else if eq $value 2.0 }} was down and is not ready yet.
-            {{- else if eq $value 3.0 }} does not answer, though its port is open. Check the node's CPU, memory and disk.
+            {{- else if eq $value 3.0 }} does not answer, though its port is open.
             {{- else if eq $value 4.0 6.0 }} is stopped.
             {{- else }} is dead.
             {{- end }}
-            {{- if ge $value 6.0 }} Its logs are gone, so its pod was removed and no new one runs: check its manifest and kubelet's log.
-            {{- else if ge $value 4.0 }} The exporter's /report shows how its last runs ended, and kubelet's or systemd's log why none runs now.
+            {{- if ge $value 6.0 }} Its logs are gone, so its pod was removed and no new one runs. Check its manifest and kubelet's log.
+            {{- else if ge $value 4.0 }} Read how its last runs ended in the exporter's /report, and why none runs now in kubelet's or systemd's log.
+            {{- else if eq $value 3.0 }} Check the node's CPU, memory and disk.
+            {{- else }} Read how its last runs ended in the exporter's /report.
             {{- end }}
             {{- with printf `apiserver_log_failing_check{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
             Failing checks: {{ range $index, $series := sortByLabel "check" . }}{{ if $index }}, {{ end }}{{ $series.Labels.check }}{{ end }}.
             {{- end }}
           runbook: docs/runbooks.md#apiserverdown
 
-      # The checks that fail while it is unready. There is always one, so that none is missed.
-      - record: apiserver:apiserver_log_unready_check:info
-        expr: |
-          apiserver_log_failing_check and ignoring (check) apiserver:apiserver_log_state:code == 2
-          or ignoring (check) label_replace(apiserver:apiserver_log_state:code == 2, "check", "unknown", "", "") * 0 + 1
-
       # A check counts for 2 minutes after it last failed, and no answer counts as unready, so a fault
       # that changes its form still pages. A drain can be long by design, so it gets 2 more minutes.
       - alert: ApiserverUnready
         expr: |
           (
-            last_over_time(apiserver:apiserver_log_unready_check:info{check!="shutdown"}[2m])
-            or last_over_time(apiserver:apiserver_log_unready_check:info[1m])
-              and last_over_time(apiserver:apiserver_log_unready_check:info[1m] offset 2m)
+            last_over_time(apiserver_log_failing_check{check!="shutdown"}[2m1s])
+            or last_over_time(apiserver_log_failing_check[1m1s]) and last_over_time(apiserver_log_failing_check[1m1s] offset 2m)
+            or label_replace(group without (state) (last_over_time(apiserver_log_state[2m1s])), "check", "unknown", "", "")
+              unless ignoring (check) last_over_time(apiserver_log_failing_check[2m1s])
           )
-          and ignoring (check) last_over_time(apiserver:apiserver_log_state:code[2m]) >= 2 <= 3
+          and ignoring (check, state) last_over_time(apiserver_log_state{state=~"unready|unresponsive"}[2m1s]) == 1
+          and ignoring (check, state) max_over_time(apiserver_log_state{state="unready"}[2m1s]) == 1
         for: 3m # tunable: unreadyFor
         labels:
           severity: critical
@@ -165,63 +165,71 @@ groups:
             {{- else }} fails the /readyz check {{ $labels.check }}.
             {{- if match "^etcd" $labels.check }} Check etcd's health.
             {{- else if match "^kms" $labels.check }} Check the KMS plugin.
-            {{- else }} Its log gives the check's error.
+            {{- else }} Read the check's error in its log.
             {{- end }}
             {{- end }}
           runbook: docs/runbooks.md#apiserverunready
 
-      # Only rises, and leaves out old starts, so reading a log again adds no changes.
-      - record: apiserver:apiserver_log_recent_start_timestamp_seconds:max
-        expr: max_over_time(apiserver_log_last_start_timestamp_seconds[10m]) > time() - 600
-
-      # 12m outlasts kubelet's slowest cycle (startup probe, grace, back-off), yet ends
-      # before the ApiserverFatal that inhibits this alert, so recovery pages no one.
+      # The last line gives a loop 12 minutes from start to start, which outlasts kubelet's slowest cycle
+      # (startup probe, grace, back-off). The one before keeps a loop that had given up from paging at its repair.
       - alert: ApiserverCrashLooping
         expr: |
-          changes(apiserver:apiserver_log_recent_start_timestamp_seconds:max[1h]) + 1
+          count without (start) (last_over_time(apiserver:apiserver_log_lost_start_timestamp_seconds:each[1h1s]) > time() - 3600)
             >= 4 # tunable: crashLoopStarts
-          and changes(apiserver:apiserver_log_recent_start_timestamp_seconds:max[12m]) > 0
+          and max without (start) (last_over_time(apiserver:apiserver_log_lost_start_timestamp_seconds:each[1h1s]))
+            > last_over_time(apiserver:apiserver_log_recent_start_timestamp_seconds:max[1h1s]) - 720
+          and last_over_time(apiserver:apiserver_log_recent_start_timestamp_seconds:max[1h1s]) > time() - 720
         labels:
           severity: critical
         annotations:
           summary: kube-apiserver keeps restarting.
-          description: "{{ $labels.apiserver }} started {{ $value }} times in about an hour."
+          description: >-
+            {{ $labels.apiserver }} started and was stopped or killed {{ $value }} times within an hour.
+            Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
           runbook: docs/runbooks.md#apiservercrashlooping
 
+      # An event belongs to a death if it came before a later run was ready, and before the death's alert ended.
+      # An alert that already fires goes on, because a death is no reason to report it resolved.
       - alert: ApiserverUncleanExit
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[3m])
-            or last_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[1h])
+            max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[3m1s])
+            or last_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[1h1s])
           ) < 900 # tunable: eventHoldSeconds
+          unless (
+            max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[20m1s]) <= max without (reason) (
+              apiserver:apiserver_log_mended_timestamp_seconds:min >= max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[20m1s])
+              or max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!="interrupted"}[20m1s])
+                + 1200 # tunable: fatalHoldSeconds
+            )
+            unless on (instance, apiserver) ALERTS{alertname="ApiserverUncleanExit", alertstate="firing"}
+          )
         labels:
           severity: warning
         annotations:
           summary: kube-apiserver was killed.
-          description: "{{ $labels.apiserver }} started again after a run that logged neither a shutdown nor a fatal error."
+          description: >-
+            {{ $labels.apiserver }} started again after a run that logged neither a shutdown nor a fatal error.
+            Look for an OOM kill in the kernel's log, and check the node's uptime.
           runbook: docs/runbooks.md#apiserveruncleanexit
 
-      # 1 while it is starting, else 0. A short stop between two starts counts, because that is what
-      # a failed startup probe looks like. With only the log's silence as evidence, a start counts
-      # for an hour, so that an old log which lacks the line for ready does not page.
-      - record: apiserver:apiserver_log_starting:bool
-        expr: |
-          (
-            (
-              apiserver:apiserver_log_state:code == 1
-              or apiserver:apiserver_log_state:code >= 2
-                and ignoring (state) max_over_time(apiserver_log_state{state="starting"}[2m]) == 1
-            ) * 0 + 1
-            and (
-              apiserver_log_last_start_timestamp_seconds > time() - 3600
-              or max without (check) (apiserver_log_failing_check)
-              or apiserver:apiserver_log_state:code and on (cluster, job, instance) apiserver_log_exporter_probe_reached == 1
-            )
-          )
-          or apiserver:apiserver_log_state:code * 0
-
+      # A short stop between two starts counts as starting, because that is what a failed startup probe looks like.
+      # With only the log's silence as evidence, a start counts for an hour, so that an old log which lacks the
+      # line for ready does not page.
       - alert: ApiserverNeverReady
-        expr: last_over_time(apiserver:apiserver_log_starting:bool[3m]) == 1
+        expr: |
+          max without (state) (
+            last_over_time(apiserver_log_state{state="starting"}[3m1s]) == 1
+            or last_over_time(apiserver_log_state{state=~"unready|unresponsive|stopped|dead"}[3m1s]) == 1
+              and ignoring (state) max_over_time(apiserver_log_state{state="starting"}[2m1s]) == 1
+          )
+          and ignoring (state, check) (
+            last_over_time(apiserver_log_last_start_timestamp_seconds[3m1s]) > time() - 3600
+            or last_over_time(apiserver_log_failing_check[3m1s])
+            or last_over_time(apiserver_log_state[3m1s])
+              and on (cluster, job, instance) last_over_time(apiserver_log_exporter_probe_reached[3m1s]) == 1
+          )
+          unless apiserver:apiserver_log_unmended_death_timestamp_seconds:max
         for: 5m # tunable: neverReadyFor
         labels:
           severity: critical
@@ -232,7 +240,53 @@ groups:
             {{- with printf `apiserver_log_failing_check{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
             Failing checks: {{ range $index, $series := sortByLabel "check" . }}{{ if $index }}, {{ end }}{{ $series.Labels.check }}{{ end }}.
             {{- end }}
+            Look for etcd, KMS and "failed to list" errors in its log.
           runbook: docs/runbooks.md#apiserverneverready
+
+      - alert: ApiserverSlowStart
+        expr: |
+          last_over_time(apiserver:apiserver_log_recent_time_to_ready_seconds:max[3m1s])
+            > 60 # tunable: slowStartSeconds
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-apiserver was slow to become ready.
+          description: >-
+            {{ $labels.apiserver }} took {{ $value | humanizeDuration }} to become ready.
+            Check etcd's latency, and how many objects it holds.
+          runbook: docs/runbooks.md#apiserverslowstart
+
+      # When it was last not ready, by Prometheus's clock. It outlasts a lost exporter by 15 minutes.
+      - record: apiserver:apiserver_log_last_outage_timestamp_seconds:max
+        expr: |
+          time() * max without (state) (
+            last_over_time(apiserver_log_state{state=~"starting|unready|unresponsive|stopped|dead"}[15m1s]) == 1
+          )
+
+      # The starts whose runs have ended, less those that belong to a death. The latest start
+      # is not among them while it runs, so the one that ends a crash loop adds nothing.
+      # The half second allows for VictoriaMetrics, which rounds what it stores.
+      - record: apiserver:apiserver_log_lost_start_timestamp_seconds:each
+        expr: |
+          last_over_time(apiserver:apiserver_log_start_timestamp_seconds:each[1h1s]) < ignoring (start) group_left () (
+            apiserver_log_last_start_timestamp_seconds + 0.5 and ignoring (state) apiserver_log_state{state=~"stopped|dead"} == 1
+            or apiserver_log_last_start_timestamp_seconds - 0.5
+          )
+          unless last_over_time(apiserver:apiserver_log_start_timestamp_seconds:each[1h1s]) <= ignoring (start) group_left () max without (reason) (
+            apiserver:apiserver_log_mended_timestamp_seconds:min >= max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[20m1s])
+            or max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[20m1s])
+              + 1200 # tunable: fatalHoldSeconds
+          )
+
+      # One series for each start, so that reading a log again counts none twice.
+      - record: apiserver:apiserver_log_start_timestamp_seconds:each
+        expr: |
+          count_values without () ("start", apiserver_log_last_start_timestamp_seconds > time() - 3600)
+            * ignoring (start) group_left () apiserver_log_last_start_timestamp_seconds
+
+      # Only rises, so reading a log again resolves nothing.
+      - record: apiserver:apiserver_log_recent_start_timestamp_seconds:max
+        expr: max_over_time(apiserver_log_last_start_timestamp_seconds[10m1s]) > time() - 600
 
       # Joined before the hold, or a new start would be blamed for the last one's time.
       - record: apiserver:apiserver_log_recent_time_to_ready_seconds:max
@@ -240,90 +294,130 @@ groups:
           max without (milestone) (apiserver_log_startup_milestone_seconds{milestone="ready"})
           and apiserver_log_last_start_timestamp_seconds > time() - 1800
 
-      - alert: ApiserverSlowStart
+      # No alert reads this. It is released, so users' own queries may.
+      - record: apiserver:apiserver_log_starting:bool
+        expr: max without (state) (apiserver_log_state{state="starting"})
+
+      # A death that pages, for as long as no later run has been ready.
+      - record: apiserver:apiserver_log_unmended_death_timestamp_seconds:max
         expr: |
-          last_over_time(apiserver:apiserver_log_recent_time_to_ready_seconds:max[3m])
-            > 60 # tunable: slowStartSeconds
-        labels:
-          severity: warning
-        annotations:
-          summary: kube-apiserver was slow to become ready.
-          description: "{{ $labels.apiserver }} took {{ $value | humanizeDuration }} to become ready."
-          runbook: docs/runbooks.md#apiserverslowstart
+          max without (reason) (
+            max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[20m1s])
+              > time() - 1200 # tunable: fatalHoldSeconds
+            unless apiserver:apiserver_log_mended_timestamp_seconds:min >= max_over_time(apiserver_log_last_fatal_timestamp_seconds[20m1s])
+          )
+
+      # When a run was first ready after the latest death of each reason, if that death's alert still fired then.
+      - record: apiserver:apiserver_log_mended_timestamp_seconds:min
+        expr: |
+          last_over_time(apiserver:apiserver_log_mended_timestamp_seconds:min[1h1s])
+            >= max_over_time(apiserver_log_last_fatal_timestamp_seconds[20m1s])
+          or (
+            apiserver_log_last_start_timestamp_seconds + ignoring (milestone) apiserver_log_startup_milestone_seconds{milestone="ready"}
+          ) > ignoring (reason) group_right () max_over_time(apiserver_log_last_fatal_timestamp_seconds[20m1s])
+            < max_over_time(apiserver_log_last_fatal_timestamp_seconds[20m1s])
+              + 1200 # tunable: fatalHoldSeconds
 
   - name: apiserver-log-faults
     rules:
       - alert: ApiserverWebhookFailingClosed
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m])
-            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h])
+            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m1s])
+            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
           summary: An admission webhook failed, and a request was rejected.
-          description: "Webhook {{ $labels.webhook }} failed closed on {{ $labels.apiserver }} with reason {{ $labels.reason }}."
+          description: >-
+            Webhook {{ $labels.webhook }} failed closed on {{ $labels.apiserver }} with reason {{ $labels.reason }}.
+            {{- if eq $labels.reason "certificate" }} Check its certificate against the caBundle of its configuration.
+            {{- else if eq $labels.reason "service_not_found" }} Restore its Service, or delete the configuration that was left behind.
+            {{- else if eq $labels.reason "match_condition" }} Correct its matchConditions.
+            {{- else if eq $labels.reason "egress" }} Check konnectivity's server and agents.
+            {{- else }} Check its pods and their log, and that the control plane can reach them.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverwebhookfailingclosed
 
       # The 3-minute hold counts towards "for", so failures must span 5 minutes. A rollout's do not.
       - alert: ApiserverWebhookFailingClosed
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m])
-            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h])
+            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m1s])
+            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h1s])
           ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: critical
         annotations:
           summary: An admission webhook keeps failing, and requests are rejected.
-          description: "Webhook {{ $labels.webhook }} keeps failing closed on {{ $labels.apiserver }} with reason {{ $labels.reason }}."
+          description: >-
+            Webhook {{ $labels.webhook }} keeps failing closed on {{ $labels.apiserver }} with reason {{ $labels.reason }}.
+            {{- if eq $labels.reason "certificate" }} Check its certificate against the caBundle of its configuration.
+            {{- else if eq $labels.reason "service_not_found" }} Restore its Service, or delete the configuration that was left behind.
+            {{- else if eq $labels.reason "match_condition" }} Correct its matchConditions.
+            {{- else if eq $labels.reason "egress" }} Check konnectivity's server and agents.
+            {{- else }} Check its pods and their log, and that the control plane can reach them.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverwebhookfailingclosed
 
       - alert: ApiserverWebhookFailingOpen
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[3m])
-            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[1h])
+            max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[3m1s])
+            or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
           summary: An admission webhook failed, and a request went through without it.
-          description: "Webhook {{ $labels.webhook }} failed open on {{ $labels.apiserver }} with reason {{ $labels.reason }}."
+          description: >-
+            Webhook {{ $labels.webhook }} failed open on {{ $labels.apiserver }} with reason {{ $labels.reason }}.
+            Check its pods, then the objects that were written without it.
           runbook: docs/runbooks.md#apiserverwebhookfailingopen
 
       # A TCP health check ends in eof, reset or timeout.
       - alert: ApiserverTLSHandshakeErrors
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[3m])
-            or last_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[1h])
+            max_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[3m1s])
+            or last_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
           summary: A client cannot agree on TLS with kube-apiserver.
-          description: "Handshakes with {{ $labels.apiserver }} from network {{ $labels.network }} failed with reason {{ $labels.reason }}."
+          description: >-
+            Handshakes with {{ $labels.apiserver }} from network {{ $labels.network }} failed with reason {{ $labels.reason }}.
+            {{- $errors := printf `apiserver_log_tls_handshake_errors_total{cluster=%q, instance=%q, apiserver=%q, network=%q, reason=%q}` $labels.cluster $labels.instance $labels.apiserver $labels.network $labels.reason }}
+            {{- with printf `sort_desc(topk(3, sum by (subnet) (%[1]s - (last_over_time(%[1]s[5m1s] offset 15m) <= %[1]s) or %[1]s) > 0))` $errors | query }}
+            Worst subnets: {{ range $index, $series := . }}{{ if $index }}, {{ end }}{{ $series.Labels.subnet }}{{ end }}.
+            {{- end }}
+            {{- if eq $labels.reason "not_tls" }} Find the client or health check there that speaks plain HTTP.
+            {{- else if eq $labels.reason "unsupported_version" "no_cipher" "alpn" }} Compare the client's TLS settings with --tls-min-version and --tls-cipher-suites.
+            {{- else }} Check the serving certificate's dates and names, and which CA the client trusts.
+            {{- end }}
           runbook: docs/runbooks.md#apiservertlshandshakeerrors
 
       - alert: ApiserverClientCertificateExpired
         expr: |
           time() - (
-            max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[3m])
-            or last_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[1h])
+            max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[3m1s])
+            or last_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
         annotations:
           summary: A client presented an expired certificate.
-          description: "{{ $labels.apiserver }} refused a client certificate that has expired or is not yet valid."
+          description: >-
+            {{ $labels.apiserver }} refused a client certificate that has expired or is not yet valid.
+            Run kubeadm certs check-expiration, and look for a node that is NotReady.
           runbook: docs/runbooks.md#apiserverclientcertificateexpired
 
       - alert: ApiserverServingCertificateExpiring
         expr: |
-          last_over_time(apiserver_log_serving_certificate_expiry_timestamp_seconds[15m]) - time()
+          last_over_time(apiserver_log_serving_certificate_expiry_timestamp_seconds[15m1s]) - time()
             < 604800 # tunable: certificateExpirySeconds
         labels:
           severity: warning
@@ -335,68 +429,104 @@ groups:
             Renew it.
           runbook: docs/runbooks.md#apiserverservingcertificateexpiring
 
-      # Present when one exporter process kept up with the log for the whole window.
-      # Only then is a counter's growth new, and not an old log being read.
-      - record: apiserver:apiserver_log_exporter_steady_scrapes:count5m
-        expr: |
-          count_over_time(apiserver_log_exporter_files_open[5m])
-          and min_over_time(apiserver_log_exporter_files_open[5m]) > 0
-          and max_over_time(apiserver_log_exporter_lag_bytes[5m]) < 1e6
-          unless on (cluster, job, instance) changes(process_start_time_seconds{job="apiserver-log-exporter"}[5m]) > 0
-
-      # A series that some scrapes lack was born in the window, so all of it is new.
-      - record: apiserver:apiserver_log_abandoned_tls_handshakes:increase5m
-        expr: |
-          sum without (subnet, network, reason) (
-            (
-              apiserver_log_tls_handshake_errors_total{reason=~"eof|reset|timeout"}
-              and count_over_time(apiserver_log_tls_handshake_errors_total[5m])
-                < ignoring (subnet, network, reason) group_left apiserver:apiserver_log_exporter_steady_scrapes:count5m
-            )
-            or apiserver_log_tls_handshake_errors_total{reason=~"eof|reset|timeout"} - min_over_time(apiserver_log_tls_handshake_errors_total[5m])
-          )
-          and apiserver:apiserver_log_exporter_steady_scrapes:count5m
-          or (apiserver:apiserver_log_exporter_steady_scrapes:count5m * 0 and ignoring (signal) apiserver_log_signal_visible{signal="tls_handshake"} == 1)
-
       # Health checks are steady, so they are part of the baseline at any rate.
       - alert: ApiserverTLSHandshakeSurge
         expr: |
-          max_over_time(apiserver:apiserver_log_abandoned_tls_handshakes:increase5m[10m])
+          max_over_time(apiserver:apiserver_log_abandoned_tls_handshakes:increase5m[10m1s])
             > 300 # tunable: tlsSurgeHandshakes
-            > 5 * quantile_over_time(0.75, apiserver:apiserver_log_abandoned_tls_handshakes:increase5m[2h])
+            > 5 * quantile_over_time(0.75, apiserver:apiserver_log_abandoned_tls_handshakes:increase5m[2h1s])
         labels:
           severity: warning
         annotations:
           summary: Far more TLS handshakes than usual are abandoned.
-          description: "{{ $value }} handshakes with {{ $labels.apiserver }} ended in eof, reset or timeout within 5 minutes."
+          description: >-
+            {{ $value }} handshakes with {{ $labels.apiserver }} ended in eof, reset or timeout within 5 minutes.
+            {{- $errors := printf `apiserver_log_tls_handshake_errors_total{cluster=%q, instance=%q, apiserver=%q, reason=~"eof|reset|timeout"}` $labels.cluster $labels.instance $labels.apiserver }}
+            {{- with printf `sort_desc(topk(3, sum by (subnet) (%[1]s - (last_over_time(%[1]s[5m1s] offset 15m) <= %[1]s) or %[1]s) > 0))` $errors | query }}
+            Worst subnets: {{ range $index, $series := . }}{{ if $index }}, {{ end }}{{ $series.Labels.subnet }}{{ end }}.
+            {{- end }}
+            Look for a client in a retry loop, a scan or a new health check, and check the apiserver's CPU.
           runbook: docs/runbooks.md#apiservertlshandshakesurge
-
-      # Counted in the same way.
-      - record: apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m
-        expr: |
-          sum without (operation, resource) (
-            (
-              apiserver_log_etcd_trace_duration_seconds_sum
-              and count_over_time(apiserver_log_etcd_trace_duration_seconds_sum[5m])
-                < ignoring (operation, resource) group_left apiserver:apiserver_log_exporter_steady_scrapes:count5m
-            )
-            or apiserver_log_etcd_trace_duration_seconds_sum - min_over_time(apiserver_log_etcd_trace_duration_seconds_sum[5m])
-          )
-          and apiserver:apiserver_log_exporter_steady_scrapes:count5m
 
       - alert: ApiserverEtcdSlow
         expr: |
-          max_over_time(apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m[10m])
+          max_over_time(apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m[10m1s])
             > 30 # tunable: slowEtcdTotalSeconds
         labels:
           severity: warning
         annotations:
           summary: etcd answers slowly.
-          description: "Slow etcd calls from {{ $labels.apiserver }} added up to {{ $value | humanizeDuration }} within 5 minutes."
+          description: >-
+            Slow etcd calls from {{ $labels.apiserver }} added up to {{ $value | humanizeDuration }} within 5 minutes.
+            Check the latency of etcd's disk, and look for a client that makes large lists.
           runbook: docs/runbooks.md#apiserveretcdslow
 
+      - alert: ApiserverEtcdUnreachable
+        expr: |
+          time() - (
+            max_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[3m1s])
+            or last_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[1h1s])
+          ) < 900 # tunable: eventHoldSeconds
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-apiserver failed to reach etcd.
+          description: >-
+            {{ $labels.apiserver }} failed to reach etcd with reason {{ $labels.reason }}.
+            {{- if eq $labels.reason "certificate" }} Check the dates of etcd's certificate and of the apiserver's client certificate.
+            {{- else if eq $labels.reason "dns" }} Check that the names in --etcd-servers resolve.
+            {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserveretcdunreachable
+
+      # One lost member of three logs dial errors too, but requests still succeed.
+      - alert: ApiserverEtcdUnreachable
+        expr: |
+          time() - (
+            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[3m1s])
+            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[1h1s])
+          ) < 180
+          and ignoring (reason) max_over_time(apiserver_log_request_timeouts_total[4m1s]) > min_over_time(apiserver_log_request_timeouts_total[4m1s])
+          unless ignoring (reason) apiserver:apiserver_log_unmended_death_timestamp_seconds:max
+        for: 8m # tunable: sustainedFaultFor
+        labels:
+          severity: critical
+        annotations:
+          summary: kube-apiserver cannot reach etcd, and requests time out.
+          description: >-
+            {{ $labels.apiserver }} keeps failing to reach etcd with reason {{ $labels.reason }}.
+            {{- if eq $labels.reason "certificate" }} Check the dates of etcd's certificate and of the apiserver's client certificate.
+            {{- else if eq $labels.reason "dns" }} Check that the names in --etcd-servers resolve.
+            {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserveretcdunreachable
+
+      # A death from a full etcd is the page for its refused writes, unless this one came first.
+      - alert: ApiserverEtcdFull
+        expr: |
+          time() - (
+            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[3m1s])
+            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[1h1s])
+          ) < 900 # tunable: eventHoldSeconds
+          unless (
+            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds[20m1s]) <= ignoring (reason) group_left () max without (reason) (
+              apiserver:apiserver_log_mended_timestamp_seconds:min >= max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="etcd_full"}[20m1s])
+              or max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason="etcd_full"}[20m1s])
+                + 1200 # tunable: fatalHoldSeconds
+            )
+            unless on (instance, apiserver) ALERTS{alertname="ApiserverEtcdFull", alertstate="firing"}
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: etcd is over its quota and refuses writes.
+          description: >-
+            etcd refused a write from {{ $labels.apiserver }}: database space exceeded.
+            Compact and defragment etcd, then clear its alarm.
+          runbook: docs/runbooks.md#apiserveretcdfull
+
       # etcd starts and stops with its node, so errors are routine until the apiserver is ready and
-      # once it is shutting down. Neither excuse lasts more than 2 minutes.
+      # once it is shutting down. Neither excuse lasts more than 2 minutes. Errors that belong to a death are left out too.
       - record: apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max
         expr: |
           apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}
@@ -409,63 +539,195 @@ groups:
             apiserver_log_last_shutdown_timestamp_seconds
             unless apiserver_log_last_shutdown_timestamp_seconds < apiserver_log_last_start_timestamp_seconds
           ) >= 0 <= 120
+          unless apiserver_log_last_etcd_client_error_timestamp_seconds <= ignoring (reason) group_left () max without (reason) (
+            apiserver:apiserver_log_mended_timestamp_seconds:min >= max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[20m1s])
+            or max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[20m1s])
+              + 1200 # tunable: fatalHoldSeconds
+          )
 
-      - alert: ApiserverEtcdUnreachable
+      # A series that some scrapes lack was born in the window, so all of it is new. Growth counts only if one
+      # exporter process kept up with the log for the whole window. Else it may be an old log being read.
+      - record: apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m
         expr: |
-          time() - (
-            max_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[3m])
-            or last_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[1h])
-          ) < 900 # tunable: eventHoldSeconds
-        labels:
-          severity: warning
-        annotations:
-          summary: kube-apiserver failed to reach etcd.
-          description: "{{ $labels.apiserver }} failed to reach etcd with reason {{ $labels.reason }}."
-          runbook: docs/runbooks.md#apiserveretcdunreachable
+          sum without (operation, resource) (
+            (
+              apiserver_log_etcd_trace_duration_seconds_sum
+              and count_over_time(apiserver_log_etcd_trace_duration_seconds_sum[5m1s])
+                < ignoring (operation, resource) group_left () count_over_time(apiserver_log_exporter_files_open[5m1s])
+            )
+            or apiserver_log_etcd_trace_duration_seconds_sum - min_over_time(apiserver_log_etcd_trace_duration_seconds_sum[5m1s])
+          )
+          and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
+          and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
+          unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+            > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+          unless apiserver:apiserver_log_unmended_death_timestamp_seconds:max
 
-      # One lost member of three logs dial errors too, but requests still succeed.
-      - alert: ApiserverEtcdUnreachable
+      # Counted in the same way. Visible errors that do not occur are a usual level of 0.
+      - record: apiserver:apiserver_log_abandoned_tls_handshakes:increase5m
         expr: |
-          time() - (
-            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[3m])
-            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[1h])
+          (
+            sum without (subnet, network, reason) (
+              (
+                apiserver_log_tls_handshake_errors_total{reason=~"eof|reset|timeout"}
+                and count_over_time(apiserver_log_tls_handshake_errors_total[5m1s])
+                  < ignoring (subnet, network, reason) group_left () count_over_time(apiserver_log_exporter_files_open[5m1s])
+              )
+              or apiserver_log_tls_handshake_errors_total{reason=~"eof|reset|timeout"} - min_over_time(apiserver_log_tls_handshake_errors_total[5m1s])
+            )
+            or 0 * max without (signal) (apiserver_log_signal_visible{signal="tls_handshake"} == 1)
+          )
+          and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
+          and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
+          unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+            > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+
+      # No alert reads this. It is released, so users' own queries may.
+      - record: apiserver:apiserver_log_exporter_steady_scrapes:count5m
+        expr: |
+          count_over_time(apiserver_log_exporter_files_open[5m1s])
+          and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
+          and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
+          unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+            > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+
+  # Each of these fails for a moment in an ordinary rollout. As for webhooks, a failure holds for 3 minutes,
+  # which count towards "for". The reason is no label, or a fault that changes its form would wait anew.
+  - name: apiserver-log-dependencies
+    rules:
+      # An OIDC issuer that is lost after the start shows only in the tokens that are refused.
+      - alert: ApiserverDependencyFailing
+        expr: |
+          time() - max without (reason) (
+            max_over_time(apiserver_log_last_dependency_failure_timestamp_seconds{dependency!~"kubelet|certificate_file"}[3m1s])
+            or label_replace(
+              max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="authenticator_unavailable"}[3m1s]),
+              "dependency", "authenticator", "", ""
+            )
           ) < 180
-          and ignoring (reason) changes(apiserver_log_request_timeouts_total[4m]) > 0
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: critical
         annotations:
-          summary: kube-apiserver cannot reach etcd, and requests time out.
-          description: "{{ $labels.apiserver }} keeps failing to reach etcd with reason {{ $labels.reason }}."
-          runbook: docs/runbooks.md#apiserveretcdunreachable
+          summary: A service that kube-apiserver depends on keeps failing.
+          description: >-
+            {{ $labels.apiserver }} keeps failing to call its {{ if eq $labels.dependency "kms" }}KMS plugin
+            {{- else if eq $labels.dependency "egress" }}egress proxy{{ else }}{{ $labels.dependency }}{{ end }}
+            {{- with printf `topk(1, apiserver_log_last_dependency_failure_timestamp_seconds{cluster=%q, instance=%q, apiserver=%q, dependency=%q} > time() - 600)` $labels.cluster $labels.instance $labels.apiserver $labels.dependency | query }},
+            last with reason {{ (first .).Labels.reason }}{{ end }}.
+            {{- if eq $labels.dependency "authenticator" }} Its tokens are refused. Check the OIDC issuer or the token webhook from the node.
+            {{- else if eq $labels.dependency "authorizer" }} Requests that need it are refused. Check the authorization webhook from the node.
+            {{- else if eq $labels.dependency "kms" }} Encrypted resources are at risk. Check the plugin's socket and log, and do not restart the apiserver.
+            {{- else if eq $labels.dependency "egress" }} Webhooks, logs and exec fail. Check konnectivity's server and agents.
+            {{- else }} Read the error in its log.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserverdependencyfailing
 
-      - alert: ApiserverEtcdFull
+      - alert: ApiserverKubeletCallsFailing
         expr: |
-          time() - (
-            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[3m])
-            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[1h])
-          ) < 900 # tunable: eventHoldSeconds
+          time() - max without (reason) (
+            max_over_time(apiserver_log_last_dependency_failure_timestamp_seconds{dependency="kubelet"}[3m1s])
+          ) < 180
+        for: 8m # tunable: sustainedFaultFor
+        labels:
+          severity: warning
+        annotations:
+          summary: kubectl logs and exec keep failing.
+          description: >-
+            {{ $reason := "" }}{{ $labels.apiserver }} keeps failing to call a kubelet
+            {{- with printf `topk(1, apiserver_log_last_dependency_failure_timestamp_seconds{cluster=%q, instance=%q, apiserver=%q, dependency=%q})` $labels.cluster $labels.instance $labels.apiserver $labels.dependency | query }}
+            {{- $reason = (first .).Labels.reason }}, last with reason {{ $reason }}{{ end }}.
+            {{- if eq $reason "egress" }} Check konnectivity's server and agents.
+            {{- else }} Find the node's address in the apiserver's log, then check its port 10250 and its serving certificate.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserverkubeletcallsfailing
+
+      # The pause between two attempts doubles up to 1000 s, so a failure holds for 18 minutes.
+      - alert: ApiserverCertificateReloadFailing
+        expr: |
+          time() - max without (reason) (
+            max_over_time(apiserver_log_last_dependency_failure_timestamp_seconds{dependency="certificate_file"}[18m1s])
+          ) < 1080
+        for: 30m # tunable: certificateReloadFor
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-apiserver cannot load a changed certificate file.
+          description: >-
+            {{ $labels.apiserver }} keeps failing to reload a certificate file. It uses the old one, and would not start again.
+            Restore the file, or a key that matches it, before any restart.
+          runbook: docs/runbooks.md#apiservercertificatereloadfailing
+
+      # An object may be read only now and then, so a failure in each of three 10-minute windows counts too.
+      - alert: ApiserverDecryptionFailing
+        expr: |
+          time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[3m1s]) < 180
+          or time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s]) < 600
+            and time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s] offset 10m) < 1200
+            and time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s] offset 20m) < 1800
+        for: 8m # tunable: sustainedFaultFor
         labels:
           severity: critical
         annotations:
-          summary: etcd is over its quota and refuses writes.
-          description: "etcd refused a write from {{ $labels.apiserver }}: database space exceeded."
-          runbook: docs/runbooks.md#apiserveretcdfull
+          summary: kube-apiserver cannot decrypt stored objects.
+          description: >-
+            {{ $labels.apiserver }} keeps failing to decrypt objects, usually Secrets.
+            Restore the missing key in its encryption configuration, or bring back the KMS plugin. Delete no key and no object.
+          runbook: docs/runbooks.md#apiserverdecryptionfailing
+
+      - alert: ApiserverConversionWebhookFailing
+        expr: time() - max_over_time(apiserver_log_last_conversion_webhook_failure_timestamp_seconds[3m1s]) < 180
+        for: 8m # tunable: sustainedFaultFor
+        labels:
+          severity: warning
+        annotations:
+          summary: A conversion webhook keeps failing, so a custom resource cannot be read.
+          description: >-
+            {{ $labels.apiserver }} keeps failing to convert {{ $labels.kind }}.
+            Check the Service and the caBundle under spec.conversion in its CustomResourceDefinition.
+          runbook: docs/runbooks.md#apiserverconversionwebhookfailing
+
+      - alert: ApiserverAggregatedAPIFailing
+        expr: time() - max_over_time(apiserver_log_last_aggregated_api_error_timestamp_seconds[3m1s]) < 180
+        for: 8m # tunable: sustainedFaultFor
+        labels:
+          severity: warning
+        annotations:
+          summary: An aggregated API keeps failing.
+          description: >-
+            {{ $labels.apiserver }} keeps failing to call {{ $labels.apiservice }}.
+            Run kubectl describe apiservice {{ $labels.apiservice }}, and check the pods behind its Service.
+          runbook: docs/runbooks.md#apiserveraggregatedapifailing
+
+      - alert: ApiserverAuditFailing
+        expr: time() - max_over_time(apiserver_log_last_audit_error_timestamp_seconds[3m1s]) < 180
+        for: 8m # tunable: sustainedFaultFor
+        labels:
+          severity: warning
+        annotations:
+          summary: Audit events are being lost.
+          description: >-
+            The audit plugin {{ $labels.plugin }} of {{ $labels.apiserver }} keeps failing.
+            {{- if eq $labels.plugin "log" }} Check the disk under --audit-log-path.
+            {{- else if eq $labels.plugin "webhook" }} Check the receiver that --audit-webhook-config-file names.
+            {{- else }} Check that the audit webhook's receiver and the audit log's disk keep up.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserverauditfailing
 
   # For information: a healthy apiserver hides TLS errors, and showing them has a risk.
   - name: apiserver-log-visibility
     rules:
       - alert: ApiserverLogSignalHidden
         expr: |
-          last_over_time(apiserver_log_signal_visible[3m]) == 0
-          and ignoring (signal) last_over_time(apiserver_log_exporter_files_open[3m]) > 0
+          last_over_time(apiserver_log_signal_visible[3m1s]) == 0
+          and ignoring (signal) last_over_time(apiserver_log_exporter_files_open[3m1s]) > 0
         for: 15m # tunable: signalFor
         labels:
           severity: info
         annotations:
           summary: kube-apiserver does not log a signal, so its metrics stay empty.
           description: >-
-            {{ $labels.apiserver }} hides {{ $labels.signal }} lines. The flag -v=2 shows everything but TLS errors.
+            {{ $labels.apiserver }} hides {{ $labels.signal }} lines. Give it -v=2, which shows everything but TLS errors.
             {{- if eq $labels.signal "tls_handshake" }} Those also need --vmodule=secure_serving=5, or -v=5 with JSON logging.
             With any --vmodule, a stalled log reader hangs every request. The same holds for -v=5.{{ end }}
           runbook: docs/runbooks.md#apiserverlogsignalhidden
@@ -473,16 +735,18 @@ groups:
       - alert: ApiserverLogSignalUnknown
         expr: |
           (
-            label_replace(last_over_time(apiserver_log_exporter_files_open[3m]) > 0, "signal", "tls_handshake", "", "")
-            or label_replace(last_over_time(apiserver_log_exporter_files_open[3m]) > 0, "signal", "trace", "", "")
+            label_replace(last_over_time(apiserver_log_exporter_files_open[3m1s]) > 0, "signal", "tls_handshake", "", "")
+            or label_replace(last_over_time(apiserver_log_exporter_files_open[3m1s]) > 0, "signal", "trace", "", "")
           )
-          unless last_over_time(apiserver_log_signal_visible[3m])
+          unless last_over_time(apiserver_log_signal_visible[3m1s])
         for: 15m # tunable: signalFor
         labels:
           severity: info
         annotations:
           summary: It is not known whether kube-apiserver logs a signal.
-          description: "The log of {{ $labels.apiserver }} holds neither its version nor a {{ $labels.signal }} line, so an empty metric proves nothing."
+          description: >-
+            The log of {{ $labels.apiserver }} holds neither its version nor a {{ $labels.signal }} line, so an empty metric proves nothing.
+            Check its -v and --vmodule flags.
           runbook: docs/runbooks.md#apiserverlogsignalunknown
 
   - name: apiserver-log-exporter
@@ -494,14 +758,16 @@ groups:
           severity: warning
         annotations:
           summary: The exporter cannot be scraped, so a fatal error would go unseen.
-          description: "Prometheus cannot scrape apiserver-log-exporter on {{ $labels.instance }}."
+          description: >-
+            Prometheus cannot scrape apiserver-log-exporter on {{ $labels.instance }}.
+            Read the error on Prometheus's Targets page, and check that the node is up.
           runbook: docs/runbooks.md#apiserverlogexporterdown
 
       # By cluster, not by instance: replacing a node is no fault.
       - alert: ApiserverLogExporterAbsent
         expr: |
           (
-            group by (cluster, job) (present_over_time(up{job="apiserver-log-exporter"}[6h]))
+            group by (cluster, job) (present_over_time(up{job="apiserver-log-exporter"}[6h1s]))
             unless group by (cluster, job) (up{job="apiserver-log-exporter"})
           )
           or on () absent(up{job="apiserver-log-exporter"})
@@ -510,29 +776,25 @@ groups:
           severity: warning
         annotations:
           summary: Prometheus has no exporter to scrape, so a fatal error would go unseen.
-          description: The job apiserver-log-exporter has no targets.
+          description: >-
+            The job apiserver-log-exporter has no targets.
+            Check that the exporter runs, and that Prometheus selects it under that job name.
           runbook: docs/runbooks.md#apiserverlogexporterabsent
 
-      # A path that matches nothing has a series of its own, which vanishes once a log appears.
-      # This makes that a 0, so that only a failed scrape holds the last value.
-      - record: apiserver:apiserver_log_exporter_files_unreadable:or_zero
-        expr: |
-          apiserver_log_exporter_files_unreadable
-          or 0 * last_over_time(apiserver_log_exporter_files_unreadable[3m])
-            and on (cluster, instance) up{job="apiserver-log-exporter"} == 1
-
       - alert: ApiserverLogExporterNoLog
-        expr: last_over_time(apiserver:apiserver_log_exporter_files_unreadable:or_zero[3m]) > 0
+        expr: last_over_time(apiserver:apiserver_log_exporter_files_unreadable:or_zero[3m1s]) > 0
         for: 5m # tunable: exporterFor
         labels:
           severity: warning
         annotations:
           summary: The exporter cannot read a log, so a fatal error would go unseen.
-          description: "The log of {{ $labels.apiserver }} on {{ $labels.instance }} is missing, unreadable or not an apiserver's."
+          description: >-
+            The log of {{ $labels.apiserver }} on {{ $labels.instance }} is missing, unreadable or not an apiserver's.
+            Check --log.path, its mount and its permissions. The exporter's status page names the fault.
           runbook: docs/runbooks.md#apiserverlogexporternolog
 
       - alert: ApiserverLogExporterProbeFailing
-        expr: last_over_time(apiserver_log_exporter_probe_reached[3m]) == 0
+        expr: last_over_time(apiserver_log_exporter_probe_reached[3m1s]) == 0
         for: 5m # tunable: exporterFor
         labels:
           severity: warning
@@ -543,67 +805,87 @@ groups:
 
       - alert: ApiserverLogExporterBehind
         expr: |
-          last_over_time(apiserver_log_exporter_lag_bytes[3m])
+          last_over_time(apiserver_log_exporter_lag_bytes[3m1s])
             > 10485760 # tunable: lagBytes
         for: 5m # tunable: exporterFor
         labels:
           severity: warning
         annotations:
           summary: The exporter is behind the log, so alerts come late.
-          description: "{{ $value | humanize1024 }}B of the log of {{ $labels.apiserver }} are unread."
+          description: >-
+            {{ $value | humanize1024 }}B of the log of {{ $labels.apiserver }} are unread.
+            Raise the exporter's CPU limit or lower the apiserver's -v, unless the lag is falling.
           runbook: docs/runbooks.md#apiserverlogexporterbehind
 
       # The counter is born at the first overflow, which the second half catches.
       - alert: ApiserverLogExporterOverflowing
         expr: |
-          changes(apiserver_log_exporter_overflowed_events_total[15m]) > 0
+          max_over_time(apiserver_log_exporter_overflowed_events_total[15m1s]) > min_over_time(apiserver_log_exporter_overflowed_events_total[15m1s])
           or (
-            count_over_time(apiserver_log_exporter_overflowed_events_total[15m])
-              < ignoring (metric) group_left count_over_time(apiserver_log_exporter_files_open[15m])
-            unless present_over_time(apiserver_log_exporter_overflowed_events_total[5m] offset 15m)
+            count_over_time(apiserver_log_exporter_overflowed_events_total[15m1s])
+              < ignoring (metric) group_left count_over_time(apiserver_log_exporter_files_open[15m1s])
+            unless present_over_time(apiserver_log_exporter_overflowed_events_total[5m1s] offset 15m)
           )
         labels:
           severity: warning
         annotations:
           summary: A metric reached its series limit.
-          description: "New label values of {{ $labels.metric }} for {{ $labels.apiserver }} are counted as __overflow__."
+          description: >-
+            New label values of {{ $labels.metric }} for {{ $labels.apiserver }} are counted as __overflow__.
+            Raise limits.series_per_metric, or shorten the subnet prefixes if it is TLS errors.
           runbook: docs/runbooks.md#apiserverlogexporteroverflowing
 
       - alert: ApiserverLogExporterIgnoringApiservers
-        expr: last_over_time(apiserver_log_exporter_apiservers_ignored[3m]) > 0
+        expr: last_over_time(apiserver_log_exporter_apiservers_ignored[3m1s]) > 0
         for: 5m # tunable: exporterFor
         labels:
           severity: warning
         annotations:
           summary: The exporter found more apiservers than its limit allows.
-          description: "{{ $value }} apiservers on {{ $labels.instance }} are not followed."
+          description: >-
+            {{ $value }} apiservers on {{ $labels.instance }} are not followed.
+            Narrow --log.path, or raise limits.apiservers.
           runbook: docs/runbooks.md#apiserverlogexporterignoringapiservers
 
       - alert: ApiserverLogExporterLostLines
-        expr: last_over_time(apiserver_log_exporter_gaps_total[15m]) - min_over_time(apiserver_log_exporter_gaps_total[15m]) > 0
+        expr: last_over_time(apiserver_log_exporter_gaps_total[15m1s]) - min_over_time(apiserver_log_exporter_gaps_total[15m1s]) > 0
         labels:
           severity: warning
         annotations:
           summary: Part of a log was gone before the exporter read it.
-          description: "Events from {{ $labels.apiserver }} may be missing."
+          description: >-
+            Events from {{ $labels.apiserver }} may be missing.
+            Raise kubelet's containerLogMaxSize or containerLogMaxFiles, unless the node was reset.
           runbook: docs/runbooks.md#apiserverlogexporterlostlines
 
       - alert: ApiserverLogExporterStateNotSaved
-        expr: increase(apiserver_log_exporter_state_save_errors_total[4m]) > 0
+        expr: last_over_time(apiserver_log_exporter_state_save_errors_total[4m1s]) > min_over_time(apiserver_log_exporter_state_save_errors_total[4m1s])
         for: 5m # tunable: exporterFor
         labels:
           severity: warning
         annotations:
           summary: The exporter cannot save its state.
-          description: "The exporter on {{ $labels.instance }} keeps failing to write to --state.dir."
+          description: >-
+            The exporter on {{ $labels.instance }} keeps failing to write to --state.dir.
+            Check that directory's free space and owner.
           runbook: docs/runbooks.md#apiserverlogexporterstatenotsaved
 
       - alert: ApiserverLogExporterConfigRejected
-        expr: last_over_time(apiserver_log_exporter_config_last_reload_successful[3m]) == 0
+        expr: last_over_time(apiserver_log_exporter_config_last_reload_successful[3m1s]) == 0
         for: 5m # tunable: exporterFor
         labels:
           severity: warning
         annotations:
           summary: The exporter rejected its new configuration.
-          description: "The exporter on {{ $labels.instance }} still runs its old configuration, and would not start again."
+          description: >-
+            The exporter on {{ $labels.instance }} still runs its old configuration, and would not start again.
+            Correct the error that its log names, then send it SIGHUP.
           runbook: docs/runbooks.md#apiserverlogexporterconfigrejected
+
+      # A path that matches nothing has a series of its own, which vanishes once a log appears.
+      # This makes that a 0, so that only a failed scrape holds the last value.
+      - record: apiserver:apiserver_log_exporter_files_unreadable:or_zero
+        expr: |
+          apiserver_log_exporter_files_unreadable
+          or 0 * last_over_time(apiserver_log_exporter_files_unreadable[3m1s])
+            and on (cluster, instance) up{job="apiserver-log-exporter"} == 1

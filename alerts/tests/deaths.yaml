@@ -107,7 +107,7 @@ tests:
           - exp_labels: {severity: warning, apiserver: a, reason: interrupted}
             exp_annotations:
               summary: kube-apiserver died while it was being stopped.
-              description: a logged a fatal error after its shutdown began.
+              description: a logged a fatal error after its shutdown began. Find out what stopped it, if this repeats.
               runbook: docs/runbooks.md#apiserverfatal
 
   - name: a page names the node and the detail, and never the message

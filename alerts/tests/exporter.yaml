@@ -54,7 +54,7 @@ tests:
             exp_annotations:
               summary: kube-apiserver does not log a signal, so its metrics stay empty.
               description: >-
-                a hides tls_handshake lines. The flag -v=2 shows everything but TLS errors.
+                a hides tls_handshake lines. Give it -v=2, which shows everything but TLS errors.
                 Those also need --vmodule=secure_serving=5, or -v=5 with JSON logging.
                 With any --vmodule, a stalled log reader hangs every request. The same holds for -v=5.
               runbook: docs/runbooks.md#apiserverlogsignalhidden
@@ -78,7 +78,7 @@ tests:
           - exp_labels: {severity: info, apiserver: a, signal: trace}
             exp_annotations:
               summary: kube-apiserver does not log a signal, so its metrics stay empty.
-              description: a hides trace lines. The flag -v=2 shows everything but TLS errors.
+              description: a hides trace lines. Give it -v=2, which shows everything but TLS errors.
               runbook: docs/runbooks.md#apiserverlogsignalhidden
 
   - name: a healthy exporter with brief troubles is silent

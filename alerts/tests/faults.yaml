@@ -16,7 +16,7 @@ tests:
           - exp_labels: {severity: warning, cluster: c, apiserver: a, webhook: policy.example, mode: closed, reason: timeout}
             exp_annotations:
               summary: An admission webhook failed, and a request was rejected.
-              description: Webhook policy.example failed closed on a with reason timeout.
+              description: Webhook policy.example failed closed on a with reason timeout. Check its pods and their log, and that the control plane can reach them.
               runbook: docs/runbooks.md#apiserverwebhookfailingclosed
       - eval_time: 5m
         alertname: ApiserverWebhookFailingOpen
@@ -24,7 +24,7 @@ tests:
           - exp_labels: {severity: warning, cluster: c, apiserver: a, webhook: sidecar.example, mode: open, reason: dns}
             exp_annotations:
               summary: An admission webhook failed, and a request went through without it.
-              description: Webhook sidecar.example failed open on a with reason dns.
+              description: Webhook sidecar.example failed open on a with reason dns. Check its pods, then the objects that were written without it.
               runbook: docs/runbooks.md#apiserverwebhookfailingopen
     promql_expr_test:
       - &minutes
@@ -61,7 +61,7 @@ tests:
       - <<: *minutes
         exp_samples:
           - {labels: '{alertname="ApiserverWebhookFailingClosed", severity="warning"}', value: 19}
-          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 19}
+          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 18}
 
   - name: faults in an old log are silent, also when it is read again
     interval: 1m
@@ -123,7 +123,45 @@ tests:
     promql_expr_test:
       - <<: *minutes
         exp_samples:
-          - {labels: '{alertname="ApiserverTLSHandshakeSurge", severity="warning"}', value: 30}
+          - {labels: '{alertname="ApiserverTLSHandshakeSurge", severity="warning"}', value: 28}
+
+  - name: TLS alerts name the three subnets with the most recent errors of their kind
+    interval: 1m
+    input_series:
+      - {series: 'apiserver_log_last_tls_handshake_error_timestamp_seconds{apiserver="a", network="n", reason="not_tls"}', values: _x40 2400x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="not_tls", subnet="long-ago"}', values: 9000x42}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="not_tls", subnet="few"}', values: 8000x39 8001x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="not_tls", subnet="grown"}', values: 7000x39 7030x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="not_tls", subnet="new"}', values: _x40 40x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="not_tls", subnet="reset"}', values: 500x39 20x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="other", reason="not_tls", subnet="elsewhere"}', values: _x40 900x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="eof", subnet="probes"}', values: 0+1x42}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="eof", subnet="scan"}', values: _x40 300x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="reset", subnet="scan"}', values: _x40 95x2}
+      - {series: 'apiserver_log_tls_handshake_errors_total{apiserver="a", network="n", reason="reset", subnet="long-ago"}', values: 9000x42}
+      - {series: 'apiserver_log_exporter_files_open{apiserver="a"}', values: 1x42}
+      - {series: 'apiserver_log_exporter_lag_bytes{apiserver="a"}', values: 0x42}
+    alert_rule_test:
+      - eval_time: 41m
+        alertname: ApiserverTLSHandshakeErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, apiserver: a, network: "n", reason: not_tls}
+            exp_annotations:
+              summary: A client cannot agree on TLS with kube-apiserver.
+              description: >-
+                Handshakes with a from network n failed with reason not_tls. Worst subnets: new, grown, reset.
+                Find the client or health check there that speaks plain HTTP.
+              runbook: docs/runbooks.md#apiservertlshandshakeerrors
+      - eval_time: 41m
+        alertname: ApiserverTLSHandshakeSurge
+        exp_alerts:
+          - exp_labels: {severity: warning, apiserver: a}
+            exp_annotations:
+              summary: Far more TLS handshakes than usual are abandoned.
+              description: >-
+                400 handshakes with a ended in eof, reset or timeout within 5 minutes. Worst subnets: scan, probes.
+                Look for a client in a retry loop, a scan or a new health check, and check the apiserver's CPU.
+              runbook: docs/runbooks.md#apiservertlshandshakesurge
 
   - name: the first certificate faults warn
     interval: 1m
@@ -159,7 +197,7 @@ tests:
     promql_expr_test:
       - <<: *minutes
         exp_samples:
-          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 35}
+          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 34}
 
   - name: etcd may come up after the apiserver, and go down before it
     interval: 1m
@@ -192,7 +230,7 @@ tests:
       - &one_etcd_warning
         <<: *minutes
         exp_samples:
-          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 15}
+          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 14}
 
   - name: neither a start nor a shutdown excuses etcd for more than 2 minutes
     interval: 1m
@@ -214,7 +252,7 @@ tests:
     promql_expr_test:
       - <<: *minutes
         exp_samples:
-          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 35}
+          - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 34}
           - {labels: '{alertname="ApiserverEtcdUnreachable", severity="critical"}', value: 14}
 
   - name: slow etcd calls count in full when their series are born with them
@@ -227,14 +265,14 @@ tests:
       - &open {series: 'apiserver_log_exporter_files_open{apiserver="a"}', values: 1x70}
       - &caught_up {series: 'apiserver_log_exporter_lag_bytes{apiserver="a"}', values: 0x70}
     alert_rule_test:
-      - {eval_time: 9m, alertname: ApiserverEtcdSlow}
-      - eval_time: 10m
+      - {eval_time: 10m, alertname: ApiserverEtcdSlow}
+      - eval_time: 11m
         alertname: ApiserverEtcdSlow
         exp_alerts:
           - exp_labels: {severity: warning, apiserver: a}
             exp_annotations:
               summary: etcd answers slowly.
-              description: Slow etcd calls from a added up to 45s within 5 minutes.
+              description: Slow etcd calls from a added up to 45s within 5 minutes. Check the latency of etcd's disk, and look for a client that makes large lists.
               runbook: docs/runbooks.md#apiserveretcdslow
       - {eval_time: 25m, alertname: ApiserverEtcdSlow}
 
@@ -249,7 +287,7 @@ tests:
     promql_expr_test:
       - <<: *minutes
         exp_samples:
-          - {labels: '{alertname="ApiserverEtcdSlow", severity="warning"}', value: 90}
+          - {labels: '{alertname="ApiserverEtcdSlow", severity="warning"}', value: 89}
 
   - name: a few slow etcd calls are silent, and a failed scrape is no birth
     interval: 1m

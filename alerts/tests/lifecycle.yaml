@@ -1,6 +1,7 @@
 # Samples are a minute apart from time 0, so an event at minute N has the value 60 * N,
 # and a negative value comes from an old log. "stale" is a failed scrape.
 # The query that ends most cases counts the minutes for which each alert fired.
+# An alert that reads a recording rule begins one evaluation, here a minute, after its cause.
 rule_files: [../rules.yaml]
 evaluation_interval: 1m
 tests:
@@ -36,34 +37,36 @@ tests:
       - *open
     promql_expr_test: [*silence]
 
-  - name: three starts are no crash loop
+  - name: the fourth start is silent if it lasts, also when the log is then read again
     interval: 1m
     input_series:
-      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
-        values: _x5 300x1 420x1 540x60
+      - {series: 'apiserver_log_last_start_timestamp_seconds{apiserver="a"}', values: _x5 300x1 420x1 540x1 660x2 stale 300 540 660x30}
+      - {series: 'apiserver_log_state{apiserver="a", state="stopped"}', values: _x5 0 1 0 1 0 1 0x2 stale 1 1 0x30}
     promql_expr_test: [*silence]
 
-  - name: liveness kills are a crash loop at the fourth start
+  - name: four starts that were stopped are a crash loop, which holds through a failed scrape and the next start
     interval: 1m
     input_series:
-      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
-        values: _x5 300x1 420x1 540x1 660x1 stale 660x60
+      - {series: 'apiserver_log_last_start_timestamp_seconds{apiserver="a"}', values: _x5 300x1 420x1 540x1 660x2 stale 900x60}
+      - {series: 'apiserver_log_state{apiserver="a", state="stopped"}', values: _x5 0 1 0 1 0 1 0 1 0 stale 0x60}
     alert_rule_test:
-      - {eval_time: 10m, alertname: ApiserverCrashLooping}
-      - eval_time: 11m
+      - {eval_time: 12m, alertname: ApiserverCrashLooping}
+      - eval_time: 13m
         alertname: ApiserverCrashLooping
         exp_alerts:
           - exp_labels: {severity: critical, apiserver: a}
             exp_annotations:
               summary: kube-apiserver keeps restarting.
-              description: a started 4 times in about an hour.
+              description: >-
+                a started and was stopped or killed 4 times within an hour.
+                Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
               runbook: docs/runbooks.md#apiservercrashlooping
     promql_expr_test:
       - <<: *silence
         exp_samples:
-          - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 12}
+          - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 14}
 
-  - name: kubelet's slowest crash loop fires without a break
+  - name: kubelet's slowest crash loop fires without a break, though only the next start shows each kill
     interval: 1m
     input_series:
       - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
@@ -71,35 +74,19 @@ tests:
     promql_expr_test:
       - <<: *silence
         exp_samples:
-          - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 61}
-
-  - name: a crash loop that changes its reason never outlasts the fatal that inhibits it
-    interval: 1m
-    input_series:
-      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
-        values: _x5 300 360 420x2 600x4 900x4 1200x60
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="port_in_use"}
-        values: _x5 300 360x80
-      - series: apiserver_log_last_fatal_timestamp_seconds{apiserver="a", reason="etcd_unavailable"}
-        values: _x7 420x2 600x4 900x70
-      - series: apiserver_log_startup_milestone_seconds{apiserver="a", milestone="ready"}
-        values: _x21 5x60
-      - *open
-    promql_expr_test:
-      - <<: *silence
-        exp_samples:
-          - {labels: '{alertname="ApiserverFatal", severity="critical"}', value: 49}
-          - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 22}
-      - expr: count_over_time((ALERTS{alertname="ApiserverCrashLooping"} unless on () ALERTS{alertname="ApiserverFatal"})[90m:])
-        eval_time: 90m
+          - {labels: '{alertname="ApiserverCrashLooping", severity="critical"}', value: 50}
 
   - name: the start that repairs a loop which had given up is silent
     interval: 1m
     input_series:
-      - series: apiserver_log_last_start_timestamp_seconds{apiserver="a"}
-        values: 0 60 120 180x29 1980x30
-    alert_rule_test:
-      - {eval_time: 33m, alertname: ApiserverCrashLooping}
+      - {series: 'apiserver_log_last_start_timestamp_seconds{apiserver="a"}', values: 0 60 120 180 240x14 1140x30}
+    promql_expr_test:
+      - expr: count by (alertname) (last_over_time(ALERTS{alertname="ApiserverCrashLooping"}[10m1s]))
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="ApiserverCrashLooping"}', value: 1}
+      - expr: last_over_time(ALERTS{alertname="ApiserverCrashLooping"}[20m1s])
+        eval_time: 38m
 
   - name: an unclean exit warns
     interval: 1m
@@ -119,18 +106,18 @@ tests:
       - series: apiserver_log_startup_milestone_seconds{apiserver="a", milestone="ready"}
         values: _x7 95x2 stale 95x60
     alert_rule_test:
-      - eval_time: 7m
+      - eval_time: 8m
         alertname: ApiserverSlowStart
         exp_alerts:
           - exp_labels: {severity: warning, apiserver: a}
             exp_annotations:
               summary: kube-apiserver was slow to become ready.
-              description: a took 1m 35s to become ready.
+              description: a took 1m 35s to become ready. Check etcd's latency, and how many objects it holds.
               runbook: docs/runbooks.md#apiserverslowstart
     promql_expr_test:
       - <<: *silence
         exp_samples:
-          - {labels: '{alertname="ApiserverSlowStart", severity="warning"}', value: 31}
+          - {labels: '{alertname="ApiserverSlowStart", severity="warning"}', value: 30}
 
   - name: a quick start is not blamed for an old slow one
     interval: 1m
@@ -158,12 +145,12 @@ tests:
               <<: &down
                 summary: kube-apiserver is down.
                 runbook: docs/runbooks.md#apiserverdown
-              description: a is dead. The exporter's /report shows how its last runs ended, and kubelet's or systemd's log why none runs now.
+              description: a is dead. Read how its last runs ended in the exporter's /report, and why none runs now in kubelet's or systemd's log.
       - eval_time: 15m
         alertname: ApiserverDown
         exp_alerts:
           - exp_labels: {severity: critical, cluster: c, instance: n1, apiserver: a}
-            exp_annotations: {<<: *down, description: "a was down, and this alert ends unless it fails again."}
+            exp_annotations: {<<: *down, description: "a was down, and this alert ends unless it fails again. Read how its last runs ended in the exporter's /report."}
     promql_expr_test:
       - &outage
         expr: sum by (alertname, check) (count_over_time(ALERTS{alertstate="firing", alertname!~"ApiserverLog.+"}[2h]))
@@ -193,15 +180,15 @@ tests:
           - exp_labels: {severity: critical, apiserver: stopped}
             exp_annotations:
               <<: *down
-              description: stopped is stopped. The exporter's /report shows how its last runs ended, and kubelet's or systemd's log why none runs now.
+              description: stopped is stopped. Read how its last runs ended in the exporter's /report, and why none runs now in kubelet's or systemd's log.
           - exp_labels: {severity: critical, apiserver: broken}
             exp_annotations:
               <<: *down
-              description: "broken is stopped. Its logs are gone, so its pod was removed and no new one runs: check its manifest and kubelet's log."
+              description: "broken is stopped. Its logs are gone, so its pod was removed and no new one runs. Check its manifest and kubelet's log."
           - exp_labels: {severity: critical, apiserver: removed}
             exp_annotations:
               <<: *down
-              description: "removed is dead. Its logs are gone, so its pod was removed and no new one runs: check its manifest and kubelet's log."
+              description: "removed is dead. Its logs are gone, so its pod was removed and no new one runs. Check its manifest and kubelet's log."
 
   - name: a hang that ends in a kill and a crash loop is one alert, and leaves its neighbour alone
     interval: 1m
@@ -226,7 +213,7 @@ tests:
         alertname: ApiserverDown
         exp_alerts:
           - exp_labels: {severity: critical, apiserver: a}
-            exp_annotations: {<<: *down, description: "a was down and is starting again. Failing checks: informer-sync."}
+            exp_annotations: {<<: *down, description: "a was down and is starting again. Read how its last runs ended in the exporter's /report. Failing checks: informer-sync."}
 
   - name: a page outlasts a lost exporter by 15 minutes
     interval: 1m
@@ -312,7 +299,7 @@ tests:
           - exp_labels: {severity: critical, apiserver: a, check: kms-providers}
             exp_annotations: {<<: *unready, description: a fails the /readyz check kms-providers. Check the KMS plugin.}
           - exp_labels: {severity: critical, apiserver: a, check: log}
-            exp_annotations: {<<: *unready, description: a fails the /readyz check log. Its log gives the check's error.}
+            exp_annotations: {<<: *unready, description: a fails the /readyz check log. Read the check's error in its log.}
           - exp_labels: {severity: critical, apiserver: a, check: shutdown}
             exp_annotations: {<<: *unready, description: a began to shut down and has not ended. Read kubelet's or systemd's log.}
           - exp_labels: {severity: critical, apiserver: b, check: unknown}
@@ -356,6 +343,7 @@ tests:
               description: >-
                 a logged a start, and nothing since shows that it became ready.
                 Failing checks: informer-sync, poststarthook/rbac/bootstrap-roles.
+                Look for etcd, KMS and "failed to list" errors in its log.
               runbook: docs/runbooks.md#apiserverneverready
     promql_expr_test:
       - <<: *outage

@@ -13,18 +13,18 @@ use crate::kubelet::Pod;
 use crate::monitoring::{self, expect, settle, total};
 use crate::stack::{self, same, wait_for};
 
-const NOW: SignedDuration = SignedDuration::ZERO;
+pub const NOW: SignedDuration = SignedDuration::ZERO;
 const LIMITS: &str = "limits: {apiservers: 5, series_per_metric: 20}";
 
 const FLAGS: &str = r#"ICLOCK       1 flags.go:64] FLAG: --vmodule="secure_serving=5,trace=2""#;
-const VERSION: &str = "ICLOCK       1 server.go:150] Version: v1.34.3";
-const READY: [&str; 2] = [
+pub const VERSION: &str = "ICLOCK       1 server.go:150] Version: v1.34.3";
+pub const READY: [&str; 2] = [
     "ICLOCK       1 storage_scheduling.go:111] all system priority classes are created successfully or already exist.",
     r#"WCLOCK       1 lease.go:265] Resetting endpoints for master service "kubernetes" to [192.0.2.1]"#,
 ];
 const ROUTINE: &str =
     "ICLOCK       1 controller.go:667] quota admission added evaluator for: endpoints";
-const ETCD_FULL: &str = r#"{"level":"warn","ts":"RFC3339","logger":"etcd-client","caller":"v3@v3.6.4/retry_interceptor.go:65","msg":"retrying of unary invoker failed","attempt":0,"error":"rpc error: code = ResourceExhausted desc = etcdserver: mvcc: database space exceeded"}"#;
+pub const ETCD_FULL: &str = r#"{"level":"warn","ts":"RFC3339","logger":"etcd-client","caller":"v3@v3.6.4/retry_interceptor.go:65","msg":"retrying of unary invoker failed","attempt":0,"error":"rpc error: code = ResourceExhausted desc = etcdserver: mvcc: database space exceeded"}"#;
 const AUDIT_EVENT: &str = r#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata"}"#;
 
 /// The alerts that must be active, as `monitoring::describe` puts them.

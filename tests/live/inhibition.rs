@@ -1,9 +1,16 @@
-//! What the shipped route holds back, and what it must not, asked of a real Alertmanager.
+//! What the shipped rules and route hold back, and what they must not, asked of a real Alertmanager.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::process::Command;
 
-use crate::monitoring::{self, ALERTMANAGER};
+use jiff::SignedDuration;
+use serde_json::json;
+
+use crate::health::{ETCD_FULL, NOW, READY, VERSION};
+use crate::kubelet::Pod;
+use crate::monitoring::{self, ALERTMANAGER, expect, settle};
+use crate::receiver::Receiver;
 use crate::stack::{self, run, same, wait_for};
 
 const SENT: bool = false;
@@ -13,18 +20,19 @@ const INHIBITED: bool = true;
 type Case<'a> = (bool, &'a str, &'a str, &'a str, &'a str, &'a [&'a str]);
 
 #[rustfmt::skip]
-const ALERTS: [Case; 30] = [
+const ALERTS: [Case; 31] = [
     (SENT, "critical", "ApiserverFatal", "east", "n1", &["reason=etcd_full"]),
     (INHIBITED, "warning", "ApiserverFatal", "east", "n1", &["reason=interrupted"]),
-    (INHIBITED, "critical", "ApiserverCrashLooping", "east", "n1", &[]),
-    (INHIBITED, "critical", "ApiserverNeverReady", "east", "n1", &[]),
-    (INHIBITED, "critical", "ApiserverEtcdFull", "east", "n1", &[]),
-    (INHIBITED, "critical", "ApiserverEtcdUnreachable", "east", "n1", &[]),
+    // That death may be mended, so the route lets these pass. The rules hold back what it explains.
+    (SENT, "critical", "ApiserverNeverReady", "east", "n1", &[]),
+    (SENT, "critical", "ApiserverEtcdFull", "east", "n1", &[]),
+    (SENT, "critical", "ApiserverEtcdUnreachable", "east", "n1", &[]),
+    (SENT, "warning", "ApiserverUncleanExit", "east", "n1", &[]),
     // The same apiserver name in another cluster, and on another node.
     (SENT, "warning", "ApiserverFatal", "west", "n1", &["reason=interrupted"]),
     (SENT, "critical", "ApiserverCrashLooping", "west", "n1", &[]),
     (INHIBITED, "warning", "ApiserverUncleanExit", "west", "n1", &[]),
-    (SENT, "critical", "ApiserverNeverReady", "east", "n2", &["reason=other-node"]),
+    (SENT, "critical", "ApiserverNeverReady", "west", "n2", &["reason=other-node"]),
     // A death that does not explain the other faults.
     (SENT, "critical", "ApiserverFatal", "north", "n1", &["reason=panic"]),
     (SENT, "critical", "ApiserverFatal", "north", "n1", &["reason=port_in_use"]),
@@ -39,16 +47,17 @@ const ALERTS: [Case; 30] = [
     (INHIBITED, "critical", "ApiserverUnready", "down", "n1", &[]),
     (INHIBITED, "warning", "ApiserverLogExporterNoLog", "down", "n1", &[]),
     (SENT, "warning", "ApiserverLogExporterNoLog", "down", "n2", &["reason=other-node"]),
-    // A reset explains the unclean exit, and hides no page.
-    (SENT, "warning", "ApiserverFatal", "reset", "n1", &["reason=node_reset"]),
-    (INHIBITED, "warning", "ApiserverUncleanExit", "reset", "n1", &[]),
-    (SENT, "critical", "ApiserverNeverReady", "reset", "n1", &[]),
     // A lost etcd is one page, and another check does not explain it.
     (SENT, "critical", "ApiserverUnready", "etcd", "n1", &["check=etcd"]),
     (INHIBITED, "critical", "ApiserverEtcdUnreachable", "etcd", "n1", &[]),
     (SENT, "critical", "ApiserverUnready", "kms", "n1", &["check=kms-providers"]),
     (SENT, "critical", "ApiserverEtcdUnreachable", "kms", "n1", &[]),
     (SENT, "warning", "ApiserverLogExporterNoLog", "kms", "n1", &[]),
+    // So is a lost KMS plugin, and another dependency does not explain a lost key.
+    (INHIBITED, "critical", "ApiserverDependencyFailing", "kms", "n1", &["dependency=kms"]),
+    (INHIBITED, "critical", "ApiserverDecryptionFailing", "kms", "n1", &[]),
+    (SENT, "critical", "ApiserverDependencyFailing", "etcd", "n1", &["dependency=authorizer"]),
+    (SENT, "critical", "ApiserverDecryptionFailing", "etcd", "n1", &[]),
 ];
 
 #[test]
@@ -67,16 +76,70 @@ fn a_page_inhibits_only_what_it_explains() {
                 .arg(format!("instance={instance}"))
                 .args(labels));
             if inhibited {
-                let values = labels.iter().map(|label| label.split_once('=').unwrap().1);
-                let words: Vec<_> = [severity, name, cluster, "k3s"]
-                    .into_iter()
-                    .chain(values)
-                    .collect();
-                expected.insert(words.join(" "));
+                let mut alert = json!({
+                    "severity": severity, "alertname": name, "cluster": cluster, "apiserver": "k3s",
+                });
+                for (label, value) in labels.iter().filter_map(|label| label.split_once('=')) {
+                    alert[label] = value.into();
+                }
+                expected.insert(monitoring::describe(&alert));
             }
         }
         wait_for("the inhibitions", || {
             same(&monitoring::inhibited(), &expected)
         });
+    });
+}
+
+/// The exporter reads a log that the test writes, and Prometheus and Alertmanager do the rest.
+#[test]
+#[ignore = "needs root and the programs from scripts/install-tools"]
+fn a_mended_crash_loop_pages_no_more_and_hides_nothing() {
+    const DEATH: &str = r#"ECLOCK       1 run.go:72] "command failed" err="etcdserver: mvcc: database space exceeded""#;
+    stack::isolated(|| {
+        let directory = tempfile::tempdir().unwrap();
+        let directory = directory.path();
+        fs::write(directory.join("exporter.yaml"), "{}").unwrap();
+        let receiver = Receiver::start();
+        let _programs = [
+            monitoring::start_exporter(directory),
+            monitoring::start_alertmanager(directory),
+            monitoring::start_prometheus(directory),
+        ];
+        let mut pod = Pod::new(&directory.join("pods"), "cp-1");
+        let name = pod.name.clone();
+        let page = |alert, reason| format!("critical {alert} live {name} {reason}");
+        let paged = || BTreeSet::from_iter(receiver.sent_to("pager").into_iter().flatten());
+
+        for run in 1..=5 {
+            // Far enough apart that no start is taken for the one before.
+            let age = SignedDuration::from_secs(60 - 10 * i64::from(run));
+            pod.log(age, &[VERSION, DEATH]);
+            expect("apiserver_log_fatal_events_total", run);
+            expect(
+                "count(count_over_time(apiserver:apiserver_log_start_timestamp_seconds:each[1h]))",
+                run,
+            );
+            pod.next_run();
+        }
+        pod.log(SignedDuration::from_secs(5), &[VERSION, ETCD_FULL]);
+        pod.log(NOW, &READY);
+        expect(
+            "count(apiserver:apiserver_log_mended_timestamp_seconds:min)",
+            1,
+        );
+        expect(
+            "apiserver_log_etcd_client_errors_total{reason='space_exceeded'}",
+            1,
+        );
+        settle();
+        let mut pages = BTreeSet::from([page("ApiserverFatal", "etcd_full")]);
+        assert_eq!(monitoring::ever_fired(), pages);
+        wait_for("the page for the death", || same(&paged(), &pages));
+
+        pod.log(NOW, &[ETCD_FULL]);
+        pages.insert(page("ApiserverEtcdFull", "space_exceeded"));
+        wait_for("the page for the new fault", || same(&paged(), &pages));
+        expect("ALERTS{alertname='ApiserverFatal'}", 1);
     });
 }

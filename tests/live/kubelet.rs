@@ -74,6 +74,10 @@ impl Pod {
         }
     }
 
+    pub fn next_run(&mut self) {
+        self.restarts += 1;
+    }
+
     /// Deletes the current run's log, and goes on to the next run.
     pub fn lose_log(&mut self) {
         fs::remove_file(self.directory.join(format!("{}.log", self.restarts))).unwrap();

@@ -36,7 +36,9 @@ impl Receiver {
             .filter(|notification| notification["receiver"] == receiver)
             .map(|notification| {
                 let alerts = notification["alerts"].as_array().unwrap();
-                alerts.iter().map(describe_sent).collect()
+                let mut alerts: Vec<_> = alerts.iter().map(describe_sent).collect();
+                alerts.sort();
+                alerts
             })
             .collect()
     }

@@ -113,7 +113,6 @@ impl Scenario {
         expect("apiserver_log_unclean_exits_total", 1);
         self.warning("ApiserverUncleanExit", &[]);
         self.check("SIGKILL");
-        // The fatal error that comes next would inhibit some of them.
         wait_for("a ticket for each kind of warning", || {
             same(kinds(&self.tickets_sent()), kinds(&self.tickets))
         });
@@ -126,7 +125,7 @@ impl Scenario {
         let died = Instant::now();
         drop(squatter);
         let page = self.alert("critical", "ApiserverFatal", &["port_in_use"]);
-        self.pages.push(vec![page]);
+        self.pages.push(vec![page.clone()]);
         wait_for("the page", || {
             same(&self.receiver.sent_to("pager"), &self.pages)
         });
@@ -136,19 +135,20 @@ impl Scenario {
         ));
 
         self.die(&["--tls-cert-file=missing.crt"]);
-        self.alert("critical", "ApiserverFatal", &["configuration"]);
+        let update = self.alert("critical", "ApiserverFatal", &["configuration"]);
+        self.pages.push(vec![update, page]);
+        wait_for("the page's update", || {
+            same(&self.receiver.sent_to("pager"), &self.pages)
+        });
         expect(
             r#"apiserver_log_fatal_events_total{reason="configuration"}"#,
             1,
         );
 
         self.start_healthy(4);
-        let crash_loop = self.alert("critical", "ApiserverCrashLooping", &[]);
         expect("apiserver_log_fatal_events_total", 2);
         expect("apiserver_log_starts_total", 6);
         self.check("two fatal starts");
-        let inhibited = monitoring::inhibited();
-        assert!(inhibited.contains(&crash_loop), "{inhibited:#?}");
 
         dashboards::check_every_panel();
         // Every one of these series was born after the first scrape, most of them in a burst.
