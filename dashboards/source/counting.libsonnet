@@ -34,6 +34,16 @@ local openEnded = {
   watch_terminations_total: ['resource'],
   webhook_failures_total: ['webhook', 'mode', 'reason'],
 };
+local labelsOf(names) = std.flatMap(function(name) (fixed + openEnded)[name], names);
+
+// A metric that is born with the counter's first series, and has far fewer of its own.
+local standIns = {
+  local traces = { names: ['trace_duration_seconds_count'], labels: ['trace', 'resource'] },
+  etcd_trace_duration_seconds_bucket: { names: ['etcd_trace_duration_seconds_count'], labels: ['operation', 'resource'] },
+  slow_requests_total: traces,
+  tls_handshake_errors_total: { names: ['last_tls_handshake_error_timestamp_seconds'], labels: ['network', 'reason'] },
+  trace_duration_seconds_bucket: traces,
+};
 
 // The text is terse because it is repeated in every counting query, and the ConfigMap has a size limit.
 local inStep(over) = function(selector) over + '_over_time(' + selector + '[$__interval])';
@@ -58,71 +68,91 @@ local newLog =
 // The step began while the exporter was working through old lines.
 local catchingUp = anyOf([stepAgo(lag), max(lag)]) + '>65536 and ' + anyOf([stepAgo(lastRecord), min(lastRecord)]) + '<' + longAgo;
 
-// This reaches a step further than `beforeOutage`, so that no step is counted both before and after an outage.
-local scrapedAgain = 'last_over_time(%s[1h${__interval_ms}ms] offset -1h${__interval_ms}ms)' % q.scraped;
-
-// Looking back an hour on the counter itself would read an hour of samples at every step. `atOutage` has
-// values only where a scrape failed, so this reads next to nothing. No step divides 3599 s, so it is the same to
-// engines whose ranges are open on the left.
-local beforeOutage(atOutage) = 'last_over_time((' + atOutage + ')[3599s:$__interval] offset $__interval)';
-
-// A form has the series' value at the end of the step, and its baselines, of which the first that exists applies.
-// `each` applies a function to the counter's selector.
-local fixedForm(each, ignoring) = {
-  value: each(last),
-  baselines: [
-    each(stepAgo),
-    beforeOutage(anyOf([self.value, each(stepAgo)]) + ' unless' + ignoring + scraped),
-    // The lowest sample, so that what an old log put in the first scrape is not counted.
-    each(min) + ' unless' + ignoring + '(' + newLog + ')',
-    '0*' + self.value,
-  ],
-};
-
-// This reads each sample twice, and three more at each step. To afford that, a step that ends in a short outage
-// has no value, and the step that ends the outage takes over its baseline.
-local openEndedForm(each, ignoring) =
-  local atStart(earlier, join=' ') = earlier + ' or ' + beforeOutage(earlier + ' unless' + join + scraped);
-  // An imported log begins with zeros.
-  local nothingOld = anyOf([atStart(stepAgo(scraped)), min(scraped) + '==0', newLog]);
-  {
-    value: anyOf([each(function(selector) selector), each(last) + ' unless' + ignoring + scrapedAgain]),
-    baselines: [
-      atStart(each(stepAgo), ignoring),
-      // Zero for any new series if nothing is old, and otherwise for one that the first scrape lacked.
-      '0*(' + each(count) + '<' + ignoring + 'group_left() max without(level)'
-      + anyOf(['Inf*group without(level)' + nothingOld, count(scraped)]) + ')',
-    ],
-  };
-
 local sumBy(labels, expr) = 'sum' + (if labels == [] then '' else ' by(%s)' % std.join(',', labels)) + '(' + expr + ')';
+local ignoring(labels) = ' ignoring(%s) ' % std.join(',', ['level'] + labels);
+
+// Unlike `-`, this keeps a series that has no baseline.
+local minus(value, baseline) = "sum without(end)(label_replace(%s,'end','1','','')\nor -%s)" % [value, baseline];
+
+// The negative offset takes in the unfinished last step, which holds the newest events. The millisecond
+// keeps the first step on engines whose ranges are open on the left.
+local overRange(perStep, over='sum') =
+  over + '_over_time((' + perStep + ')[${__range_s}s1ms:$__interval] offset -$__interval)';
+
+// An apiserver's first step holds nothing old if its log is imported, and so begins with zeros, or if it is new,
+// or if the first scrape had no series of these counters.
+local nothingOld(names) =
+  local standIn = std.get(standIns, names[0], { names: names, labels: labelsOf(names) });
+  local longest = 'max without(%s)(%s)' % [
+    std.join(',', standIn.labels),
+    std.join(' or ', [count(q.select(name)) for name in standIn.names]),
+  ];
+  [min(scraped) + '==0', newLog, count(scraped) + '>' + ignoring([]) + longest];
+
+// The value at the step's start, or else before an outage. No step divides 3599 s, so open and closed ranges agree.
+local atStart(expr) = 'last_over_time((%s)[3599s${__interval_ms}ms:$__interval] offset $__interval)' % expr;
+
+// Few series, so each can afford its own baselines, of which the first that exists applies.
+// `each` applies a function to the counter's selector.
+local fixedRise(each, labels) =
+  local baselines = [
+    each(stepAgo),
+    // Looking back an hour on the counter itself would read an hour of samples at every step.
+    atStart(anyOf([each(last), each(stepAgo)]) + ' unless' + ignoring(labels) + scraped),
+    // The lowest sample, so that what an old log put in the first scrape is not counted.
+    each(min) + ' unless' + ignoring(labels) + '(' + newLog + ')',
+    '0*' + each(last),
+  ];
+  'clamp_min(' + each(last) + '-(\n' + std.join('\nor ', baselines) + '\n),0)\nunless' + ignoring(labels) + '(' + catchingUp + ')';
+
+// Prometheus decodes every sample again for each selector, and an operator costs more still for each series and
+// step. So this has two selectors, and sums them first. Both windows begin at the same time, so a series that was
+// dropped is in both or in neither.
+local openEndedRise(each, names, by, withZeros) =
+  local summed(apply) = 'sum without(%s)(%s)' % [std.join(',', [label for label in labelsOf(names) if !std.member(by, label)]), each(apply)];
+  local recent(selector) = 'last_over_time(%s[2m])' % selector;
+  local atEnd = summed(function(selector) 'last_over_time(%s[2m${__interval_ms}ms])' % selector);
+  local rise = minus(atEnd, atStart(summed(recent)));
+  // The step that ends the outage takes over this one's baseline.
+  local endsInOutage = 'last_over_time(%s[1h${__interval_ms}ms] offset -1h${__interval_ms}ms) unless %s' % [scraped, recent(scraped)];
+  (if withZeros then 'clamp_min(' + rise + ',0)' else rise + '>0')
+  + '\nand' + ignoring(by) + '(' + anyOf([atStart(recent(scraped))] + nothingOld(names))
+  + '\nunless' + ignoring([]) + anyOf([endsInOutage, catchingUp]) + ')';
 
 // `tagged` must make the counters in `names` differ in their labels, unless they already do.
-local rise(names, matchers=[], withZeros=false, tagged=function(name, expr) expr, tags=[]) =
-  local labels = tags + std.flatMap(function(name) (fixed + openEnded)[name], names);
-  local ignoring = ' ignoring(%s) ' % std.join(',', ['level'] + labels);
+local rise(names, by, matchers=[], withZeros=false, tagged=function(name, expr) expr, tags=[]) =
   local each(apply) = anyOf([tagged(name, apply(q.select(name, matchers))) for name in names]);
-  local form = (if names[0] in fixed then fixedForm else openEndedForm)(each, ignoring);
-  local difference = form.value + '-(\n' + std.join('\nor ', form.baselines) + '\n)';
-  (if withZeros then 'clamp_min(' + difference + ',0)' else difference + '>0') + '\nunless' + ignoring + '(' + catchingUp + ')';
+  sumBy(by, if names[0] in fixed then fixedRise(each, tags + labelsOf(names)) else openEndedRise(each, names, by, withZeros));
 
 {
   // The events of each step. An open-ended counter has no value for a step without any, unless `withZeros` is set.
-  perStep(name, by=[], matchers=[], withZeros=name in fixed):: sumBy(by, rise([name], matchers, withZeros)),
+  perStep(name, by=[], matchers=[], withZeros=false)::
+    local expr = rise([name], by, matchers, withZeros);
+    // Grafana aligns steps to the time zone, and a subquery to UTC. This puts the whole query on the subquery's steps.
+    if name in fixed then expr else 'sum_over_time((' + expr + ')[$__interval:$__interval] offset -1ms)',
 
   // Several fixed counters in one query. `kinds` maps each name to a value of the label `kind`.
   perStepByKind(kinds, by=[])::
-    local tagged(name, expr) = 'label_replace(' + expr + ',"kind","' + kinds[name] + '","","")';
-    sumBy(['kind'] + by, rise(std.objectFields(kinds), [], true, tagged, ['kind'])),
+    local tagged(name, expr) = "label_replace(%s,'kind','%s','','')" % [expr, kinds[name]];
+    rise(std.objectFields(kinds), ['kind'] + by, tagged=tagged, tags=['kind']),
 
-  // The negative offset takes in the unfinished last step, which holds the newest events. The millisecond
-  // keeps the first step on engines whose ranges are open on the left.
-  local overRange(perStep) = 'sum_over_time((' + perStep + ')[${__range_s}s1ms:$__interval] offset -$__interval)',
-
-  inRange(name, by=[]):: overRange($.perStep(name, by)),
+  inRange(name, by=[]):: overRange(rise([name], by)),
 
   // Several open-ended counters, by all their labels.
-  eachInRange(names):: overRange(sumBy(std.flatMap(function(name) openEnded[name], names), rise(names))),
+  eachInRange(names):: overRange(rise(names, labelsOf(names))),
+
+  // For a table with a row for each of thousands of clients, where summing first saves nothing. It subtracts
+  // once: the value before the range, or the one after the last step that may have held old lines.
+  rowsInRange(name, by)::
+    local counter = q.select(name);
+    local earlier = 'last_over_time(%s[1h] offset $__interval)' % scraped;
+    local firstStep = last(scraped) + ' unless' + ignoring([]) + anyOf([earlier] + nothingOld([name]));
+    local lostState = last(scraped) + '<' + earlier;
+    local afterOldLines = overRange(last(counter) + ' and' + ignoring(openEnded[name]) + anyOf([firstStep, lostState, catchingUp]), 'last');
+    // A series that is lower now was dropped and born again.
+    local before = 'last_over_time(%s[1h] offset $__range)' % counter;
+    local beforeRange = '%s unless %s<%s' % [before, counter, before];
+    sumBy(by, minus('last_over_time(%s[$__range])' % counter, anyOf([afterOldLines, beforeRange])) + '>0'),
 
   // For a counter of the exporter's own mishaps, which are news however old the lines are.
   // With `restartsAtZero`, a counter that fell has counted its whole value since.

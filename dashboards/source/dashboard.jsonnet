@@ -14,6 +14,7 @@ local cures = {
   tls_handshake: ' Current apiservers hide TLS errors, even with `-v=2`. `--vmodule=secure_serving=5` shows them, at a risk. With any `--vmodule`, a stalled log reader hangs every request.',
 };
 local onlySlow = ' Only calls that the apiserver logs as slow, mostly those over 500 ms: this is not the latency of all requests.';
+local beginsAnew = ' If the exporter lost its state or was down for over an hour, this counts from its return.';
 local uncounted = ' "Some, uncounted": the log has one from before Prometheus could count it.';
 
 local notLogged = [{ value: q.hidden, text: 'Hidden', color: 'purple' }, { value: q.unknown, text: 'Unknown', color: 'gray' }];
@@ -47,7 +48,11 @@ local signalBars(title, description, signal, counter, label) =
     notice(q.unknown, 'UNKNOWN on an apiserver'),
   ]), '{{%s}}' % label)]) + maybeHidden;
 
-local top(counter, columns) = 'topk(20, %s)' % count.inRange(counter, [column[0] for column in columns]);
+// Clients decide how many series these have.
+local crowded = ['tls_handshake_errors_total', 'slow_requests_total'];
+local top(counter, columns) =
+  local total = if std.member(crowded, counter) then count.rowsInRange else count.inRange;
+  'topk(20, %s)' % total(counter, [column[0] for column in columns]);
 
 // The top rows, and a row for each apiserver that may not log the signal.
 local signalTable(title, description, signal, counter, columns, heading) = g.table(
@@ -303,7 +308,7 @@ local whoIsAffected = [
     ),
     signalTable(
       'Slow requests by client',
-      'The 20 most frequent in this range. A client chooses its own user agent.' + onlySlow,
+      'The 20 most frequent in this range. A client chooses its own user agent.' + beginsAnew + onlySlow,
       'trace',
       'slow_requests_total',
       [['user_agent', 'Client'], ['verb', 'Verb'], ['resource', 'Resource'], ['cause', 'Cause']],
@@ -321,7 +326,7 @@ local whoIsAffected = [
     ),
     signalTable(
       'Top subnets',
-      "The 20 largest sources of failed handshakes in this range. Network names come from the exporter's configuration.",
+      "The 20 largest sources of failed handshakes in this range. Network names come from the exporter's configuration." + beginsAnew,
       'tls_handshake',
       'tls_handshake_errors_total',
       [['subnet', 'Subnet'], ['network', 'Network'], ['reason', 'Reason']],

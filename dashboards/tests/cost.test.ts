@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { type Load, comparisons, samplesRead, viewOf, write } from "./cost";
-import { openEnded } from "./counters";
 import { Engine } from "./engine";
 
+// These can have thousands of series.
+const counters = ["tls_handshake_errors_total", "slow_requests_total", "trace_duration_seconds_bucket", "etcd_trace_duration_seconds_bucket"];
 // The step and the scrapes of the benchmark, with fewer series and hours.
-const load: Load = { counters: Object.keys(openEnded), apiservers: 1, series: 200, range: 4 * 3600, step: 300, scrapeInterval: 60 };
+const load: Load = { counters, apiservers: 1, series: 200, range: 4 * 3600, step: 300, scrapeInterval: 60 };
 
-void test("no query reads more than three times the samples of a plain increase()", async (context) => {
+void test("no heavy query reads more than three times the samples of a plain increase()", async (context) => {
   const engine = await Engine.start();
   context.after(() => engine.stop());
   await write(engine, load);
@@ -18,6 +19,6 @@ void test("no query reads more than three times the samples of a plain increase(
     assert(ratio >= 1 && ratio <= 3, `${title} reads ${ratio} times as many`);
     ratios.push(ratio);
   }
-  assert(ratios.length >= 10);
+  assert.equal(ratios.length, 8);
   context.diagnostic(`${ratios.length} queries read at most ${Math.max(...ratios).toFixed(2)} times as many`);
 });

@@ -1,6 +1,6 @@
 // What the queries of open-ended counters cost on Prometheus, against a plain increase() of the same series.
 import assert from "node:assert/strict";
-import { openEnded, queriesOf } from "./counters";
+import { openEnded, queriesOf, standIns } from "./counters";
 import { Engine, type Labels, type Sample, type Series } from "./engine";
 import { type Query, type View, substitute } from "./shipped";
 
@@ -42,6 +42,7 @@ export async function write(engine: Engine, load: Load): Promise<void> {
       scraped(named("exporter_lag_bytes"), () => 0),
       scraped(named("exporter_last_record_timestamp_seconds"), (_, seconds) => seconds),
       scraped(named("exporter_read_errors_total", { reason: "permission" }), () => 0),
+      ...standIns.map(([name, labels]) => scraped(named(name, labels), () => 1)),
       ...["tls_handshake", "trace"].map((signal) => scraped(named("signal_visible", { signal }), () => 1)),
     ]);
     for (const name of load.counters) {
@@ -62,7 +63,8 @@ export function comparisons(load: Load): { title: string; query: Query; plain: Q
     .filter(({ names }) => names.some((name) => load.counters.includes(name)))
     .map(({ title, query, names }) => {
       const by = /sum by\((.*?)\)/.exec(query.expr)?.[1] ?? "";
-      const window = query.instant ? "$__range" : "$__interval";
+      // A chart's increase() needs several scrapes in its window, for which Grafana takes four.
+      const window = query.instant ? "$__range" : `${Math.max(load.step, 4 * load.scrapeInterval)}s`;
       const sum = `sum by (${by}) (${names.map((name) => `increase(apiserver_log_${name}[${window}])`).join(" or ")})`;
       return { title, query, plain: { expr: query.expr.startsWith("topk") ? `topk(20, ${sum})` : sum, instant: query.instant } };
     });

@@ -33,13 +33,19 @@ export const openEnded: Record<string, Labels> = {
   webhook_failures_total: { webhook: "policy.example.com", mode: "open", reason: "timeout" },
 };
 
+/** A query reads these only to learn whether the first scrape had any series of its counter. */
+export const standIns: [name: string, labels: Labels][] = [
+  ["last_tls_handshake_error_timestamp_seconds", { network: "unknown", reason: "eof" }],
+  ["trace_duration_seconds_count", { resource: "pods", trace: "List" }],
+];
+
 /** Each query that counts some of `counters`, with their names. */
 export function queriesOf(counters: Record<string, Labels>) {
   return panels.flatMap(({ title, targets }) =>
     targets.flatMap((query) => {
       // Any query may read the info records, which show that an apiserver was scraped.
       const expr = query.expr.replaceAll('records_total{level="info"', "");
-      const names = Object.keys(counters).filter((name) => expr.includes(`apiserver_log_${name}{`));
+      const names = Object.keys(counters).filter((name) => expr.includes(`last_over_time(apiserver_log_${name}{`));
       return names.length > 0 ? [{ title, query, names }] : [];
     }),
   );

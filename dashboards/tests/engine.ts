@@ -122,9 +122,9 @@ export class Engine {
   /** A midnight at which histories can begin. */
   static readonly epoch = Date.UTC(2024, 0, 1) / 1000;
 
-  /** Asks as Grafana does, which aligns a range query to its step. */
+  /** Asks as Grafana does, which aligns a range query to its step in the time zone. */
   async ask({ expr, instant }: Query, view: View): Promise<Answer> {
-    const aligned = (seconds: number): string => `${Math.floor(seconds / view.step) * view.step}`;
+    const aligned = (seconds: number): string => `${seconds - ((seconds + (view.utcOffset ?? 0)) % view.step)}`;
     const times: Labels = instant ? { time: `${view.end}` } : { start: aligned(view.end - view.range), end: aligned(view.end), step: `${view.step}` };
     const form = new URLSearchParams({ ...times, query: substitute(expr, view), stats: "all" });
     const data: ApiData = JSON.parse(await this.post(instant ? "/api/v1/query" : "/api/v1/query_range", form)).data;

@@ -52,6 +52,7 @@ export interface View {
   end: number;
   range: number;
   step: number;
+  utcOffset?: number;
   apiserver?: string;
 }
 
