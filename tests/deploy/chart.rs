@@ -171,6 +171,14 @@ fn values_that_cannot_work_are_refused_by_name() {
     assert!(error.contains("image.repository is required"), "{error}");
 }
 
+fn holds_null(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_null),
+        Value::Object(fields) => fields.values().any(holds_null),
+        _ => value.is_null(),
+    }
+}
+
 /// A key is null when what stood under it is commented out.
 #[test]
 #[ignore = "needs helm"]
@@ -195,8 +203,8 @@ fn a_null_value_is_empty_or_refused_by_name() {
             .output()
             .unwrap();
         if output.status.success() {
-            let objects = Value::from(parse(str::from_utf8(&output.stdout).unwrap())).to_string();
-            assert!(!objects.contains(":null"), "{keys:?} renders a null");
+            let objects = parse(str::from_utf8(&output.stdout).unwrap());
+            assert!(!objects.iter().any(holds_null), "{keys:?} renders a null");
         } else {
             let error = String::from_utf8_lossy(&output.stderr);
             let missing = format!("missing property '{}'", keys.last().unwrap());
