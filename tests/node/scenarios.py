@@ -11,8 +11,8 @@ DOWN = Alert("pager", "ApiserverDown")
 NO_END = "no end seen"
 
 
-def died(reason: str) -> Expected:
-    return {Alert("pager", "ApiserverFatal", reason): ("died", f"(reason {reason},")}
+def died(reason: str, detail: str = "") -> Expected:
+    return {Alert("pager", "ApiserverFatal", reason): ("died", f"{detail} (reason {reason},")}
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ SCENARIOS = (
     Scenario(
         "unmounted-file",
         faults.name_unmounted_file,
-        died("configuration") | DOWN_IN_A_LOOP,
+        died("configuration", "missing file /etc/kubernetes/audit.yaml") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
@@ -109,7 +109,7 @@ SCENARIOS = (
     Scenario(
         "bad-flag",
         faults.add_unknown_flag,
-        died("configuration") | DOWN_IN_A_LOOP,
+        died("configuration", "unknown flag --no-such-flag") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
