@@ -59,6 +59,6 @@ def missing(expected: Expected, notices: list[Notice]) -> list[str]:
     return problems
 
 
-def unwanted(expected: Expected, notices: list[Notice]) -> list[str]:
-    texts = {notice.alert: notice.description for notice in notices if notice.alert not in expected}
+def unwanted(allowed: set[Alert], notices: list[Notice]) -> list[str]:
+    texts = {notice.alert: notice.description for notice in notices if notice.alert not in allowed}
     return [f"got {alert}: {text}" for alert, text in texts.items()]

@@ -57,8 +57,9 @@ class Observer:
 
     def wrongly_sent(self) -> list[str]:
         expected, received = self._scenario.notifications, self.monitoring.notices()
-        problems = notices.unwanted(expected, received)
-        unsent = self.monitoring.due() - expected.keys() - {notice.alert for notice in received}
+        allowed = expected.keys() | self._scenario.may_send
+        problems = notices.unwanted(allowed, received)
+        unsent = self.monitoring.due() - allowed - {notice.alert for notice in received}
         problems += [f"{alert} was about to be sent" for alert in unsent]
         for notice in received:
             if notice.alert in expected and notice.apiserver != APISERVER:

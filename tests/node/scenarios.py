@@ -29,6 +29,8 @@ class Scenario:
     # What the saved last lines of the second run hold, once its log is gone. A run that is killed
     # has no last words, so they must hold whichever line it logged last.
     last_words: str = ""
+    # True alerts that depend on a race.
+    may_send: frozenset[Alert] = frozenset()
     gaps: int = 0
     refused_tokens: int = 0
 
@@ -43,6 +45,8 @@ DOWN_IN_A_LOOP: Expected = {DOWN: ()}
 ETCD_UNREACHABLE: Expected = {
     Alert("tickets", "ApiserverEtcdUnreachable", "connection_refused"): (),
 }
+# etcd can stop in the middle of a handshake.
+CUT_OFF = frozenset({Alert("tickets", "ApiserverEtcdUnreachable", "connection_closed")})
 
 # The longest come first, and those that keep a processor busy are spread out.
 SCENARIOS = (
@@ -54,6 +58,7 @@ SCENARIOS = (
         endings=("liveness_kill", "etcd_unavailable"),
         loops=True,
         last_words="context deadline exceeded",
+        may_send=CUT_OFF,
     ),
     Scenario(
         "oom",
@@ -70,7 +75,7 @@ SCENARIOS = (
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
-        last_words="/etc/kubernetes/audit.yaml",
+        last_words="/etc/kubernetes/audit.yaml: no such file",
     ),
     Scenario(
         "frozen",
@@ -113,7 +118,7 @@ SCENARIOS = (
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
-        last_words="--no-such-flag",
+        last_words="unknown flag: --no-such-flag",
     ),
     Scenario(
         "liveness-kill",
@@ -121,6 +126,7 @@ SCENARIOS = (
         ETCD_UNREACHABLE | died("liveness_kill"),
         state="ready",
         endings=("liveness_kill", NO_END),
+        may_send=CUT_OFF,
     ),
     Scenario(
         "missing-host-path",
