@@ -173,6 +173,25 @@ fn apiservers_share_families_and_labels_are_escaped() {
 }
 
 #[test]
+fn a_metrics_label_makes_way_for_one_of_the_same_name() {
+    let log = "Error: unknown flag: --oops\n";
+    let log = [&tls(0, "10.0.0.1"), log].concat();
+    let samples = backfill(&log, &["--label=detail=mine", "--label=state=old"]);
+    let labels = r#"exported_detail="unknown flag --oops",detail="mine",state="old"}"#;
+    assert_eq!(
+        samples.of(&["last_fatal_info", labels]).last().unwrap().1,
+        1
+    );
+    let samples = backfill(&log, &["--label=detail=a", "--label=exported_detail=b"]);
+    let labels =
+        r#",exported_exported_detail="unknown flag --oops",detail="a",exported_detail="b"}"#;
+    assert_eq!(
+        samples.of(&["last_fatal_info", labels]).last().unwrap().1,
+        1
+    );
+}
+
+#[test]
 fn a_clock_that_steps_back_loses_nothing_and_is_reported() {
     let folder = Folder::new();
     let log = folder.write(

@@ -1,5 +1,6 @@
 //! Every change of every series, and their text at every step.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -12,11 +13,21 @@ use crate::time::{Micros, Period, SECOND};
 /// An entry's words before its buckets: the step, whether the series exists, its count and its value.
 const FIXED_WORDS: usize = 4;
 
+/// The names that `--label` refuses. The list never grows, since that would refuse a command that
+/// works today. A metric's label that is not listed makes way: see [`own_name`].
+#[rustfmt::skip]
+const RESERVED_LABELS: &[&str] = &[
+    "apiserver", "apiservice", "cause", "file", "kind", "le", "level", "metric", "milestone", "mode",
+    "network", "operation", "plugin", "reason", "resource", "signal", "subnet", "trace",
+    "user_agent", "verb", "version", "webhook",
+];
+
 pub(crate) struct History {
     catalog: Arc<Catalog>,
     pub(super) step: Micros,
     /// The labels that every series has, as text.
     shared_labels: String,
+    shared_names: Vec<String>,
     spool: Spool,
     /// For each metric in the catalog, the tracks of the logs that are finished.
     finished: Vec<Vec<(String, List)>>,
@@ -44,6 +55,19 @@ fn label(name: &str, value: &str, out: &mut String) {
     out.push('"');
 }
 
+/// A metric's label gets `exported_` in front if `--label` has its name, as it would in a scrape.
+fn own_name<'a>(name: &'a str, metric: &Declaration, shared_names: &[String]) -> Cow<'a, str> {
+    let is_shared = |name: &str| shared_names.iter().any(|shared| shared == name);
+    if !is_shared(name) {
+        return name.into();
+    }
+    let mut renamed = format!("exported_{name}");
+    while is_shared(&renamed) || metric.labels.iter().any(|own| own.name == renamed) {
+        renamed.insert_str(0, "exported_");
+    }
+    renamed.into()
+}
+
 impl History {
     pub(crate) fn new(
         catalog: &Arc<Catalog>,
@@ -51,25 +75,21 @@ impl History {
         labels: &[(String, String)],
     ) -> io::Result<Self> {
         let metrics = catalog.declarations();
-        let own = metrics
-            .iter()
-            .flat_map(|metric| &metric.labels)
-            .map(|label| &*label.name);
-        let mut taken: Vec<_> = own.chain(["apiserver", "le"]).collect();
-        let mut shared_labels = String::new();
+        let (mut shared_names, mut shared_labels) = (Vec::new(), String::new());
         for (name, value) in labels {
-            if taken.contains(&name.as_str()) {
+            if RESERVED_LABELS.contains(&name.as_str()) || shared_names.contains(name) {
                 return Err(io::Error::other(format!(
                     "--label {name}: that name is taken"
                 )));
             }
-            taken.push(name);
+            shared_names.push(name.clone());
             label(name, value, &mut shared_labels);
         }
         Ok(Self {
             catalog: Arc::clone(catalog),
             step,
             shared_labels,
+            shared_names,
             spool: Spool::new()?,
             finished: metrics.iter().map(|_| Vec::new()).collect(),
             open: metrics.iter().map(|_| BTreeMap::new()).collect(),
@@ -86,7 +106,8 @@ impl History {
             for (values, series) in store.all(index) {
                 labels.clear();
                 for (name, value) in metric.shown_labels(values, false) {
-                    label(name, value, &mut labels);
+                    let name = own_name(name, metric, &self.shared_names);
+                    label(&name, value, &mut labels);
                 }
                 if !tracks.contains_key(&labels) {
                     tracks.insert(labels.clone(), Track::begin(step, metric, spool)?);
