@@ -1,49 +1,39 @@
 //! Runs the pipeline over saved logs, for every command that reads to an end.
 
 use std::error::Error;
-use std::io::{ErrorKind, Read};
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-
-use super::flags::BatchFlags;
+use super::files::Files;
 use crate::clock::Calendar;
+use crate::commands::flags::BatchFlags;
 use crate::config::Config;
-use crate::decode::NotALog;
 use crate::detect::{FatalReason, Incident, Observer, Run, Runs};
-use crate::input::{self, Arrival, Piece, Problem, SavedFile, SavedLog};
+use crate::input::{self, Piece, Problem, SavedLog};
 use crate::labels::ProblemKind;
 use crate::pipeline::{Pass, Pipeline};
 use crate::repair::paste;
 use crate::time::{self, DAY};
 use crate::witness::KernelLog;
 
-/// Small enough to stay in the processor's cache from the read to the last detector.
-const CHUNK_BYTES: usize = 128 * 1024;
 /// Enough of a log's start for several records.
 const OPENING_BYTES: usize = 16 * 1024;
-/// Enough of a file's start to show that it is an archive.
-const HEADER_BYTES: u64 = 512;
-/// A read that ends sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 /// What is left when a log has been read.
-pub(super) struct Finished {
+pub(in crate::commands) struct Finished {
     pub pipeline: Pipeline,
     pub truncated_lines: u64,
 }
 
 /// The logs that a command was given, and how to read them.
-pub(super) struct Batch {
+pub(in crate::commands) struct Batch {
     pub config: Config,
     calendar: Calendar,
     logs: Vec<SavedLog>,
     kernel_log: KernelLog,
-    progress: ProgressBar,
+    files: Files,
 }
 
 impl Batch {
-    pub(super) fn new(flags: &BatchFlags) -> Result<Self, Box<dyn Error>> {
+    pub(in crate::commands) fn new(flags: &BatchFlags) -> Result<Self, Box<dyn Error>> {
         let mut config = flags.reading.config()?;
         config.series_limits.idle = None;
         let saved = input::group(&flags.files)?;
@@ -62,7 +52,7 @@ impl Batch {
         Ok(Self {
             config,
             calendar: flags.calendar(),
-            progress: progress_bar(&logs),
+            files: Files::of(&logs),
             logs,
             kernel_log,
         })
@@ -70,7 +60,7 @@ impl Batch {
 
     /// Collects what `read` makes of each log. A file in a directory that only had the name of an
     /// apiserver's log is left out.
-    pub(super) fn each<T>(
+    pub(in crate::commands) fn each<T>(
         &self,
         mut read: impl FnMut(&SavedLog) -> Result<T, Box<dyn Error>>,
     ) -> Result<Vec<T>, Box<dyn Error>> {
@@ -85,16 +75,16 @@ impl Batch {
                 Err(error) => return Err(error),
             }
         }
-        self.progress.finish_and_clear();
+        self.files.finish();
         Ok(results)
     }
 
-    pub(super) fn warn(&self, message: impl std::fmt::Display) {
-        self.progress.suspend(|| tracing::warn!("{message}"));
+    pub(in crate::commands) fn warn(&self, message: impl std::fmt::Display) {
+        self.files.warn(message);
     }
 
     /// Gives `observer` every event of `log`.
-    pub(super) fn read(
+    pub(in crate::commands) fn read(
         &self,
         log: &SavedLog,
         observer: &mut impl Observer,
@@ -111,7 +101,7 @@ impl Batch {
             pipeline.lifecycle_mut().note_incident(incident.clone());
         }
         let (mut opening, mut ends_in_zeros) = (Vec::new(), false);
-        self.read_pieces(log, |piece| {
+        self.files.read_pieces(log, |piece| {
             if let Piece::Bytes { bytes, .. } = piece {
                 opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
             }
@@ -128,8 +118,8 @@ impl Batch {
             pipeline,
             truncated_lines,
         };
-        self.progress
-            .suspend(|| review(log, &opening, &finished, &self.config))?;
+        self.files
+            .without_progress_bar(|| review(log, &opening, &finished, &self.config))?;
         Ok(finished)
     }
 
@@ -152,78 +142,6 @@ impl Batch {
             log.name
         ));
     }
-
-    fn read_pieces(&self, log: &SavedLog, mut take: impl FnMut(Piece)) -> Result<(), Problem> {
-        for (at, file) in log.files.iter().enumerate() {
-            if file.begins_container && at > 0 {
-                take(Piece::NextContainer);
-            }
-            let outcome = self.read_file(file, |bytes| {
-                take(Piece::Bytes {
-                    bytes,
-                    arrival: Arrival::Replayed,
-                    is_muted: false,
-                })
-            });
-            match outcome {
-                Ok(()) => take(Piece::NextFile),
-                // One bad rotation must not hide what the rest of a bundle says.
-                Err(problem) if !log.was_named && at + 1 < log.files.len() => {
-                    self.warn(format_args!("{problem}; the rest of that file is left out"));
-                    take(Piece::Gap);
-                }
-                Err(problem) => return Err(problem),
-            }
-        }
-        let last = log.files.last().and_then(SavedFile::size_and_time);
-        let written = last.map(|(_, written)| written);
-        take(Piece::End { written });
-        Ok(())
-    }
-
-    fn read_file(&self, file: &SavedFile, mut take: impl FnMut(&[u8])) -> Result<(), Problem> {
-        let problem = |error| Problem::of_io(&file.path, &error);
-        let mut reader = file
-            .open(|stored| self.progress.wrap_read(stored))
-            .map_err(problem)?;
-        // A tar file holds its logs as they are, and all of them would be read as one.
-        let mut header = Vec::new();
-        let read = reader.by_ref().take(HEADER_BYTES).read_to_end(&mut header);
-        if let archive @ NotALog::Archive(_) = NotALog::of_line(&header) {
-            let path = file.path.display();
-            return Err(Problem::new(ProblemKind::Unrecognized, path, archive));
-        }
-        take(&header);
-        read.map_err(problem)?;
-        let buffer = &mut vec![0; CHUNK_BYTES];
-        let mut is_patient = self.progress.is_hidden();
-        loop {
-            match reader.read(buffer) {
-                Ok(0) => return Ok(()),
-                Ok(length) => take(&buffer[..length]),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(problem(error)),
-            }
-            if is_patient && self.progress.elapsed() > PATIENCE {
-                is_patient = false;
-                // This target draws nothing unless standard error is a terminal.
-                self.progress.set_draw_target(ProgressDrawTarget::stderr());
-            }
-        }
-    }
-}
-
-/// Counts bytes as they are stored, so that it is right for gzip too.
-fn progress_bar(logs: &[SavedLog]) -> ProgressBar {
-    let files = logs.iter().flat_map(|log| &log.files);
-    let total: Option<u64> = files.map(|file| Some(file.size_and_time()?.0)).sum();
-    let template = match total {
-        Some(_) => "Reading {wide_bar} {bytes} of {total_bytes}, {eta} left",
-        None => "Reading: {bytes} so far",
-    };
-    ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden())
-        .with_style(ProgressStyle::with_template(template).expect("the templates are valid"))
-        .with_finish(ProgressFinish::AndClear)
 }
 
 fn is_not_a_log(error: &(dyn Error + 'static)) -> bool {
