@@ -8,7 +8,7 @@
 //! ```
 //!
 //! `clock` dates each record, and `pipeline` joins the stages from `repair` to `detect`. `witness` sees
-//! what the log cannot say. `follow` runs one pipeline for each live apiserver, and `state` saves its
+//! what the log cannot say. `push` keeps pushed lines until they are counted. `follow` runs one pipeline for each live apiserver, and `state` saves its
 //! progress. `commands` wires all of them to the command line.
 
 mod advice;
@@ -27,6 +27,7 @@ mod invariants;
 mod labels;
 mod metrics;
 mod pipeline;
+mod push;
 mod repair;
 mod report;
 mod state;

@@ -1,6 +1,7 @@
 //! One apiserver's pieces in, its events out. Saved and live logs both go through [`Pipeline::take`].
 
 use crate::advice::Advice;
+use crate::bytes::{Text, printable};
 use crate::clock::{Calendar, Clock, ClockState};
 use crate::decode::{Decoder, DecoderState, Record, RecordKind, Sink};
 use crate::detect::{
@@ -32,6 +33,24 @@ pub(crate) struct Pipeline {
     arrival: Arrival,
 }
 
+/// Whether an instance whose first `lines` these are is an apiserver, and not some host with other programs.
+pub(crate) fn has_records(lines: &[u8], line_limit: usize) -> bool {
+    let mut decoder = Decoder::resume(
+        Default::default(),
+        line_limit,
+        crate::detect::is_known_message,
+    );
+    decoder.feed(lines, &mut |_| {});
+    decoder.finish(&mut |_| {});
+    decoder.format().has_records
+}
+
+/// The `apiserver` label of one of several instances in the log that has `label`.
+pub(crate) fn instance_label(label: &str, instance: &[u8]) -> String {
+    // stern has a space between a namespace and its pod.
+    format!("{label}/{}", printable(&instance.lossy()).replace(' ', "/"))
+}
+
 impl Pipeline {
     pub(crate) fn resume(state: PipelineState, calendar: Calendar, line_limit: usize) -> Self {
         Self {
@@ -54,6 +73,8 @@ impl Pipeline {
         match piece {
             Piece::Bytes { bytes, arrival, .. } => {
                 self.arrival = arrival;
+                self.lifecycle_mut().may_lack_lines =
+                    matches!(arrival, Arrival::Pushed | Arrival::Late);
                 self.decode(pass, |decoder, sink| decoder.feed(bytes, sink));
             }
             Piece::NextFile => self.decode(pass, Decoder::switch_file),
@@ -97,13 +118,16 @@ impl Pipeline {
     }
 
     /// All is read, and the probe has had these answers. Returns true if a run or the state has changed.
+    ///
+    /// The log shows how things stood `delay` ago.
     pub(crate) fn attend(
         &mut self,
         presence: Presence,
         sightings: Vec<Sighting>,
+        delay: Micros,
         pass: &mut Pass<impl Observer>,
     ) -> bool {
-        let (steady, now, mut has_changed) = (self.clock.state.steady, pass.now, false);
+        let (steady, now, mut has_changed) = (self.clock.state.steady, pass.now - delay, false);
         let had_reached = self.lifecycle().outside.has_reached;
         self.tell(pass, |lifecycle, emit| {
             let emit: &mut Emit = &mut |event| {
@@ -150,6 +174,14 @@ impl Pipeline {
             is_verbose: self.lifecycle().process.is_verbose,
             is_json: self.decoder.format().is_json,
         }
+    }
+
+    /// Why some of the log may have been misread, each with its cure.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        let backwards =
+            "the newest entry comes first, so runs and traces are misread; export the oldest first";
+        let backwards = self.clock.dating.runs_backwards().then_some(backwards);
+        self.decoder.format().warnings().chain(backwards)
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// The modules of `src/`. Each may use only those before it.
-const ORDER: [&str; 19] = [
+const ORDER: [&str; 20] = [
     "bytes",
     "time",
     "labels",
@@ -21,6 +21,7 @@ const ORDER: [&str; 19] = [
     "metrics",
     "config",
     "state",
+    "push",
     "follow",
     "web",
     "report",

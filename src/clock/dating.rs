@@ -1,4 +1,4 @@
-//! Notices when the year or zone that klog's clock was given is wrong.
+//! Notices when a log's times cannot be right: it runs backwards, or klog's clock has the wrong year or zone.
 
 use crate::time::{MINUTE, Micros};
 
@@ -12,9 +12,36 @@ pub(crate) struct Dating {
     pub contradiction: Option<(Micros, Micros)>,
     /// The latest record's time, and whether it was an etcd client's.
     latest: Option<(Micros, bool)>,
+    /// By the envelopes' clock, which may have only whole seconds, and by the apiserver's own.
+    pub(super) directions: [Direction; 2],
+}
+
+/// Which way the readings of one clock go.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Direction {
+    last: Option<Micros>,
+    steps_back: u64,
+    steps_forward: u64,
+}
+
+impl Direction {
+    #[inline]
+    pub(super) fn note(&mut self, reading: Option<Micros>) {
+        if let Some(reading) = reading {
+            let before = self.last.replace(reading).unwrap_or(reading);
+            self.steps_back += u64::from(reading < before);
+            self.steps_forward += u64::from(reading > before);
+        }
+    }
 }
 
 impl Dating {
+    /// Goroutines that log at once swap some lines, but not most.
+    pub(crate) fn runs_backwards(&self) -> bool {
+        let mut directions = self.directions.iter();
+        directions.any(|direction| direction.steps_back > 2 * direction.steps_forward)
+    }
+
     /// A log may be quiet for long, but its time does not run backwards.
     #[inline]
     pub(super) fn note(&mut self, time: Micros, is_etcd_clients: bool) {

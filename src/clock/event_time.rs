@@ -40,6 +40,10 @@ impl Clock {
         }
     }
 
+    pub(crate) fn calendar(&self) -> &Calendar {
+        &self.calendar
+    }
+
     /// Moves on to a record that reached us at `now`.
     #[inline(always)]
     pub(crate) fn advance(&mut self, head: &Head, arrival: Arrival, now: Micros) -> Times {
@@ -49,6 +53,9 @@ impl Clock {
             None => None,
         };
         let own_time = self.event_time(head, logged, arrival, now);
+        let [captured, own] = &mut self.dating.directions;
+        captured.note(head.captured_at());
+        own.note(logged.filter(|_| head.kind != RecordKind::EtcdClient));
         self.state.last_event_time = own_time.or(self.state.last_event_time);
         Times {
             at: self.state.last_event_time,

@@ -1,11 +1,10 @@
 //! `backfill`: saved logs in, their metrics at every step out.
 
+use std::cell::RefCell;
 use std::io::{self, BufWriter, Write};
 
-use jiff::SignedDuration;
-
 use super::batch::Batch;
-use super::flags::BatchFlags;
+use super::flags::{BatchFlags, parse_duration};
 use super::outcome::Outcome;
 use super::window::WindowFlags;
 use crate::labels::is_identifier;
@@ -33,9 +32,8 @@ pub(super) struct BackfillFlags {
 }
 
 fn parse_step(text: &str) -> Result<Micros, &'static str> {
-    let bare = text.parse().map(SignedDuration::from_secs);
-    let step = bare.or_else(|_| text.parse()).ok();
-    step.and_then(|step| Micros::try_from(step.as_micros()).ok())
+    parse_duration(text)
+        .and_then(|step| Micros::try_from(step.as_micros()).ok())
         .filter(|step| (SECOND..=DAY).contains(step) && step % SECOND == 0)
         .ok_or("not a whole number of seconds from 1s to 24h, such as 15s or 2m")
 }
@@ -50,22 +48,27 @@ fn parse_label(text: &str) -> Result<(String, String), &'static str> {
 pub(super) fn run(flags: &BackfillFlags) -> Outcome {
     let window = flags.window.window(&flags.batch.reading.zone())?;
     let batch = Batch::new(&flags.batch)?;
-    let mut history = History::new(&batch.config.catalog, flags.step, &flags.labels)?;
+    let history = RefCell::new(History::new(
+        &batch.config.catalog,
+        flags.step,
+        &flags.labels,
+    )?);
     if flags.step > LOOKBACK {
         batch.warn("with a --step above 5m, Prometheus shows gaps between the samples");
     }
-    batch.each(|log| {
-        let mut sampler = Sampler::new(&log.name, &batch.config, window, &mut history);
-        let finished = batch.read(log, &mut sampler)?;
-        let remarks = sampler
-            .finish(finished.truncated_lines)
-            .map_err(|error| format!("{}: {error}", log.name))?;
+    let begin = || Sampler::new(&batch.config, window, &history);
+    batch.each(begin, |finished, _| {
+        let name = &finished.name;
+        let remarks = (finished.observer)
+            .finish(name, finished.truncated_lines)
+            .map_err(|error| format!("{name}: {error}"))?;
         let advice = finished.pipeline.advice().warning();
         for remark in remarks.into_iter().chain(advice) {
-            batch.warn(format_args!("{}: {remark}", log.name));
+            batch.warn(format_args!("{name}: {remark}"));
         }
         Ok(())
     })?;
+    let history = history.into_inner();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     history.write(&mut out)?;
     out.flush()?;

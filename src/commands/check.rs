@@ -38,6 +38,11 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
                 },
             ),
     ];
+    if let Some(address) = &flags.web.otlp_address {
+        notes.push(Note::warning(format!(
+            "logs pushed to {address} are not checked; the status page of the running exporter shows them"
+        )));
+    }
     let mut inputs = flags.inputs();
     let stdin = inputs
         .patterns

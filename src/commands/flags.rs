@@ -1,8 +1,10 @@
 //! The flags that several commands share.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use jiff::SignedDuration;
 use jiff::tz::TimeZone;
 
 use super::witness_flags::WitnessFlags;
@@ -47,9 +49,24 @@ pub(super) struct ServeFlags {
     #[command(flatten)]
     pub web: WebFlags,
 
+    /// How long pushed lines wait for earlier ones that are still on their way
+    #[arg(long = "otlp.order-window", value_name = "DURATION", default_value = "5s", value_parser = parse_window, requires = "otlp_address")]
+    pub order_window: Duration,
+
     /// Show the log's own words for each death on the status page, at /report and in last_fatal_info
     #[arg(long = "web.show-messages")]
     pub show_messages: bool,
+}
+
+/// A bare number is in seconds.
+pub(super) fn parse_duration(text: &str) -> Option<Duration> {
+    let bare = text.parse().map(SignedDuration::from_secs);
+    bare.or_else(|_| text.parse()).ok()?.try_into().ok()
+}
+
+fn parse_window(text: &str) -> Result<Duration, &'static str> {
+    let window = parse_duration(text).filter(|window| *window <= Duration::from_mins(5));
+    window.ok_or("not a duration from 0s to 5m, such as 500ms or 10s")
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -61,7 +78,7 @@ enum StartAt {
 impl ServeFlags {
     pub(super) fn inputs(&self) -> Inputs {
         let mut patterns = self.paths.clone();
-        if patterns.is_empty() && self.journal_units.is_empty() {
+        if patterns.is_empty() && self.journal_units.is_empty() && self.web.otlp_address.is_none() {
             patterns.extend(DEFAULT_PATH.parse::<Pattern>());
         }
         let mut journal_units = self.journal_units.clone();

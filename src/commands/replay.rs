@@ -5,24 +5,42 @@ use std::io::{self, Write};
 use super::batch::Batch;
 use super::flags::BatchFlags;
 use super::outcome::Outcome;
-use crate::metrics::{Exposition, Metric, Recorder, Scope, StoreView};
+use crate::detect::{Event, Observer};
+use crate::metrics::{Exposition, Metric, Recorder, Scope, Store, StoreView, Subnets};
+use crate::time::Micros;
+
+/// One apiserver's metrics so far.
+struct Counts<'a> {
+    store: Store,
+    subnets: &'a Subnets,
+}
+
+impl Observer for Counts<'_> {
+    #[inline(always)]
+    fn observe(&mut self, at: Option<Micros>, event: Event) {
+        let mut recorder = Recorder {
+            store: &mut self.store,
+            subnets: self.subnets,
+            is_counting: true,
+        };
+        recorder.observe(at, event);
+    }
+}
 
 pub(super) fn run(flags: &BatchFlags) -> Outcome {
     let batch = Batch::new(flags)?;
-    let stores = batch.each(|log| {
-        let mut store = batch.config.new_store();
-        let mut recorder = Recorder {
-            store: &mut store,
-            subnets: &batch.config.subnets,
-            is_counting: true,
-        };
-        let finished = batch.read(log, &mut recorder)?;
+    let begin = || Counts {
+        store: batch.config.new_store(),
+        subnets: &batch.config.subnets,
+    };
+    let stores = batch.each(begin, |finished, _| {
+        let mut store = finished.observer.store;
         store.add(Metric::TruncatedLines, &[], finished.truncated_lines);
         if let Some(advice) = finished.pipeline.advice().warning() {
-            batch.warn(format_args!("{}: {advice}", log.name));
+            batch.warn(format_args!("{}: {advice}", finished.name));
         }
         Ok(StoreView {
-            apiserver: Some(log.name.clone()),
+            apiserver: Some(finished.name),
             scopes: Scope::Log..=Scope::Limits,
             store,
         })

@@ -44,13 +44,12 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
         return recall(directory, flags, window);
     }
     let batch = Batch::new(&flags.batch)?;
-    let summaries = batch.each(|log| {
-        let mut summarizer = Summarizer::new(&batch.config, window);
-        let finished = batch.read(log, &mut summarizer)?;
-        Ok(summarizer.finish(
+    let begin = || Summarizer::new(&batch.config, window);
+    let summaries = batch.each(begin, |finished, log| {
+        Ok(finished.observer.finish(
             finished.pipeline.runs().clone(),
             LogFacts {
-                apiserver: log.name.clone(),
+                apiserver: finished.name,
                 files: log.files.iter().map(|file| file.path.clone()).collect(),
                 format: finished.pipeline.decoder.format().in_words(),
                 advice: finished.pipeline.advice().steps(),

@@ -1,5 +1,6 @@
 //! The default command: follow logs and serve their metrics.
 
+use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use tokio::task::{JoinError, spawn_blocking};
 use super::flags::ServeFlags;
 use super::outcome::Outcome;
 use crate::follow::{Follower, Service};
+use crate::push::Inbox;
 use crate::report::{Memory, Note, Overview, Remembered, Screen, Window};
 use crate::state::StateDirectory;
 use crate::web::{Format, Server, Site};
@@ -98,10 +100,17 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         None => None,
     };
     let server = Server::bind(&flags.web)?;
+    if let Some(address) = server.otlp_address() {
+        tracing::info!("taking OTLP logs on {address}");
+    }
     for address in server.addresses() {
         tracing::info!("listening on {address}");
     }
-    if directory.is_none() {
+    if directory.is_none() && server.otlp_address().is_some() {
+        tracing::warn!(
+            "without --state.dir, a restart loses all counts, and the pushed lines that still wait"
+        );
+    } else if directory.is_none() {
         tracing::warn!(
             "without --state.dir, a restart counts the lines that are already on disk again"
         );
@@ -113,6 +122,7 @@ async fn serve(flags: &ServeFlags) -> Outcome {
     .await?;
     let mut follower = Follower::new(flags.inputs(), flags.reading.zone(), config, saved);
     follower.witnesses = flags.witnesses.summon(&follower.doorbell)?;
+    let inbox = open_inbox(flags, &mut follower).await?;
     let service = Service::start(follower, directory)?;
 
     let site = Exporter {
@@ -122,7 +132,7 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         keeps_state: flags.state_dir.is_some(),
         shows_messages: flags.show_messages,
     };
-    let mut serving = Box::pin(server.run(Arc::new(site)));
+    let mut serving = Box::pin(server.run(Arc::new(site), inbox));
     let outcome = loop {
         tokio::select! {
             outcome = &mut serving => break outcome,
@@ -138,6 +148,24 @@ async fn serve(flags: &ServeFlags) -> Outcome {
     )
     .await;
     Ok(outcome?)
+}
+
+/// `None` unless logs may be pushed.
+async fn open_inbox(
+    flags: &ServeFlags,
+    follower: &mut Follower,
+) -> Result<Option<Arc<Inbox>>, Box<dyn Error>> {
+    if flags.web.otlp_address.is_none() {
+        return Ok(None);
+    }
+    let (directory, window) = (flags.state_dir.clone(), flags.order_window);
+    let doorbell = follower.doorbell.clone();
+    let inbox = on_state_disk(move || Inbox::open(directory.as_deref(), window, doorbell)).await?;
+    let inbox = inbox
+        .map_err(|error| format!("--state.dir: cannot read the pushed lines in it: {error}"))?;
+    let inbox = Arc::new(inbox);
+    follower.read_from(&inbox);
+    Ok(Some(inbox))
 }
 
 /// Does `work`, and says what the exporter is waiting for if that takes long.

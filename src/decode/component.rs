@@ -1,9 +1,8 @@
 //! Tells the apiserver's lines from its neighbours' in a log that several programs share.
 
-use aho_corasick::{AhoCorasick, MatchKind};
-use once_cell::sync::Lazy;
+use crate::bytes::Text;
 
-/// Who wrote a line, going by its syslog tag, export category or prefix.
+/// Who wrote a line, going by its container, syslog tag, export category or prefix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Component {
     Apiserver,
@@ -15,38 +14,36 @@ pub(super) enum Component {
     Unnamed,
 }
 
-/// The first of these that a name contains decides.
-const NAMES: &[(&str, Component)] = &[
-    ("apiserver-audit", Component::Other),
-    ("apiserver-kicker", Component::Other),
-    ("apiserver-proxy", Component::Other),
-    ("apiserver-cert-", Component::Other),
-    ("apiserver-check-endpoints", Component::Other),
-    ("apiserver-insecure-readyz", Component::Other),
-    ("apiserver-operator", Component::Other),
+/// The programs after which pods, log streams and units are named, as `kube-scheduler-cp1` is.
+const PROGRAMS: &[(&str, Component)] = &[
+    ("kube-apiserver", Component::Apiserver),
     ("apiserver", Component::Apiserver),
-    ("scheduler", Component::Other),
-    ("controller-manager", Component::Other),
-    ("kubelet", Component::Other),
-    ("kube-proxy", Component::Other),
-    ("kube-audit", Component::Other),
-    ("autoscaler", Component::Other),
-    ("authenticator", Component::Other),
-    ("systemd", Component::Other),
-    ("kernel", Component::Other),
     ("kubelite", Component::Bundle),
     ("k3s", Component::Bundle),
     ("rke2", Component::Bundle),
     ("k0s", Component::Bundle),
+    ("k0scontroller", Component::Bundle),
+    ("kube-scheduler", Component::Other),
+    ("kube-controller-manager", Component::Other),
+    ("cloud-controller-manager", Component::Other),
+    ("kube-proxy", Component::Other),
+    ("kube-audit", Component::Other),
+    ("kubelet", Component::Other),
+    ("cluster-autoscaler", Component::Other),
+    ("authenticator", Component::Other),
+    ("systemd", Component::Other),
 ];
 
-/// Daemons that a node's journal shows before the apiserver's first line. Hosts and pods are often
-/// named after them, so they are matched whole.
-const DAEMONS: &[&str] = &[
+/// Other programs that count only as a whole name. A node may be called `etcd-1`, and the apiserver's
+/// pod on the node `audit-1` begins as a sidecar does.
+const NEIGHBOURS: &[&str] = &[
+    "apiserver-kicker",
+    "apiserver-proxy",
     "auditd",
     "chronyd",
     "cloud-init",
     "containerd",
+    "controller-manager",
     "crio",
     "cron",
     "CRON",
@@ -55,9 +52,17 @@ const DAEMONS: &[&str] = &[
     "etcd",
     "flanneld",
     "haproxy",
+    "kernel",
+    "kube-apiserver-audit",
+    "kube-apiserver-cert-regeneration-controller",
+    "kube-apiserver-cert-syncer",
+    "kube-apiserver-check-endpoints",
+    "kube-apiserver-insecure-readyz",
+    "kube-apiserver-operator",
     "multipathd",
     "NetworkManager",
     "rsyslogd",
+    "scheduler",
     "snapd",
     "sshd",
     "sshd-session",
@@ -85,27 +90,76 @@ impl ComponentFilter {
 }
 
 impl Component {
+    /// `name` may have several words, as `microk8s.daemon-kubelite` or `POD CONTAINER` does. The last that
+    /// is a program's whole name decides, since a container or a tag follows its pod or host.
     pub(super) fn of(name: &[u8]) -> Self {
-        static FINDER: Lazy<Option<AhoCorasick>> = Lazy::new(|| {
-            let names = NAMES.iter().map(|(name, _)| name);
-            AhoCorasick::builder()
-                .match_kind(MatchKind::Standard)
-                .build(names)
-                .ok()
-        });
         if name == b"systemd" {
             return Self::Systemd;
         }
-        let is_daemon = DAEMONS.iter().any(|daemon| daemon.as_bytes() == name);
-        if is_daemon || name.ends_with(b"-etcd") || name.ends_with(b"/etcd] ") {
-            return Self::Other;
+        let words = || {
+            let words = name.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-');
+            words.map(|word| word.skip("daemon-").unwrap_or(word))
+        };
+        (words().find_map(Self::called))
+            .or_else(|| words().find_map(Self::after_which_is_named))
+            .unwrap_or(Self::Unnamed)
+    }
+
+    /// For a name that is known to be a container's.
+    pub(super) fn of_container(name: &[u8]) -> Self {
+        Self::called(name).unwrap_or(Self::Unnamed)
+    }
+
+    pub(super) fn runs_apiserver(self) -> bool {
+        matches!(self, Self::Apiserver | Self::Bundle)
+    }
+
+    fn called(word: &[u8]) -> Option<Self> {
+        let is_it = |name: &str| name.as_bytes() == word;
+        let program = PROGRAMS.iter().find(|(name, _)| is_it(name));
+        (program.map(|(_, component)| *component))
+            .or_else(|| (NEIGHBOURS.iter().any(|name| is_it(name))).then_some(Self::Other))
+    }
+
+    /// What follows the program's name is a node's or an id, and says nothing. compose puts its project first.
+    fn after_which_is_named(word: &[u8]) -> Option<Self> {
+        let starts_with_program = |text: &[u8]| {
+            PROGRAMS.iter().find_map(|(name, component)| {
+                matches!(text.skip(name)?, [] | [b'-', ..]).then_some(*component)
+            })
+        };
+        starts_with_program(word)
+            .or_else(|| starts_with_program(&word[word.cut("-kube-")?.0.len() + 1..]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Component::{self, *};
+
+    #[test]
+    fn a_container_or_tag_decides_and_a_nodes_name_does_not() {
+        for (name, expected) in [
+            ("kube-apiserver-audit-1", Apiserver),
+            ("kube-apiserver-proxy-2 kube-apiserver ", Apiserver),
+            ("kube-apiserver-kube-proxy-1 ", Apiserver),
+            ("scheduler-1 kube-apiserver ", Apiserver),
+            ("etcd kube-apiserver ", Apiserver),
+            ("k8s_kube-apiserver_kube-apiserver-kubelet-1_ns", Apiserver),
+            ("snap.kube-apiserver.daemon", Apiserver),
+            ("microk8s.daemon-apiserver", Apiserver),
+            ("microk8s.daemon-apiserver-kicker", Other),
+            ("microk8s.daemon-etcd", Other),
+            ("kube-apiserver-a kube-apiserver-cert-syncer ", Other),
+            ("demo-kube-scheduler-1 | ", Other),
+            ("kube-audit-admin", Other),
+            ("systemd-logind", Other),
+            ("k3s-server", Bundle),
+            ("proxy-1: ", Unnamed),
+            ("etcd-1: ", Unnamed),
+            ("calico-apiserver", Unnamed),
+        ] {
+            assert_eq!(Component::of(name.as_bytes()), expected, "{name}");
         }
-        let found = FINDER
-            .iter()
-            .flat_map(|finder| finder.find_overlapping_iter(name));
-        found
-            .map(|found| found.pattern().as_usize())
-            .min()
-            .map_or(Self::Unnamed, |at| NAMES[at].1)
     }
 }

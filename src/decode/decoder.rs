@@ -3,6 +3,7 @@
 use super::assemble::OpenRecord;
 use super::component::ComponentFilter;
 use super::format::Format;
+use super::instances::SetAside;
 use super::reader::{Reader, SplitLine};
 use super::record::Sink;
 use super::record::bare::IsKnown;
@@ -14,6 +15,8 @@ pub(crate) struct DecoderState {
     pub framer: FramerState,
     pub format: Format,
     pub filter: ComponentFilter,
+    /// The instance that it reads, once an envelope has named one.
+    pub instance: Option<Vec<u8>>,
     /// At most one for each stream.
     pub split_lines: Vec<SplitLine>,
     pub open_record: Option<OpenRecord>,
@@ -34,6 +37,7 @@ impl Decoder {
     ) -> Self {
         let mut reader = Reader::new(line_limit, is_known_message);
         (reader.format, reader.filter) = (state.format, state.filter);
+        reader.instances.own = state.instance;
         for split in state.split_lines {
             let stream = usize::from(split.origin.is_stdout);
             reader.split_lines[stream] = split;
@@ -53,6 +57,7 @@ impl Decoder {
             framer: self.framer.state().clone(),
             format: self.reader.format.clone(),
             filter: self.reader.filter,
+            instance: self.reader.instances.own.clone(),
             split_lines: (split_lines.filter(|split| !split.line.is_empty()).cloned()).collect(),
             open_record: self.reader.assembler.open_record(),
         }
@@ -60,6 +65,25 @@ impl Decoder {
 
     pub(crate) fn format(&self) -> &Format {
         &self.reader.format
+    }
+
+    /// If there may be, the lines of other instances than the first are set aside.
+    pub(crate) fn expect_several_instances(&mut self, may_be_several: bool) {
+        self.reader.instances.may_be_several = may_be_several;
+    }
+
+    pub(crate) fn instance(&self) -> Option<&[u8]> {
+        self.reader.instances.own.as_deref()
+    }
+
+    /// Rises with each line that names [`Self::instance`].
+    pub(crate) fn lines_of_instance(&self) -> u64 {
+        self.reader.instances.own_lines
+    }
+
+    /// The other instances' lines since the last call.
+    pub(crate) fn take_set_aside(&mut self) -> SetAside {
+        std::mem::take(&mut self.reader.instances.set_aside)
     }
 
     /// The number that the next line will have in its records.
@@ -86,8 +110,12 @@ impl Decoder {
     pub(crate) fn has_unfinished(&self) -> bool {
         let framer = self.framer.state();
         let split = self.reader.split_lines.iter().map(|split| &split.line);
-        self.reader.assembler.open_depth().is_some()
+        self.has_open_record()
             || (split.chain([&framer.tail, &framer.row])).any(|line| !line.bytes.is_empty())
+    }
+
+    pub(crate) fn has_open_record(&self) -> bool {
+        self.reader.assembler.open_depth().is_some()
     }
 
     /// Whether lines wait behind a trace that has not ended.

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use super::component::Component;
+use super::doubts::Doubts;
+use super::dump::{self, Section};
 use super::not_a_log::NotALog;
 use super::prefixes::Prefixes;
 use super::record::{Record, RecordKind};
 use crate::bytes::Text;
-use crate::time::Micros;
 
 /// The guesses about one file. The next file begins without them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +23,8 @@ pub(crate) struct FileFormat {
     pub began_as_binary: bool,
     /// In the output of `minikube logs`: whether the current section is another component's.
     pub in_other_section: Option<bool>,
+    /// The current one, if the file is a `cluster-info dump`.
+    pub dump_section: Option<Section>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,28 +38,11 @@ pub(crate) struct Format {
     pub doubts: Doubts,
 }
 
-/// What may be wrong with a log. It serves only warnings, and is not saved.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Doubts {
-    has_several_records: bool,
-    not_a_log: Option<NotALog>,
-    last_export_time: Option<Micros>,
-    /// Steps back in an export's time, less steps forward.
-    backward_steps: i64,
-}
-
 impl Format {
     #[inline]
     pub(super) fn saw_envelope(&mut self, name: &'static str) {
         if self.file.header_depth.is_none() {
             self.file.envelope = Some(name.into());
-        }
-    }
-
-    pub(super) fn saw_export_time(&mut self, instant: Option<Micros>) {
-        let last = std::mem::replace(&mut self.doubts.last_export_time, instant);
-        if let (Some(last), Some(instant)) = (last, instant) {
-            self.doubts.backward_steps += (last - instant).signum();
         }
     }
 
@@ -80,7 +66,11 @@ impl Format {
         true
     }
 
-    pub(super) fn saw_other_line(&mut self, line: &[u8]) {
+    pub(super) fn saw_other_line(&mut self, line: &[u8], depth: u8) {
+        if depth == 0 {
+            self.doubts.wrapping.saw_stray(line);
+            self.doubts.has_headless_dump |= dump::begins_section(line);
+        }
         let file = &mut self.file;
         // Sections count only if the first one opens the file: a client must not be able to begin one.
         if (!file.has_records || file.in_other_section.is_some())
@@ -112,9 +102,9 @@ impl Format {
         self.doubts.not_a_log.filter(|_| !self.has_records)
     }
 
-    /// Whether the input is an export with its newest entry first.
-    pub(crate) fn runs_backwards(&self) -> bool {
-        self.doubts.backward_steps > 0
+    /// Why some of the log may have been misread.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        self.doubts.warnings()
     }
 
     pub(crate) fn has_several_records(&self) -> bool {

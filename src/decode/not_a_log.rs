@@ -13,6 +13,7 @@ pub(crate) enum NotALog {
     /// An indented JSON export that does not begin as JSON.
     DecoratedExport,
     OtherComponent,
+    DumpWithoutApiserver,
     OtherText,
 }
 
@@ -54,6 +55,9 @@ impl fmt::Display for NotALog {
             Self::Archive(name) => write!(f, "it is a {name} archive; unpack it first"),
             Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),
             Self::OtherComponent => f.write_str("it holds only other components' lines"),
+            Self::DumpWithoutApiserver => f.write_str(
+                "it is a cluster-info dump with no log of a kube-apiserver container; a managed cluster's is in its provider's logs",
+            ),
             Self::OtherText => f.write_str("no line in it looks like kube-apiserver's"),
         }
     }

@@ -12,15 +12,14 @@ pub(crate) struct Prefixes {
 }
 
 impl Prefixes {
-    /// What follows a known prefix. Numbers in it may differ, so that it can hold a time.
-    pub(super) fn strip<'a>(&self, line: &'a [u8]) -> Option<(Component, &'a [u8])> {
+    /// A known prefix as `line` has it, and what follows. Numbers in it may differ, so that it can hold a time.
+    pub(super) fn strip<'a>(&self, line: &'a [u8]) -> Option<(Component, &'a [u8], &'a [u8])> {
         let stripped = self.known.iter().filter_map(|(prefix, component)| {
-            Some((
-                *component,
-                without_border(strip_shape(line, prefix)?, prefix),
-            ))
+            let rest = strip_shape(line, prefix)?;
+            let own = &line[..line.len() - rest.len()];
+            Some((*component, own, without_border(rest, prefix)))
         });
-        stripped.min_by_key(|(_, rest)| rest.len())
+        stripped.min_by_key(|(_, _, rest)| rest.len())
     }
 
     pub(crate) fn remember(&mut self, prefix: &[u8]) {

@@ -2,8 +2,10 @@
 
 use super::assemble::{Assembler, Offered, OpenRecord};
 use super::component::{Component, ComponentFilter};
+use super::dump::{self, Section};
 use super::envelope::{self, Context, Found, Layer, Recognise, Split, Wrapped};
 use super::format::Format;
+use super::instances::{Instances, Owner};
 use super::not_a_log::NotALog;
 use super::record::bare::{self, IsKnown};
 use super::record::{Origin, Record, Sink, frame, json, klog, systemd};
@@ -29,6 +31,7 @@ pub(super) struct Reader {
     pub line_limit: usize,
     pub format: Format,
     pub filter: ComponentFilter,
+    pub instances: Instances,
     pub assembler: Assembler,
     /// For standard error and standard output.
     pub split_lines: [SplitLine; 2],
@@ -60,6 +63,7 @@ impl Reader {
             line_limit,
             format: Format::default(),
             filter: ComponentFilter::default(),
+            instances: Instances::default(),
             assembler: Assembler::default(),
             split_lines: Default::default(),
             truncated_lines: 0,
@@ -99,14 +103,24 @@ impl Reader {
 impl LineReader for Reading<'_, '_> {
     #[inline]
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool {
-        self.reader.truncated_lines += u64::from(line.is_cut);
         (self.may_be_decorated, self.is_used) = (may_be_decorated, false);
+        self.reader
+            .format
+            .doubts
+            .wrapping
+            .begin_line(line.text.len());
         let origin = Origin {
             line: self.reader.next_line,
             ..Origin::default()
         };
         self.reader.next_line = origin.line.wrapping_add(1);
-        self.peel(line.text, origin);
+        let file = &self.reader.format.file;
+        // Sections count only if the first one opens the file: a client must not be able to begin one.
+        if (file.has_records && file.dump_section.is_none()) || !self.take_from_dump(&line, origin)
+        {
+            self.reader.truncated_lines += u64::from(line.is_cut);
+            self.peel(line.text, origin);
+        }
         self.is_used
     }
 
@@ -114,8 +128,13 @@ impl LineReader for Reading<'_, '_> {
         self.reader.format.file = Default::default();
     }
 
-    fn has_records_in_file(&self) -> bool {
-        self.reader.format.file.has_records
+    fn knows_the_file(&self) -> bool {
+        let file = &self.reader.format.file;
+        file.has_records || file.dump_section.is_some()
+    }
+
+    fn note_unclosed_row(&mut self) {
+        self.reader.format.doubts.has_unclosed_row = true;
     }
 
     fn begins_a_line(&mut self, text: &[u8]) -> bool {
@@ -131,6 +150,26 @@ impl LineReader for Reading<'_, '_> {
 }
 
 impl Reading<'_, '_> {
+    /// Returns false unless the file is a `cluster-info dump`.
+    #[cold]
+    fn take_from_dump(&mut self, line: &Line, origin: Origin) -> bool {
+        if let Some(section) = dump::section_after(line.text) {
+            self.close_record();
+            self.reader.format.file.dump_section = Some(section);
+            self.reader.format.suspect(NotALog::DumpWithoutApiserver);
+        } else if let Some(Section::Apiserver(pod)) = &self.reader.format.file.dump_section {
+            self.reader.instances.begin_line();
+            self.reader.instances.hear(pod);
+            self.reader.truncated_lines += u64::from(line.is_cut);
+            if self.reader.instances.owner != Owner::Another {
+                self.peel(line.text, origin);
+            }
+            self.reader.instances.end_line(line.text);
+        }
+        self.is_used = self.reader.format.file.dump_section.is_some();
+        self.is_used
+    }
+
     /// Removes one envelope and calls itself on the rest, or reads the line as a record.
     fn peel(&mut self, untrimmed: &[u8], origin: Origin) {
         let text = untrimmed.trim_ascii_end();
@@ -172,9 +211,17 @@ impl Reading<'_, '_> {
     #[inline(never)]
     fn try_later_rows(&mut self, layer: &Layer) {
         let mut buffer = self.reader.spare_buffers.pop().unwrap_or_default();
+        // Only the outermost layer, because a container's own log is one apiserver's.
+        let may_name = layer.origin.depth == 0 && self.reader.format.file.dump_section.is_none();
+        if may_name {
+            self.reader.instances.begin_line();
+        }
         let mut rows = envelope::TABLE[1..].iter();
         if !rows.any(|&row| self.try_row(row, layer, &mut buffer)) {
             self.take_headerless(layer.text, layer.origin);
+        }
+        if may_name {
+            self.reader.instances.end_line(layer.untrimmed);
         }
         recycle(&mut buffer);
         self.reader.spare_buffers.push(buffer);
@@ -213,14 +260,17 @@ impl Reading<'_, '_> {
         if let Some(name) = wrapped.name {
             reader.format.saw_envelope(name);
         }
-        if wrapped.may_run_backwards {
-            reader.format.saw_export_time(origin.instant);
-        }
-        if let Some(component) = wrapped.component {
-            origin.is_shared |= component == Component::Bundle;
-            if !reader.filter.admits(component) {
-                return self.take_neighbours(component, wrapped.text, origin);
+        origin.is_shared |= wrapped.component == Some(Component::Bundle);
+        let neighbour = (wrapped.component).filter(|component| !reader.filter.admits(*component));
+        if let (Some(name), None | Some(Component::Systemd)) = (wrapped.instance, neighbour) {
+            reader.instances.hear(name);
+            if reader.instances.owner == Owner::Another {
+                self.is_used = true;
+                return;
             }
+        }
+        if let Some(component) = neighbour {
+            return self.take_neighbours(component, wrapped.text, origin);
         }
         let is_first_piece = reader.split_lines[usize::from(origin.is_stdout)]
             .line
@@ -305,7 +355,7 @@ impl Reading<'_, '_> {
         } else if self.open_depth() == Some(origin.depth) || !self.offer(text, origin) {
             let reader = &mut *self.reader;
             reader.assembler.add_stray(text, origin, reader.line_limit);
-            reader.format.saw_other_line(text);
+            reader.format.saw_other_line(text, origin.depth);
             if let Some(frame) = frame::parse(text, origin) {
                 (self.sink)(&frame);
             }
@@ -333,7 +383,11 @@ impl Reading<'_, '_> {
     fn make_way(&mut self, record: &Record) -> bool {
         self.close_record();
         self.is_used = true;
-        self.reader.format.accepts(record)
+        let counts = self.reader.format.accepts(record);
+        if counts {
+            self.reader.instances.saw_record();
+        }
+        counts
     }
 
     #[inline]
@@ -363,9 +417,11 @@ impl Reading<'_, '_> {
         let (was_cut, held) = self.reader.assembler.close(self.sink);
         self.reader.truncated_lines += u64::from(was_cut);
         let was_releasing = std::mem::replace(&mut self.is_releasing, true);
+        let owner = std::mem::take(&mut self.reader.instances.owner);
         for line in held {
             self.peel_rebuilt(&line.text, line.origin);
         }
+        self.reader.instances.owner = owner;
         self.is_releasing = was_releasing;
     }
 

@@ -2,12 +2,14 @@
 
 use super::last_lines::{BYTES_AT_HAND, LastLines};
 use super::processor::LogProcessor;
+use super::retirement::is_replaced;
 use super::status::ApiserverStatus;
 use super::watch::Watch;
 use crate::clock::Calendar;
 use crate::config::Config;
+use crate::decode::otlp::Provider;
 use crate::detect::Presence;
-use crate::input::{Cursor, Look, Piece, Problem, SourceStatus, Sources, Turn};
+use crate::input::{Arrival, Cursor, Look, Piece, Problem, SourceStatus, Sources, Turn};
 use crate::labels::{LabelValue, ProblemKind};
 use crate::metrics::{Metric, Scope, Store, StoreView};
 use crate::pipeline::Pipeline;
@@ -32,6 +34,10 @@ pub(super) struct Apiserver {
     /// The problems that were reported and still stand.
     problems: Vec<Problem>,
     has_warned_of_hidden_signals: bool,
+    /// The warnings about the form of its log that were given.
+    doubts: Vec<&'static str>,
+    /// It is an instance of a shared or pushed log that is not expected to log again.
+    is_retired: bool,
     last_look: Micros,
     started: Micros,
 }
@@ -53,12 +59,14 @@ impl Apiserver {
                 processor.last_lines = LastLines::resume(&bytes);
             }
         }
+        let mut sources = Sources {
+            open: Vec::new(),
+            unclaimed: progress.cursors,
+        };
+        sources.reopen_share();
         Self {
             name,
-            sources: Sources {
-                open: Vec::new(),
-                unclaimed: progress.cursors,
-            },
+            sources,
             processor,
             missing: None,
             gone_since: None,
@@ -66,6 +74,8 @@ impl Apiserver {
             watch,
             problems: Vec::new(),
             has_warned_of_hidden_signals: false,
+            doubts: Vec::new(),
+            is_retired: false,
             last_look: 0,
             started: time::now(),
         }
@@ -92,9 +102,14 @@ impl Apiserver {
     /// Reads its share of what is new. `has_read` is also set when time alone changed a metric.
     pub(super) fn take_turn(&mut self, turn: &mut Turn, config: &Config) -> Look {
         self.last_look = turn.now;
-        let (name, mut look) = (&self.name, Look::default());
+        let (name, mut look, mut late_lines) = (&self.name, Look::default(), 0);
         for source in &mut self.sources.open {
+            let decoder = &mut self.processor.pipeline.decoder;
+            decoder.expect_several_instances(source.may_be_shared());
             look |= source.read(turn, &mut |piece| {
+                if let Piece::Bytes { bytes, arrival: Arrival::Late, .. } = piece {
+                    late_lines += memchr::memchr_iter(b'\n', bytes).count() as u64;
+                }
                 if piece == Piece::Gap {
                     tracing::warn!(
                         "{name}: part of the log was, or may have been, deleted or truncated before it was read"
@@ -104,20 +119,43 @@ impl Apiserver {
                 self.processor.take(piece, config, time::now());
             });
         }
+        let mut pause = 0;
+        if let Some(delivery) = self.sources.delivery(turn.now) {
+            let provider = [delivery.provider.as_bytes()];
+            (self.processor.store).add(Metric::LateLines, &provider, late_lines);
+            pause = delivery.longest_pause;
+            if delivery.has_more {
+                self.processor.break_silence();
+            }
+        }
+        self.is_retired = self.has_retired(config);
         let is_gone = !look.is_behind && self.is_gone();
         self.gone_since = is_gone.then(|| self.gone_since.unwrap_or(turn.now));
         if !look.is_behind {
             let written = self.sources.open.iter().find_map(|source| source.written());
-            look.has_read |= self.processor.rest(written, config, time::now());
+            look.has_read |= self.processor.rest(written, pause, config, time::now());
             look.has_read |= !self.has_stream_backlog() && self.attend(config);
             self.warn_of_hidden_signals();
+            self.warn_of_doubts();
         }
         look.has_read |= std::mem::take(&mut self.watch.has_news);
         look
     }
 
     pub(super) fn is_gone(&self) -> bool {
-        self.sources.open.iter().all(|source| source.is_gone())
+        let mut sources = self.sources.open.iter();
+        sources.all(|source| source.is_gone() || self.is_retired && source.is_one_instances())
+    }
+
+    fn has_retired(&self, config: &Config) -> bool {
+        let (pipeline, silence) = (&self.processor.pipeline, self.processor.own_idle_time());
+        let is_one_instance = self.sources.is_one_instances();
+        let name = match is_one_instance {
+            true => Some(self.name.as_bytes()),
+            false => pipeline.decoder.instance(),
+        };
+        (is_one_instance || self.processor.is_shared) && silence >= config.apiserver_expiry
+            || name.is_some_and(|name| is_replaced(name, pipeline.runs().latest(), silence))
     }
 
     /// kubelet makes a static pod's UID from a hash of its manifest. An apiserver gives a UUID.
@@ -140,14 +178,16 @@ impl Apiserver {
     /// The probe's answers wait until the log is read, since the log may explain them.
     fn attend(&mut self, config: &Config) -> bool {
         let presence = match self.gone_since {
+            _ if self.is_retired && !self.is_awaited => Presence::Withdrawn,
             None => Presence::Present,
             Some(_) if !self.is_awaited && self.sources.pod_uid().is_some() => Presence::Withdrawn,
             Some(_) => Presence::Gone,
         };
         let sightings = self.watch.probe.as_ref().map(Probe::take_sightings);
         let now = time::now();
+        let delay = self.sources.delivery(now).map_or(0, |it| it.delay);
         let has_changed =
-            (self.processor).attend(presence, sightings.unwrap_or_default(), config, now);
+            (self.processor).attend(presence, sightings.unwrap_or_default(), delay, config, now);
         if let Some(probe) = &self.watch.probe {
             probe.set_hurried(self.processor.pipeline.lifecycle().is_timing_a_start(now));
         }
@@ -162,10 +202,26 @@ impl Apiserver {
     fn warn_of_hidden_signals(&mut self) {
         if !self.has_warned_of_hidden_signals
             && !self.has_stream_backlog()
+            && !self.is_managed()
             && let Some(advice) = self.processor.pipeline.advice().warning()
         {
             tracing::warn!("{}: {advice}", self.name);
             self.has_warned_of_hidden_signals = true;
+        }
+    }
+
+    /// Whether a cloud runs it, so that its flags cannot be changed.
+    fn is_managed(&self) -> bool {
+        let delivery = self.sources.delivery(self.last_look);
+        delivery.is_some_and(|delivery| delivery.provider != Provider::Other.as_str())
+    }
+
+    fn warn_of_doubts(&mut self) {
+        for warning in self.processor.pipeline.warnings() {
+            if !self.doubts.contains(&warning) {
+                tracing::warn!("{}: {warning}", self.name);
+                self.doubts.push(warning);
+            }
         }
     }
 
@@ -212,6 +268,14 @@ impl Apiserver {
         if let Some(time) = pipeline.last_event_time() {
             store.set(Metric::LastRecord, &[], seconds(time));
         }
+        if let Some(delivery) = self.sources.delivery(time::now()) {
+            let provider = [delivery.provider.as_bytes()];
+            store.set(
+                Metric::DeliveryDelay,
+                &provider,
+                seconds(delivery.longest_delay),
+            );
+        }
         let standing = pipeline.lifecycle().standing.clone();
         store.show(&standing);
         let probe = self.watch.probe.as_ref().filter(|_| self.is_reached());
@@ -231,6 +295,7 @@ impl Apiserver {
             format,
             last_record: pipeline.last_event_time(),
             advice: pipeline.advice(),
+            is_managed: self.is_managed(),
             runs: pipeline.runs().clone(),
             standing,
             lacks_cgroup: self.watch.lacks_cgroup() && self.gone_since.is_none(),

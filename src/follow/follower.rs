@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
@@ -14,6 +15,7 @@ use crate::config::Config;
 use crate::detect::State;
 use crate::input::{Doorbell, Finder, Inputs, Look, Turn};
 use crate::metrics::{Extent, Metric, Scope, Store, StoreView};
+use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
 use crate::time::{self, Micros};
 
@@ -37,6 +39,7 @@ pub(crate) struct Follower {
     pub(super) finders: Vec<Box<dyn Finder>>,
     pub doorbell: Doorbell,
     pub witnesses: Witnesses,
+    pub(super) inbox: Option<Arc<Inbox>>,
     apiservers: Apiservers,
     /// The metrics of the exporter as a whole.
     pub(super) own: Store,
@@ -67,6 +70,7 @@ impl Follower {
             finders: inputs.finders(&doorbell),
             doorbell,
             witnesses: Witnesses::default(),
+            inbox: None,
             apiservers,
             own: with_own_gauges(saved.own),
             buffer: vec![0; BUFFER_BYTES],
@@ -76,9 +80,18 @@ impl Follower {
         }
     }
 
+    /// Follows what is pushed to `inbox` too.
+    pub(crate) fn read_from(&mut self, inbox: &Arc<Inbox>) {
+        self.finders.push(inbox.finder());
+        self.inbox = Some(Arc::clone(inbox));
+    }
+
     /// Gives every apiserver one turn.
     pub(crate) fn round(&mut self, cause: Cause) -> Look {
-        let searches = self.is_search_due(cause);
+        let (searches, had_room) = (
+            self.is_search_due(cause),
+            self.apiservers.ignored.is_empty(),
+        );
         if searches {
             self.search();
             self.witnesses.visit(&mut self.apiservers, time::now());
@@ -98,7 +111,15 @@ impl Follower {
                 look |= apiserver.take_turn(&mut turn, &self.apiservers.config);
             }
         }
-        let has_other_changes = searches && self.take_stock(now);
+        self.apiservers.deliver_parcels();
+        if let Some(first) = self.apiservers.ignored.keys().next().filter(|_| had_room) {
+            tracing::warn!(
+                "{first} and any further apiserver are not followed; raise limits.apiservers ({})",
+                self.apiservers.config.apiservers
+            );
+        }
+        let has_other_changes = (searches && self.take_stock(now))
+            | (self.inbox.as_ref()).is_some_and(|inbox| inbox.move_counts_to(&mut self.own));
         self.revision += u64::from(look.has_read || look.has_changes || has_other_changes);
         self.layout_revision += u64::from(look.has_changes);
         look
@@ -119,15 +140,9 @@ impl Follower {
 
     fn search(&mut self) {
         let (began, apiservers) = (Instant::now(), &mut self.apiservers);
-        let had_room = std::mem::take(&mut apiservers.ignored).is_empty();
+        apiservers.ignored.retain(|_, until| *until > began);
         (self.finders.iter_mut()).for_each(|finder| finder.search(apiservers));
         self.last_search = Some((began, began.elapsed()));
-        if let Some(first) = apiservers.ignored.first().filter(|_| had_room) {
-            tracing::warn!(
-                "{first} and any further apiserver are not followed; raise limits.apiservers ({})",
-                apiservers.config.apiservers
-            );
-        }
     }
 
     /// Notes what has expired and what is wrong. Returns true if that changed a metric.

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::last_lines::LastLines;
+use super::late::LateRecorder;
 use crate::config::Config;
 use crate::decode::NotALog;
 use crate::detect::{Presence, Sighting};
@@ -15,14 +16,31 @@ use crate::time::{Micros, SECOND};
 const QUIET: Micros = 2 * SECOND;
 const LONGEST_PREFACE: u64 = 64 * 1024;
 
+/// What one apiserver's log held for the other instances that share it.
+pub(super) enum Parcel {
+    Lines {
+        instance: Vec<u8>,
+        bytes: Vec<u8>,
+        arrival: Arrival,
+        is_muted: bool,
+    },
+    ForAll(Piece<'static>),
+}
+
 pub(super) struct LogProcessor {
     pub pipeline: Pipeline,
     pub store: Store,
     /// The latest bytes set no counters, and neither does a record that they left unfinished.
     pub is_muted: bool,
     pub last_lines: LastLines,
+    /// They must be delivered before the next save, whose cursor is past them.
+    pub parcels: Vec<Parcel>,
+    /// Its log has had other instances' lines.
+    pub is_shared: bool,
     ends_in_zeros: bool,
     last_read: Instant,
+    /// The same, for bytes that were not all other instances'.
+    last_own_read: Instant,
     /// How long the latest bytes had been on disk when they were read. `None` until the log's end.
     age_when_read: Option<Micros>,
     is_flushed: bool,
@@ -43,7 +61,10 @@ impl LogProcessor {
             store,
             is_muted,
             last_lines: LastLines::default(),
+            parcels: Vec::new(),
+            is_shared: false,
             ends_in_zeros: false,
+            last_own_read: Instant::now(),
             last_read: Instant::now(),
             age_when_read: None,
             is_flushed: false,
@@ -87,11 +108,29 @@ impl LogProcessor {
         if let truncated @ 1.. = self.pipeline.decoder.take_truncated_lines() {
             self.store.add(Metric::TruncatedLines, &[], truncated);
         }
+        for (instance, bytes) in self.pipeline.decoder.take_set_aside() {
+            self.parcels.push(Parcel::Lines {
+                instance,
+                bytes,
+                arrival: self.pipeline.arrival(),
+                is_muted: self.is_muted,
+            });
+            self.is_shared = true;
+        }
         result
     }
 
     pub(super) fn take(&mut self, piece: Piece, config: &Config, now: Micros) {
-        let mut text = &b""[..];
+        if let Piece::Bytes {
+            bytes,
+            arrival: Arrival::Late,
+            ..
+        } = piece
+        {
+            self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
+            return self.take_late(piece, config, now);
+        }
+        let (mut text, own_lines) = (&b""[..], self.pipeline.decoder.lines_of_instance());
         if let Piece::Bytes {
             bytes, is_muted, ..
         } = piece
@@ -111,6 +150,40 @@ impl LogProcessor {
         self.ends_in_zeros = piece.ends_in_zeros().unwrap_or(self.ends_in_zeros);
         self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
         self.keep_last_lines(text, false);
+        if !self.is_shared || self.pipeline.decoder.lines_of_instance() != own_lines {
+            self.last_own_read = self.last_read;
+        }
+        if self.pipeline.decoder.instance().is_some() {
+            self.parcels
+                .extend(piece.for_every_instance().map(Parcel::ForAll));
+        }
+    }
+
+    fn take_late(&mut self, lines: Piece, config: &Config, now: Micros) {
+        self.note_wall_clock(now);
+        let calendar = self.pipeline.clock.calendar().clone();
+        let mut pipeline = Pipeline::resume(Default::default(), calendar, config.line_bytes);
+        let recorder = Recorder {
+            store: &mut self.store,
+            subnets: &config.subnets,
+            is_counting: true,
+        };
+        let mut pass = Pass {
+            now,
+            rules: &config.rules,
+            observer: &mut LateRecorder {
+                recorder,
+                known: self.pipeline.runs(),
+            },
+        };
+        for piece in [lines, Piece::End { written: None }] {
+            pipeline.take(piece, &mut pass);
+        }
+        (self.store).add(
+            Metric::TruncatedLines,
+            &[],
+            pipeline.decoder.take_truncated_lines(),
+        );
     }
 
     fn keep_last_lines(&mut self, bytes: &[u8], is_quiet: bool) -> bool {
@@ -124,11 +197,12 @@ impl LogProcessor {
         &mut self,
         presence: Presence,
         sightings: Vec<Sighting>,
+        delay: Micros,
         config: &Config,
         now: Micros,
     ) -> bool {
         let has_changed = self.run(config, now, |pipeline, pass| {
-            pipeline.attend(presence, sightings, pass)
+            pipeline.attend(presence, sightings, delay, pass)
         });
         self.keep_last_lines(b"", self.is_flushed) || has_changed
     }
@@ -152,15 +226,33 @@ impl LogProcessor {
         micros_since(self.last_read)
     }
 
-    /// All is read, and the last of it was `written` then, if that is known. Returns true if
-    /// anything may have changed.
-    pub(super) fn rest(&mut self, written: Option<Micros>, config: &Config, now: Micros) -> bool {
+    /// More lines are known to follow.
+    pub(super) fn break_silence(&mut self) {
+        (self.last_read, self.last_own_read) = (Instant::now(), Instant::now());
+    }
+
+    /// How long ago it logged, although other instances may have since.
+    pub(super) fn own_idle_time(&self) -> Micros {
+        micros_since(self.last_own_read)
+    }
+
+    /// All is read, and the last of it was `written` then, if that is known. A silence up to `pause` says
+    /// nothing of the log. Returns true if anything may have changed.
+    pub(super) fn rest(
+        &mut self,
+        written: Option<Micros>,
+        pause: Micros,
+        config: &Config,
+        now: Micros,
+    ) -> bool {
         let written = written
             .filter(|_| self.pipeline.arrival() != Arrival::Appended)
             .map(|written| written.min(now));
         let has_just_caught_up = self.age_when_read.is_none();
         let age = written.map_or(0, |written| now - written);
-        let silence = self.idle_time() + *self.age_when_read.get_or_insert(age);
+        let head_start = *self.age_when_read.get_or_insert(age) - pause;
+        let [silence, own_silence] =
+            [self.idle_time(), self.own_idle_time()].map(|idle| (idle + head_start).max(0));
         let is_holding = self.pipeline.decoder.is_holding_lines();
         self.holding_since = is_holding.then(|| self.holding_since.unwrap_or_else(Instant::now));
 
@@ -169,8 +261,10 @@ impl LogProcessor {
             && self.pipeline.decoder.has_unfinished();
         let releases = self
             .holding_since
-            .take_if(|since| micros_since(*since) >= QUIET)
-            .is_some();
+            .take_if(|since| micros_since(*since) >= QUIET + pause)
+            .is_some()
+            // While others write on, the log as a whole is never quiet.
+            || own_silence >= QUIET && self.pipeline.decoder.has_open_record();
         let has_settled = self.run(config, now, |pipeline, pass| {
             if flushes {
                 pipeline.flush(pass);
@@ -180,7 +274,7 @@ impl LogProcessor {
             if let Some(written) = written.filter(|_| has_just_caught_up || flushes) {
                 pipeline.date_last_death(written, pass);
             }
-            pipeline.tick(silence, pass)
+            pipeline.tick(own_silence, pass)
         });
         std::mem::take(&mut self.has_unsaved_rewind) || flushes || releases || has_settled
     }

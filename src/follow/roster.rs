@@ -1,24 +1,30 @@
 //! The live apiservers by name: taking them in, within the limit, and letting them go.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
 
 use super::apiserver::Apiserver;
+use super::processor::Parcel;
 use crate::clock::Calendar;
 use crate::config::Config;
-use crate::input::{Problem, Roster, Sources};
+use crate::input::{Piece, Problem, Roster, Sources};
 use crate::metrics::Store;
+use crate::pipeline::{has_records, instance_label};
 use crate::state::Progress;
-use crate::time::Micros;
+use crate::time::{self, Micros};
 
 const LAST_LINES_BYTES: usize = 4 << 20;
+/// A log or a sender can name any number of instances.
+const MOST_IGNORED: usize = 2000;
+const INSTANCE_IGNORED_FOR: Duration = Duration::from_secs(600);
 
 pub(super) struct Apiservers {
     pub config: Config,
     pub by_name: BTreeMap<String, Apiserver>,
-    /// The apiservers that the limit has left out since the latest search began.
-    pub ignored: BTreeSet<String>,
+    /// The apiservers that the limit leaves out, each until the first search after its time.
+    pub ignored: BTreeMap<String, Instant>,
     zone: TimeZone,
 }
 
@@ -27,7 +33,7 @@ impl Apiservers {
         Self {
             config,
             by_name: BTreeMap::new(),
-            ignored: BTreeSet::new(),
+            ignored: BTreeMap::new(),
             zone,
         }
     }
@@ -51,6 +57,71 @@ impl Apiservers {
             self.by_name.remove(&name);
         }
         self.by_name.len() < self.config.apiservers
+    }
+
+    fn admit_or_ignore(&mut self, name: &str, at_least: Duration) -> Option<&mut Sources> {
+        if self.by_name.contains_key(name) || self.make_room() {
+            self.ignored.remove(name);
+            return Some(self.named(name));
+        }
+        if self.ignored.len() < MOST_IGNORED || at_least.is_zero() {
+            (self.ignored).insert(name.to_owned(), Instant::now() + at_least);
+        }
+        None
+    }
+
+    /// Gives each instance of a shared log the lines that its first instance has set aside.
+    pub(super) fn deliver_parcels(&mut self) {
+        let senders = self.by_name.iter_mut();
+        let senders = senders.filter(|(_, apiserver)| !apiserver.processor.parcels.is_empty());
+        let parcels: Vec<_> = senders
+            .map(|(name, apiserver)| {
+                (
+                    name.clone(),
+                    std::mem::take(&mut apiserver.processor.parcels),
+                )
+            })
+            .collect();
+        for (whole, parcels) in parcels {
+            parcels
+                .into_iter()
+                .for_each(|parcel| self.deliver(&whole, parcel));
+        }
+    }
+
+    fn deliver(&mut self, whole: &str, parcel: Parcel) {
+        match parcel {
+            Parcel::ForAll(piece) => {
+                let all = self.by_name.values_mut();
+                for share in all.filter(|each| each.sources.is_share_of(whole)) {
+                    share.processor.take(piece, &self.config, time::now());
+                }
+            }
+            Parcel::Lines {
+                instance,
+                bytes,
+                arrival,
+                is_muted,
+            } => {
+                let name = instance_label(whole, &instance);
+                if !self.by_name.contains_key(&name) && !has_records(&bytes, self.config.line_bytes)
+                {
+                    return;
+                }
+                if let Some(sources) = self.admit_instance(&name) {
+                    sources.share_log_of(whole);
+                }
+                if let Some(share) = self.by_name.get_mut(&name) {
+                    let piece = Piece::Bytes {
+                        bytes: &bytes,
+                        arrival,
+                        is_muted,
+                    };
+                    share.processor.take(piece, &self.config, time::now());
+                    share.gone_since = None;
+                }
+            }
+        }
     }
 
     /// Forgets those whose sources have been gone for long. Returns true if there were any.
@@ -108,10 +179,10 @@ impl Roster for Apiservers {
     }
 
     fn admit(&mut self, name: &str) -> Option<&mut Sources> {
-        if self.by_name.contains_key(name) || self.make_room() {
-            return Some(self.named(name));
-        }
-        self.ignored.insert(name.to_owned());
-        None
+        self.admit_or_ignore(name, Duration::ZERO)
+    }
+
+    fn admit_instance(&mut self, name: &str) -> Option<&mut Sources> {
+        self.admit_or_ignore(name, INSTANCE_IGNORED_FOR)
     }
 }

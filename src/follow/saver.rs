@@ -24,17 +24,21 @@ impl Saver {
                 false => directory.next_extent(),
             };
             let done = if syncs { synced } else { written };
-            let (revision, save) = shared.change(|follower| {
+            let (revision, save, pushed) = shared.change(|follower| {
                 let is_due = follower.revision > done;
                 (
                     follower.revision,
                     is_due.then(|| follower.encode(&mut encoder, extent)),
+                    (follower.inbox.clone()).map(|inbox| (inbox.read_until(), inbox)),
                 )
             })?;
             match save.map(|save| directory.write(save, syncs)) {
                 None => {}
                 Some(Ok(())) => {
                     (written, synced) = (revision, if syncs { revision } else { synced });
+                    if let Some((position, inbox)) = pushed {
+                        inbox.note_save(position);
+                    }
                     if self.is_broken.swap(false, Ordering::SeqCst) {
                         tracing::info!("the state is being saved again");
                     }

@@ -16,6 +16,8 @@ pub(crate) struct ApiserverStatus {
     pub format: Option<String>,
     pub last_record: Option<Micros>,
     pub advice: Advice,
+    /// A cloud runs it, so its flags cannot be changed.
+    pub is_managed: bool,
     pub runs: Runs,
     pub standing: Standing,
     /// It is a pod whose cgroup cannot be found, so an OOM kill would go unseen.

@@ -34,7 +34,12 @@ impl Witnesses {
             let probe = named(Some(name)).or(named(None).filter(|_| is_foremost));
             let (watch, pipeline) = (&mut apiserver.watch, &mut apiserver.processor.pipeline);
             watch.set_probe(probe, pipeline);
-            if let Some(boot) = &self.boot {
+            // Such an instance runs elsewhere, and the exporter may move from node to node.
+            if let Some(boot) = self
+                .boot
+                .as_ref()
+                .filter(|_| !apiserver.sources.is_one_instances())
+            {
                 watch.note_boot(boot, apiserver.sources.pod_uid().is_some(), pipeline, now);
             }
             // A renamed node's static pod comes back under another name.

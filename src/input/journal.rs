@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::piece::Piece;
 use super::problem::Problem;
-use super::stream::{Outlet, StreamFinder, pump};
+use super::stream::{JOURNAL, Outlet, StreamFinder, pump};
 use super::wake::Doorbell;
 use crate::bytes::{Text, printable, recycle};
 use crate::labels::ProblemKind;
@@ -22,7 +22,7 @@ pub(super) fn finder(unit: String, starts_at_end: bool, doorbell: &Doorbell) -> 
     StreamFinder {
         description: format!("journal unit {name}"),
         name,
-        kind: "journal",
+        kind: JOURNAL,
         doorbell: doorbell.clone(),
         produce: Some(Box::new(move |cursor, outlet| {
             follow(&unit, cursor, muted_before, outlet)

@@ -10,6 +10,7 @@ mod live;
 mod paths;
 mod piece;
 mod problem;
+mod share;
 mod source;
 mod stdin;
 mod stream;
@@ -20,9 +21,9 @@ pub(crate) use live::{Bookmark, LineageBookmark, Position};
 pub(crate) use paths::{Home, Identity, Pattern, Stamp};
 pub(crate) use piece::{Arrival, Piece};
 pub(crate) use problem::Problem;
-#[cfg(test)]
-pub(crate) use source::Source;
-pub(crate) use source::{Cursor, Finder, Look, Roster, SourceStatus, Sources, Turn};
+pub(crate) use source::{
+    Cursor, Delivery, Finder, Look, Roster, Source, SourceStatus, Sources, Turn,
+};
 pub(crate) use wake::{Doorbell, Waker};
 
 /// What the flags ask to follow.

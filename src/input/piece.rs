@@ -13,6 +13,10 @@ pub(crate) enum Arrival {
     Appeared,
     /// Written to a file that we were following.
     Appended,
+    /// From a sender, who may lose some without a trace.
+    Pushed,
+    /// The same, after later lines had been read.
+    Late,
 }
 
 /// What a log gives, in order.
@@ -35,6 +39,15 @@ pub(crate) enum Piece<'a> {
 }
 
 impl Piece<'_> {
+    /// Itself, if it concerns all apiservers that share a log. The others are given whole lines, and know nothing of files.
+    pub(crate) fn for_every_instance(self) -> Option<Piece<'static>> {
+        match self {
+            Self::Gap => Some(Piece::Gap),
+            Self::End { written } => Some(Piece::End { written }),
+            _ => None,
+        }
+    }
+
     /// After a power cut, a file ends in NUL bytes where its last lines had not reached the disk.
     /// `None` for a piece that says nothing about how the file ends.
     pub(crate) fn ends_in_zeros(self) -> Option<bool> {

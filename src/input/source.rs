@@ -37,10 +37,42 @@ pub(crate) trait Source: Any + Send {
         None
     }
 
+    /// Whether the envelopes of its lines may name several apiservers.
+    fn may_be_shared(&self) -> bool {
+        !self.is_one_instances()
+    }
+
+    /// Whether it holds what one instance wrote to a log of several. Only silence shows that such a one has gone.
+    fn is_one_instances(&self) -> bool {
+        false
+    }
+
+    /// The label of the apiserver whose sources read its lines, if it reads none itself.
+    fn whole(&self) -> Option<&str> {
+        None
+    }
+
+    /// `None` unless its lines are pushed.
+    fn delivery(&self, _now: Micros) -> Option<Delivery<'_>> {
+        None
+    }
+
     /// The paths whose changes should wake the reader.
     fn paths_to_watch(&self) -> Vec<PathBuf> {
         Vec::new()
     }
+}
+
+/// How pushed lines reach us.
+pub(crate) struct Delivery<'a> {
+    pub provider: &'a str,
+    /// From being logged to being read: of the latest line, and the most of late.
+    pub delay: Micros,
+    pub longest_delay: Micros,
+    /// A silence this long may be the sender's and not the log's.
+    pub longest_pause: Micros,
+    /// Some have come, and wait for their turn.
+    pub has_more: bool,
 }
 
 /// Makes the sources of one kind appear. It is asked again every few seconds at most.
@@ -61,6 +93,8 @@ pub(crate) trait Roster {
     fn named(&mut self, name: &str) -> &mut Sources;
     /// The same for one that was found. `None` if `limits.apiservers` leaves it out.
     fn admit(&mut self, name: &str) -> Option<&mut Sources>;
+    /// The same for one that shows only when it logs, so that the next search may not find it.
+    fn admit_instance(&mut self, name: &str) -> Option<&mut Sources>;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +105,15 @@ pub(crate) enum Cursor {
         kind: String,
         position: String,
     },
+}
+
+impl Cursor {
+    pub(crate) fn position_in(&self, stream: &str) -> Option<&str> {
+        match self {
+            Self::Stream { kind, position } if kind == stream => Some(position),
+            _ => None,
+        }
+    }
 }
 
 /// One apiserver's share of a round.
@@ -119,13 +162,13 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
-    pub(super) fn of_type<S: Source>(&mut self) -> Option<&mut S> {
+    pub(crate) fn of_type<S: Source>(&mut self) -> Option<&mut S> {
         let mut open = self.open.iter_mut();
         open.find_map(|source| (&mut **source as &mut dyn Any).downcast_mut())
     }
 
     /// Takes the saved cursor that `recognise` knows.
-    pub(super) fn claim<T>(&mut self, recognise: impl Fn(&Cursor) -> Option<T>) -> Option<T> {
+    pub(crate) fn claim<T>(&mut self, recognise: impl Fn(&Cursor) -> Option<T>) -> Option<T> {
         let at = self
             .unclaimed
             .iter()
@@ -140,6 +183,18 @@ impl Sources {
 
     pub(crate) fn pod_uid(&self) -> Option<&str> {
         self.open.iter().find_map(|source| source.pod_uid())
+    }
+
+    pub(crate) fn is_one_instances(&self) -> bool {
+        self.open.iter().any(|source| source.is_one_instances())
+    }
+
+    pub(crate) fn is_share_of(&self, label: &str) -> bool {
+        self.open.iter().any(|source| source.whole() == Some(label))
+    }
+
+    pub(crate) fn delivery(&self, now: Micros) -> Option<Delivery<'_>> {
+        self.open.iter().find_map(|source| source.delivery(now))
     }
 
     pub(crate) fn status(&self) -> SourceStatus {

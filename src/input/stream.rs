@@ -11,6 +11,9 @@ use super::source::{Cursor, Finder, Look, Roster, Source, SourceStatus, Turn};
 use super::wake::Doorbell;
 use crate::labels::ProblemKind;
 
+/// The kind of a stream that follows a systemd unit.
+pub(super) const JOURNAL: &str = "journal";
+
 const CHUNK_BYTES: usize = 64 * 1024;
 const QUEUED_CHUNKS: usize = 4;
 /// A short read means that the pipe is empty, and a pause lets the next lines gather.
@@ -95,10 +98,7 @@ impl Finder for StreamFinder {
             return;
         };
         let sources = roster.named(&self.name);
-        let cursor = sources.claim(|cursor| match cursor {
-            Cursor::Stream { kind, position } if kind == self.kind => Some(position.clone()),
-            _ => None,
-        });
+        let cursor = sources.claim(|cursor| cursor.position_in(self.kind).map(str::to_owned));
         let (sender, receiver) = mpsc::sync_channel(QUEUED_CHUNKS);
         let outlet = Outlet {
             queue: sender,
@@ -188,6 +188,11 @@ impl Source for Stream {
     /// A flag names it, so its metrics stay even when it has ended.
     fn is_gone(&self) -> bool {
         false
+    }
+
+    /// A unit's journal is this machine's, even if the machine is renamed.
+    fn may_be_shared(&self) -> bool {
+        self.kind != JOURNAL
     }
 
     fn is_flowing(&self) -> bool {

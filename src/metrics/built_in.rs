@@ -57,7 +57,7 @@ metrics! {
             "1 if the apiserver logs the signal, 0 if it hides it, absent if unknown. {advice}";
         Shutdowns: Counter, "shutdowns_total", [], "Graceful stops, liveness kills among them.";
         UncleanExits: Counter, "unclean_exits_total", [],
-            "Starts after a run that logged neither a shutdown nor a death: SIGKILL, an OOM kill or power loss.";
+            "Starts after a run that logged neither a shutdown nor a death: SIGKILL, an OOM kill or power loss. It stays 0 for a pushed log, where the ending may only have been lost.";
         LastFatal: Gauge, "last_fatal_timestamp_seconds", [FATAL_REASON], "Unix time of the latest death.";
         LastFatalInfo: Gauge, "last_fatal_info", [FATAL_REASON, Label::new("detail", Values::Optional), Label::new("message", Values::Message)],
             "1 for the latest death of each reason. The detail names what was at fault, if the log shows that. The message is there only with --web.show-messages.";
@@ -85,6 +85,10 @@ metrics! {
         ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
         ReadErrors: Counter, "read_errors_total", [Label::of::<ProblemKind>("reason")], "Times that a log became missing, unreadable or unrecognisable.";
         Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted, truncated or lost in a power cut before it was read.";
+        DeliveryDelay: Gauge, "delivery_delay_seconds", [Label::bounded("provider")],
+            "For a pushed log, the longest time from a line's being logged to its being counted, over the last 15 to 30 minutes. The provider is eks, gke, aks or other.";
+        LateLines: Counter, "late_lines_total", [Label::bounded("provider")],
+            "Pushed lines that came after later ones had been read. Their events count, but they do not move the state.";
     }
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
@@ -92,6 +96,9 @@ metrics! {
         ProbeReached: Gauge, "probe_reached", [Label::bounded("url")],
             "1 once a --probe.url has answered as its apiserver, also while that is down. At 0 the log alone decides the state.";
         StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";
+        OtlpRequests: Counter, "otlp_requests_total", [Label::bounded("code")], "Requests to /v1/logs, by the status of the answer.";
+        OtlpDroppedLines: Counter, "otlp_dropped_lines_total", [Label::bounded("reason")],
+            "Pushed lines that were taken and not read: a duplicate, those of an other_component, one with no_text, or those past the apiserver_limit.";
         ConfigReloadSuccessful: Gauge, "config_last_reload_successful", [], "1 if the configuration file was accepted when it was last read.";
     }
 }

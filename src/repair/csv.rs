@@ -5,6 +5,7 @@ use std::io::{Cursor, SeekFrom};
 use csv::{ByteRecord, Position, Reader, ReaderBuilder, Terminator};
 use serde::Serializer;
 
+use super::paste;
 use crate::bytes::Text;
 
 const LONGEST_HEADER: usize = 8192;
@@ -48,12 +49,26 @@ impl Table {
         })
     }
 
-    /// `None` for a row without a line of the log.
-    pub(super) fn entry(&mut self, row: &[u8]) -> Option<Vec<u8>> {
+    fn read(&mut self, row: &[u8]) -> Option<bool> {
         row.clone_into(self.reader.get_mut().get_mut());
         let start = SeekFrom::Start(0);
         self.reader.seek_raw(start, Position::new()).ok()?;
-        self.reader.read_byte_record(&mut self.cells).ok()?;
+        self.reader.read_byte_record(&mut self.cells).ok()
+    }
+
+    /// Whether `line` is a log's as it stands, with its start where the table has no such thing.
+    pub(super) fn is_no_row(&mut self, line: &[u8], begins_as_a_line: bool) -> bool {
+        if line.begins("\"") || self.read(line) != Some(true) {
+            return false;
+        }
+        let (first, count) = (&self.cells[0], self.cells.len());
+        let fits = self.columns[0].1 && count == self.columns.len();
+        !fits && (begins_as_a_line && count == 1 || paste::split_at_header(first).is_some())
+    }
+
+    /// `None` for a row without a line of the log.
+    pub(super) fn entry(&mut self, row: &[u8]) -> Option<Vec<u8>> {
+        self.read(row)?;
         let cells = || {
             let all = self.columns.iter().zip(&self.cells);
             all.filter(|(_, cell)| !cell.is_empty())
@@ -73,4 +88,17 @@ impl Table {
 /// Whether a line opens or closes a quoted cell.
 pub(super) fn has_odd_quotes(line: &[u8]) -> bool {
     memchr::memchr_iter(b'"', line).count() % 2 == 1
+}
+
+/// Inside a cell, a quote that is not doubled closes it, so anything but the cell's end after one shows a new row.
+pub(super) fn may_go_on_in_a_cell(line: &[u8]) -> bool {
+    let mut rest = line.trim_ascii_end();
+    while let Some(after) = rest.after("\"") {
+        match after {
+            [b'"', more @ ..] => rest = more,
+            [next, ..] => return SEPARATORS.contains(next),
+            [] => break,
+        }
+    }
+    true
 }

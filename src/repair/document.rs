@@ -3,16 +3,37 @@
 //! Cloud tools export an array, or an object around one, often indented. It can be far
 //! larger than memory, so only one entry is parsed at a time.
 
+use once_cell::sync::Lazy;
+use regex::bytes::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::lines::{Line, PartialLine};
 use super::paste;
-use crate::bytes::Text;
+use crate::bytes::{Text, pattern};
 
 /// Enough of a file to tell a document from a log.
 pub(super) const SNIFFED: usize = 32;
+
+/// An object that holds many entries and says whose they are is handed on whole, up to this size.
+pub(crate) const LONGEST_PAYLOAD: usize = 16 << 20;
+const LONG_PAYLOAD: usize = 128 << 10;
+/// How an OTLP request begins, and a CloudWatch subscription's payload in each order that its keys are seen in.
+const PAYLOAD_START: &str = r#"\{\s*"(?:resourceLogs|messageType|owner|logEvents)""#;
+/// `kubectl cluster-info dump` begins with one, and goes on with lines.
+const KUBERNETES_OBJECT: &[&str] = &["{\"kind\"", "{\"apiVersion\"", "{\"metadata\""];
+
+fn is_payload(start: &[u8]) -> bool {
+    static START: Lazy<Regex> = Lazy::new(|| pattern(&format!("^{PAYLOAD_START}")));
+    START.is_match(start)
+}
+
+/// Parsing a long payload again for every read would take quadratic time.
+fn may_end_a_payload(bytes: &[u8]) -> bool {
+    static END: Lazy<Regex> = Lazy::new(|| pattern(&format!(r"\}}[\s\]]*$|{PAYLOAD_START}")));
+    END.is_match(bytes)
+}
 
 /// Whether more bytes could make [`is_document`] true.
 pub(super) fn may_be_document(start: &[u8]) -> bool {
@@ -28,8 +49,10 @@ pub(super) fn is_document(start: &[u8]) -> bool {
     let start = start.skip("\u{feff}").unwrap_or(start).trim_ascii_start();
     let mut compact = start.to_vec();
     compact.retain(|byte| !byte.is_ascii_whitespace());
+    let is_indented = start.begins_any(&["{\n", "{\r\n"]) && compact.begins("{\"");
     compact.begins("[{\"")
-        || start.begins_any(&["{\n", "{\r\n"]) && compact.begins("{\"")
+        || is_indented && !compact.begins_any(KUBERNETES_OBJECT)
+        || is_payload(start)
         || start.begins("{") && start_of_entries(start).is_some()
 }
 
@@ -42,12 +65,21 @@ pub(super) fn split(
     limit: usize,
     mut take: impl FnMut(Line),
 ) {
+    let is_long = (LONG_PAYLOAD..LONGEST_PAYLOAD).contains(&pending.bytes.len());
+    if is_long && is_payload(&pending.bytes) && !may_end_a_payload(bytes) {
+        return pending.bytes.extend_from_slice(bytes);
+    }
     let text = [&pending.bytes, bytes].concat();
     // Only the bounds of entries are wanted here, so the parser is not shown what a paste has added.
     let masked = paste::blanked(&text);
     let mut rest = &masked[..];
     loop {
         rest = &rest[rest.until(b'{').len()..];
+        let limit = if is_payload(rest) {
+            limit.max(LONGEST_PAYLOAD)
+        } else {
+            limit
+        };
         let object = &rest[..rest.len().min(limit)];
         if let Some(start) = start_of_entries(object) {
             rest = &rest[start..];

@@ -13,7 +13,9 @@ pub(crate) trait LineReader {
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool;
     /// The lines that follow are another file's.
     fn begin_file(&mut self);
-    fn has_records_in_file(&self) -> bool;
+    /// Whether the file has shown what it is, so that no later line can be a CSV header.
+    fn knows_the_file(&self) -> bool;
+    fn note_unclosed_row(&mut self);
     /// Whether `text` begins as a line does, rather than in the middle of one.
     fn begins_a_line(&mut self, text: &[u8]) -> bool;
     /// Whether an export keeps the log in a column of this name.
@@ -98,7 +100,10 @@ impl Framer {
         self.state.tail = tail;
         let table = &mut self.table;
         let layout = &self.state.layout;
-        (self.state.row).offer(|row| read_row(table, layout, row, false, reader));
+        self.state.row.offer(|row| {
+            reader.note_unclosed_row();
+            read_row(table, layout, row, false, reader)
+        });
     }
 
     /// Forgets what is unfinished.
@@ -177,11 +182,11 @@ impl Framer {
         } else {
             line
         };
-        if let Layout::Csv { .. } = self.state.layout {
+        if matches!(self.state.layout, Layout::Csv { .. }) && !self.was_a_title(&line, reader) {
             self.take_csv_line(line, limit, reader);
             return true;
         }
-        !reader.has_records_in_file() && self.take_csv_header(&line, reader)
+        !reader.knows_the_file() && self.take_csv_header(&line, reader)
             || reader.read(line, may_be_decorated)
     }
 
@@ -199,9 +204,26 @@ impl Framer {
         false
     }
 
+    /// Takes back the guess of a CSV header, if a plain log follows it.
+    #[cold]
+    fn was_a_title<R: LineReader>(&mut self, line: &Line, reader: &mut R) -> bool {
+        let was_a_title = !reader.knows_the_file()
+            && self.state.row.is_empty()
+            && table_of::<R>(&mut self.table, &self.state.layout)
+                .is_some_and(|table| table.is_no_row(line.text, reader.begins_a_line(line.text)));
+        if was_a_title {
+            (self.state.layout, self.table) = (Layout::Lines, None);
+        }
+        was_a_title
+    }
+
     #[cold]
     fn take_csv_line(&mut self, line: Line, limit: usize, reader: &mut impl LineReader) {
         let FramerState { row, layout, .. } = &mut self.state;
+        if !row.is_empty() && !csv::may_go_on_in_a_cell(line.text) {
+            reader.note_unclosed_row();
+            std::mem::take(row).offer(|row| read_row(&mut self.table, layout, row, false, reader));
+        }
         let ends = line.is_cut || row.is_empty() != csv::has_odd_quotes(line.text);
         let piece = [line.text.trim_ascii_end(), b"\n"].concat();
         row.push(&piece, ends, limit + 1, |row| {
@@ -211,6 +233,16 @@ impl Framer {
     }
 }
 
+fn table_of<'t, R: LineReader>(
+    table: &'t mut Option<Box<Table>>,
+    layout: &Layout,
+) -> Option<&'t mut Table> {
+    if let (None, Layout::Csv { header }) = (&table, layout) {
+        *table = Table::under(header, R::is_log_column).map(Box::new);
+    }
+    table.as_deref_mut()
+}
+
 fn read_row<R: LineReader>(
     table: &mut Option<Box<Table>>,
     layout: &Layout,
@@ -218,10 +250,7 @@ fn read_row<R: LineReader>(
     is_cut: bool,
     reader: &mut R,
 ) -> bool {
-    if let (None, Layout::Csv { header }) = (&table, layout) {
-        *table = Table::under(header, R::is_log_column).map(Box::new);
-    }
-    let entry = table.as_mut().and_then(|table| table.entry(row));
+    let entry = table_of::<R>(table, layout).and_then(|table| table.entry(row));
     let text = &entry.unwrap_or_default();
     reader.read(Line { text, is_cut }, false)
 }

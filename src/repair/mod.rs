@@ -9,6 +9,7 @@ mod framer;
 mod lines;
 pub(crate) mod paste;
 
+pub(crate) use document::LONGEST_PAYLOAD;
 pub(crate) use encoding::{Transcoder, to_utf8};
 pub(crate) use framer::{Framer, FramerState, Layout, LineReader};
 pub(crate) use lines::{Line, PartialLine};

@@ -12,6 +12,8 @@ const ESCAPE: u8 = 0x1b;
 const CURLY_LEAD: u8 = 0xe2;
 const NO_BREAK_TRAIL: u8 = 0xa0;
 
+/// Longer text before a header is prose.
+pub(crate) const LONGEST_PREFIX: usize = 300;
 pub(crate) const HEADER_PATTERN: &str = r"[IWEF]\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ [\w./?-]+:\d+\]";
 
 /// A quick test that spares almost every line the functions below.
@@ -67,6 +69,11 @@ pub(crate) fn run_together_lines<'a>(text: &'a [u8], prefix: &[u8]) -> Vec<&'a [
             r#"{HEADER_PATTERN}|Trace\[\d+\]: +(?:\[|---)|\{{"level":"\w+","ts":|{last_words}"#
         ))
     });
+    let prefix = if prefix.len() > LONGEST_PREFIX {
+        b""
+    } else {
+        prefix
+    };
     let (mut lines, mut start, mut searched) = (Vec::new(), 0, 0);
     for found in LINE_START.captures_iter(text) {
         let found = found.get(1).unwrap_or_else(|| found.get_match());

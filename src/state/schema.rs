@@ -118,6 +118,8 @@ pub(super) struct Format {
     pub has_headers: bool,
     pub is_json: Option<bool>,
     pub has_named_apiserver: bool,
+    /// Of the instances that its envelopes name, the one that has this label.
+    pub instance: Option<Bytes>,
     pub file: FileFormat,
 }
 
@@ -137,6 +139,8 @@ pub(super) struct FileFormat {
     pub header_depth: Option<u8>,
     pub began_as_binary: bool,
     pub in_other_section: Option<bool>,
+    /// In a `cluster-info dump`: the apiserver's pod, or nothing in any other section.
+    pub dump_section: Option<Bytes>,
 }
 
 /// Bytes that were read and are not counted yet, as they stood in the log.

@@ -6,8 +6,12 @@ use std::path::PathBuf;
 /// Each message is one line that includes its cause.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum WebError {
-    #[error("--web.listen-address {address:?}: {problem}")]
-    Address { address: String, problem: String },
+    #[error("{flag} {address:?}: {problem}")]
+    Address {
+        flag: &'static str,
+        address: String,
+        problem: String,
+    },
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
     #[error("cannot start the thread that renders responses: {0}")]

@@ -1,4 +1,4 @@
-//! The `--web.*` flags.
+//! The `--web.*` flags, and the address for pushed logs, which shares their TLS and users.
 
 use std::path::PathBuf;
 
@@ -27,6 +27,10 @@ pub(crate) struct WebFlags {
     /// TLS and basic authentication, in the format of Prometheus's exporter-toolkit
     #[arg(id = "web_config_file", long = "web.config.file", value_name = "FILE")]
     config_file: Option<PathBuf>,
+
+    /// Address that takes logs pushed over OTLP/HTTP, such as :4318 [default: none]
+    #[arg(long = "otlp.listen-address", value_name = "ADDR")]
+    pub(crate) otlp_address: Option<String>,
 }
 
 impl WebFlags {
@@ -35,10 +39,23 @@ impl WebFlags {
         self.resolve().map(drop)
     }
 
-    /// The addresses are in the order of their flags.
+    /// Each with its flag. The one for pushed logs is last.
+    pub(super) fn addresses(&self) -> Vec<(&'static str, &str)> {
+        let web = self
+            .listen_addresses
+            .iter()
+            .map(|text| ("--web.listen-address", &text[..]));
+        let otlp = self
+            .otlp_address
+            .as_deref()
+            .map(|text| ("--otlp.listen-address", text));
+        web.chain(otlp).collect()
+    }
+
+    /// The addresses are in the order of [`Self::addresses`].
     pub(super) fn resolve(&self) -> Result<(Vec<listen::Address>, config::LiveConfig), WebError> {
         routes::check_telemetry_path(&self.telemetry_path)?;
-        let addresses = listen::resolve_all(&self.listen_addresses)?;
+        let addresses = listen::resolve_all(&self.addresses())?;
         let config = config::LiveConfig::load(self.config_file.as_deref())?;
         Ok((addresses, config))
     }

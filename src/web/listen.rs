@@ -1,4 +1,4 @@
-//! Turns each `--web.listen-address` into a listening socket.
+//! Turns each address that a flag gives into a listening socket.
 
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
@@ -18,16 +18,21 @@ pub(super) enum Address {
 }
 
 /// Refuses two that overlap, for which the kernel's "in use" would suggest another process.
-pub(super) fn resolve_all(texts: &[String]) -> Result<Vec<Address>, WebError> {
+pub(super) fn resolve_all(texts: &[(&'static str, &str)]) -> Result<Vec<Address>, WebError> {
     let mut addresses: Vec<Address> = Vec::new();
-    for text in texts {
-        let address = Address::resolve(text)?;
+    for &(flag, text) in texts {
+        let invalid = |problem| WebError::Address {
+            flag,
+            address: text.to_owned(),
+            problem,
+        };
+        let address = Address::resolve(text).map_err(invalid)?;
         let overlaps = |earlier: &Address| earlier.covers(&address) || address.covers(earlier);
         if let Some(index) = addresses.iter().position(overlaps) {
-            return Err(WebError::Address {
-                address: text.clone(),
-                problem: format!("it overlaps {:?}, so give only one of them", texts[index]),
-            });
+            let other = texts[index].1;
+            return Err(invalid(format!(
+                "it overlaps {other:?}, so give only one of them"
+            )));
         }
         addresses.push(address);
     }
@@ -36,33 +41,29 @@ pub(super) fn resolve_all(texts: &[String]) -> Result<Vec<Address>, WebError> {
 
 impl Address {
     /// Reads `:PORT`, `IPV4:PORT`, `[IPV6]:PORT` or `NAME:PORT`.
-    fn resolve(address: &str) -> Result<Self, WebError> {
-        let invalid = |problem: &str| WebError::Address {
-            address: address.to_owned(),
-            problem: problem.to_owned(),
-        };
+    fn resolve(address: &str) -> Result<Self, String> {
         if let Ok(literal) = address.parse() {
             return Ok(Self::One(literal));
         }
         let (host, port) = address
             .rsplit_once(':')
-            .ok_or_else(|| invalid("expected HOST:PORT or :PORT"))?;
+            .ok_or("expected HOST:PORT or :PORT")?;
         let port = port
             .parse()
-            .map_err(|_| invalid("the port must be a number from 0 to 65535"))?;
+            .map_err(|_| "the port must be a number from 0 to 65535")?;
         if host.is_empty() {
             return Ok(Self::EveryInterface { port });
         }
         if host.contains([':', '[', '/']) {
-            return Err(invalid("expected HOST:PORT, [IPV6]:PORT or :PORT"));
+            return Err("expected HOST:PORT, [IPV6]:PORT or :PORT".to_owned());
         }
         (host, port)
             .to_socket_addrs()
-            .map_err(|error| invalid(&error.to_string()))?
+            .map_err(|error| error.to_string())?
             // Like Go's exporters, take `localhost` to mean 127.0.0.1.
             .min_by_key(SocketAddr::is_ipv6)
             .map(Self::One)
-            .ok_or_else(|| invalid("the name has no address"))
+            .ok_or_else(|| "the name has no address".to_owned())
     }
 
     fn widest(&self) -> SocketAddr {
@@ -142,7 +143,7 @@ mod tests {
             (":0", ":0", false),
         ] {
             for pair in [[first, second], [second, first]] {
-                let resolved = resolve_all(&pair.map(str::to_owned));
+                let resolved = resolve_all(&pair.map(|text| ("--flag", text)));
                 assert_eq!(resolved.is_err(), overlap, "{pair:?}");
             }
         }

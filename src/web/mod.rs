@@ -1,4 +1,4 @@
-//! The HTTP server: `/metrics`, the probes and the status page.
+//! The HTTP server: `/metrics`, the probes and the status page, and pushed logs on a port of their own.
 //!
 //! It serves whatever a [`Site`] gives it, and keeps what clients can cost bounded:
 //! [`connections`] limits their number and their time, [`render`] the responses held in memory,
@@ -12,6 +12,7 @@ mod flags;
 mod lanes;
 mod listen;
 mod negotiate;
+mod otlp;
 mod render;
 mod routes;
 mod server;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -23,6 +23,11 @@ const STATUS_PATH: &str = "/";
 const REPORT_PATH: &str = "/report";
 const HEALTHY_PATH: &str = "/-/healthy";
 const READY_PATH: &str = "/-/ready";
+
+pub(super) const CHALLENGE: (HeaderName, &str) = (
+    header::WWW_AUTHENTICATE,
+    "Basic realm=\"apiserver-log-exporter\"",
+);
 
 /// The page shows text from the log, so it may load and run nothing.
 const STATUS_PAGE_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
@@ -46,13 +51,8 @@ pub(super) fn check_telemetry_path(path: &str) -> Result<(), WebError> {
     })
 }
 
-/// Every request must carry its `Arc<Connection>` as an extension.
-pub(super) fn router(
-    telemetry_path: &str,
-    site: Arc<dyn Site>,
-    renderer: Renderer,
-    config: Arc<LiveConfig>,
-) -> Router {
+/// Every request must carry its `Arc<Connection>` and its `Arc<Settings>` as extensions.
+pub(super) fn router(telemetry_path: &str, site: Arc<dyn Site>, renderer: Renderer) -> Router {
     let mut documents = Router::new().route(STATUS_PATH, get(status_page));
     // Metrics may have been served there since before there was a report.
     if telemetry_path != REPORT_PATH {
@@ -71,6 +71,11 @@ pub(super) fn router(
     documents
         .merge(probes)
         .fallback((StatusCode::NOT_FOUND, "Not found\n"))
+}
+
+/// Adds what the routes of every port need.
+pub(super) fn with_settings(router: Router, config: Arc<LiveConfig>) -> Router {
+    router
         .layer(middleware::from_fn_with_state(config, apply_settings))
         .layer(middleware::from_fn(track_phase))
 }
@@ -181,11 +186,7 @@ async fn require_user(
     {
         return next.run(request).await;
     }
-    let challenge = [(
-        header::WWW_AUTHENTICATE,
-        "Basic realm=\"apiserver-log-exporter\"",
-    )];
-    (StatusCode::UNAUTHORIZED, challenge, "Unauthorized\n").into_response()
+    (StatusCode::UNAUTHORIZED, [CHALLENGE], "Unauthorized\n").into_response()
 }
 
 /// Gives the request the current settings, and the response the configured headers.

@@ -20,8 +20,9 @@ use super::connections::{Connection, Connections};
 use super::error::WebError;
 use super::flags::WebFlags;
 use super::render::Renderer;
-use super::routes;
 use super::site::Site;
+use super::{otlp, routes};
+use crate::push::Inbox;
 
 /// Bounds the header of a request, and roughly a connection's buffers.
 const BUFFER_BYTES: usize = 32 * 1024;
@@ -29,9 +30,12 @@ const BUFFER_BYTES: usize = 32 * 1024;
 /// The pause after `accept` fails for want of descriptors or memory.
 const ACCEPT_RETRY: Duration = Duration::from_secs(1);
 
+type Listener = (SocketAddr, std::net::TcpListener);
+
 /// Bound ports that are not served yet.
 pub(crate) struct Server {
-    listeners: Vec<(SocketAddr, std::net::TcpListener)>,
+    listeners: Vec<Listener>,
+    otlp_listener: Option<Listener>,
     telemetry_path: String,
     config: Arc<LiveConfig>,
 }
@@ -41,12 +45,13 @@ impl Server {
     pub(crate) fn bind(flags: &WebFlags) -> Result<Self, WebError> {
         let (addresses, config) = flags.resolve()?;
         let mut listeners = Vec::new();
-        for (address, text) in addresses.iter().zip(&flags.listen_addresses) {
+        for (address, (_, text)) in addresses.iter().zip(flags.addresses()) {
             let listener = address.listen().map_err(cannot_listen(text))?;
             let bound = listener.local_addr().map_err(cannot_listen(text))?;
             listeners.push((bound, listener));
         }
         Ok(Self {
+            otlp_listener: listeners.pop_if(|_| flags.otlp_address.is_some()),
             listeners,
             telemetry_path: flags.telemetry_path.clone(),
             config: Arc::new(config),
@@ -58,35 +63,56 @@ impl Server {
         self.listeners.iter().map(|(address, _)| *address)
     }
 
-    /// Serves until dropped, which closes every connection. All addresses share the limits.
-    pub(crate) async fn run(self, site: Arc<dyn Site>) -> Result<(), WebError> {
-        let mut listeners = Vec::new();
-        for (address, listener) in self.listeners {
-            listeners.push(TcpListener::from_std(listener).map_err(cannot_listen(address))?);
-        }
+    pub(crate) fn otlp_address(&self) -> Option<SocketAddr> {
+        self.otlp_listener.as_ref().map(|(address, _)| *address)
+    }
+
+    /// Serves until dropped, which closes every connection. Senders of logs have limits of their own, so
+    /// that they cannot crowd out a scrape.
+    pub(crate) async fn run(
+        self,
+        site: Arc<dyn Site>,
+        inbox: Option<Arc<Inbox>>,
+    ) -> Result<(), WebError> {
         let (renderer, worker) = Renderer::new(Arc::clone(&site)).map_err(WebError::Renderer)?;
-        let router = routes::router(
-            &self.telemetry_path,
-            site,
-            renderer,
-            Arc::clone(&self.config),
-        );
-        let mut connections = Connections::default();
         let mut tasks = JoinSet::new();
         tasks.spawn(worker.run());
-        loop {
-            let (stream, peer) = accept(&mut listeners).await;
-            while tasks.try_join_next().is_some() {}
-            tasks.spawn(serve(
-                stream,
-                // An IPv4 client is one peer, whether it came to an IPv4 or an IPv6 socket.
-                connections.admit(peer.ip().to_canonical()),
-                router.clone(),
-                Arc::clone(&self.config),
-            ));
-            // In a burst, let each connection be read before those behind it can evict it.
-            tokio::task::yield_now().await;
+        let router = routes::router(&self.telemetry_path, site, renderer);
+        let site = serve_all(self.listeners, router, &self.config);
+        match self.otlp_listener.zip(inbox) {
+            None => site.await,
+            Some((listener, inbox)) => {
+                let pushes = serve_all(vec![listener], otlp::router(inbox), &self.config);
+                tokio::try_join!(site, pushes).map(drop)
+            }
         }
+    }
+}
+
+/// All these addresses share the limits.
+async fn serve_all(
+    bound: Vec<Listener>,
+    router: Router,
+    config: &Arc<LiveConfig>,
+) -> Result<(), WebError> {
+    let mut listeners = Vec::new();
+    for (address, listener) in bound {
+        listeners.push(TcpListener::from_std(listener).map_err(cannot_listen(address))?);
+    }
+    let router = routes::with_settings(router, Arc::clone(config));
+    let (mut connections, mut tasks) = (Connections::default(), JoinSet::new());
+    loop {
+        let (stream, peer) = accept(&mut listeners).await;
+        while tasks.try_join_next().is_some() {}
+        tasks.spawn(serve(
+            stream,
+            // An IPv4 client is one peer, whether it came to an IPv4 or an IPv6 socket.
+            connections.admit(peer.ip().to_canonical()),
+            router.clone(),
+            Arc::clone(config),
+        ));
+        // In a burst, let each connection be read before those behind it can evict it.
+        tokio::task::yield_now().await;
     }
 }
 

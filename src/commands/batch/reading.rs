@@ -2,26 +2,21 @@
 
 use std::error::Error;
 
+use super::apiservers::{Apiservers, Finished};
 use super::files::Files;
+use super::review::review;
 use crate::clock::Calendar;
 use crate::commands::flags::BatchFlags;
 use crate::config::Config;
 use crate::detect::{FatalReason, Incident, Observer, Run, Runs};
 use crate::input::{self, Piece, Problem, SavedLog};
 use crate::labels::ProblemKind;
-use crate::pipeline::{Pass, Pipeline};
-use crate::repair::paste;
-use crate::time::{self, DAY};
+use crate::pipeline::instance_label;
+use crate::time;
 use crate::witness::KernelLog;
 
 /// Enough of a log's start for several records.
 const OPENING_BYTES: usize = 16 * 1024;
-
-/// What is left when a log has been read.
-pub(in crate::commands) struct Finished {
-    pub pipeline: Pipeline,
-    pub truncated_lines: u64,
-}
 
 /// The logs that a command was given, and how to read them.
 pub(in crate::commands) struct Batch {
@@ -58,21 +53,27 @@ impl Batch {
         })
     }
 
-    /// Collects what `read` makes of each log. A file in a directory that only had the name of an
-    /// apiserver's log is left out.
-    pub(in crate::commands) fn each<T>(
+    /// Gives each apiserver's events to an observer that `begin` makes, and collects what `end` makes of
+    /// that. A file in a directory that only had the name of an apiserver's log is left out.
+    pub(in crate::commands) fn each<O: Observer, T>(
         &self,
-        mut read: impl FnMut(&SavedLog) -> Result<T, Box<dyn Error>>,
+        begin: impl Fn() -> O,
+        mut end: impl FnMut(Finished<O>, &SavedLog) -> Result<T, Box<dyn Error>>,
     ) -> Result<Vec<T>, Box<dyn Error>> {
         let mut results = Vec::new();
         for (at, log) in self.logs.iter().enumerate() {
             let is_last_chance = results.is_empty() && at + 1 == self.logs.len();
-            match read(log) {
-                Ok(result) => results.push(result),
-                Err(error) if is_not_a_log(&*error) && !log.was_named && !is_last_chance => {
-                    self.warn(format_args!("skipped {error}"));
+            let may_be_skipped = !log.was_named && !is_last_chance;
+            match self.read(log, &begin) {
+                Ok(apiservers) => {
+                    for finished in apiservers {
+                        results.push(end(finished, log)?);
+                    }
                 }
-                Err(error) => return Err(error),
+                Err(problem) if problem.kind == ProblemKind::Unrecognized && may_be_skipped => {
+                    self.warn(format_args!("skipped {problem}"));
+                }
+                Err(problem) => return Err(problem.into()),
             }
         }
         self.files.finish();
@@ -83,22 +84,15 @@ impl Batch {
         self.files.warn(message);
     }
 
-    /// Gives `observer` every event of `log`.
-    pub(in crate::commands) fn read(
+    fn read<O: Observer>(
         &self,
         log: &SavedLog,
-        observer: &mut impl Observer,
-    ) -> Result<Finished, Problem> {
-        let (calendar, limit) = (self.calendar.clone(), self.config.line_bytes);
-        let mut pipeline = Pipeline::resume(Default::default(), calendar, limit);
-        let mut pass = Pass {
-            now: time::now(),
-            rules: &self.config.rules,
-            observer,
-        };
+        begin: &impl Fn() -> O,
+    ) -> Result<Vec<Finished<O>>, Problem> {
+        let mut apiservers = Apiservers::new(&self.config, &self.calendar, begin);
         let kills = self.kernel_log.kills_in(&log.pod_uids());
         for incident in kills.iter().flatten() {
-            pipeline.lifecycle_mut().note_incident(incident.clone());
+            (apiservers.first().lifecycle_mut()).note_incident(incident.clone());
         }
         let (mut opening, mut ends_in_zeros) = (Vec::new(), false);
         self.files.read_pieces(log, |piece| {
@@ -110,17 +104,19 @@ impl Batch {
                 self.warn(format_args!("{name}: a file ends in NUL bytes, so its last lines were lost, as in a power cut"));
             }
             ends_in_zeros = piece.ends_in_zeros().unwrap_or(ends_in_zeros);
-            pipeline.take(piece, &mut pass);
+            apiservers.take(piece);
         })?;
-        self.review_kills(log, &kills, pipeline.runs());
-        let truncated_lines = pipeline.decoder.take_truncated_lines();
-        let finished = Finished {
-            pipeline,
-            truncated_lines,
-        };
-        self.files
-            .without_progress_bar(|| review(log, &opening, &finished, &self.config))?;
-        Ok(finished)
+        self.review_kills(log, &kills, apiservers.first().runs());
+        if let Some(instance) = &apiservers.left_out {
+            self.warn(format_args!(
+                "{} and any further apiserver are left out; raise limits.apiservers ({})",
+                instance_label(&log.name, instance),
+                self.config.apiservers
+            ));
+        }
+        let apiservers = apiservers.finish(&log.name);
+        (self.files).without_progress_bar(|| review(log, &opening, &apiservers, &self.config))?;
+        Ok(apiservers)
     }
 
     /// Warns if the kernel's log has OOM kills of this apiserver that could not be put to use.
@@ -142,55 +138,4 @@ impl Batch {
             log.name
         ));
     }
-}
-
-fn is_not_a_log(error: &(dyn Error + 'static)) -> bool {
-    let problem = error.downcast_ref::<Problem>();
-    problem.is_some_and(|problem| problem.kind == ProblemKind::Unrecognized)
-}
-
-/// Refuses what is no apiserver's log, and warns of results that would mislead.
-fn review(
-    log: &SavedLog,
-    opening: &[u8],
-    finished: &Finished,
-    config: &Config,
-) -> Result<(), Problem> {
-    let (name, format) = (&log.name, finished.pipeline.decoder.format());
-    if let (Some(kind), Some(file)) = (format.not_a_log(), log.files.first()) {
-        return Err(Problem::new(
-            ProblemKind::Unrecognized,
-            file.path.display(),
-            kind,
-        ));
-    }
-    if !format.has_records {
-        tracing::warn!("{name}: the log is empty");
-    }
-    if format.runs_backwards() {
-        tracing::warn!(
-            "{name}: the newest entry comes first, so runs and traces are misread; export the oldest first"
-        );
-    }
-    if !format.has_several_records() && paste::has_run_together_line(opening) {
-        tracing::warn!(
-            "{name}: the log has lost its line breaks, so only its first record was read; copy it again as a file"
-        );
-    }
-    if let Some((instant, difference)) = finished.pipeline.clock.dating.contradiction {
-        let cure = match jiff::Timestamp::from_microsecond(instant) {
-            Ok(instant) if difference > 2 * DAY => format!("--year {}", instant.strftime("%Y")),
-            _ => "--log.timezone with the node's zone, which is often UTC".to_owned(),
-        };
-        tracing::warn!(
-            "{name}: klog's clock disagrees with the etcd client's lines, so times are wrong; give {cure}"
-        );
-    }
-    if finished.truncated_lines > 0 {
-        let (lines, limit) = (finished.truncated_lines, config.line_bytes);
-        tracing::warn!(
-            "{name}: lines cut at limits.line_bytes ({limit}), or where a JSON document is broken: {lines}"
-        );
-    }
-    Ok(())
 }

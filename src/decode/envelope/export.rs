@@ -1,4 +1,4 @@
-//! JSON envelopes: Docker's json-file, journald, and the exports of EKS, GKE, AKS and Loki.
+//! JSON envelopes: Docker's json-file, journald, the exports of EKS, GKE, AKS and Loki, and OTLP's records.
 
 use std::io::Write;
 
@@ -7,7 +7,7 @@ use crate::bytes::Text;
 use crate::decode::component::Component;
 use crate::decode::record::{Origin, klog};
 use crate::decode::syntax::json::{self, Value};
-use crate::decode::syntax::stamp::{Rfc3339, epoch};
+use crate::decode::syntax::stamp::any_instant;
 use crate::time::Micros;
 
 #[derive(Default)]
@@ -30,6 +30,7 @@ const EKS: &str = "CloudWatch export";
 const GKE: &str = "Cloud Logging export";
 const AKS: &str = "Azure export";
 const LOKI: &str = "Loki export";
+const OTLP: &str = "OTLP";
 
 /// The format that keeps its line under this key.
 #[inline]
@@ -41,6 +42,7 @@ fn format_of(key: &[u8]) -> Option<&'static str> {
         b"textPayload" | b"jsonPayload.message" => Some(GKE),
         b"Message" | b"log_s" => Some(AKS),
         b"line" | b"Line" => Some(LOKI),
+        b"otlp.body" => Some(OTLP),
         _ => None,
     }
 }
@@ -78,8 +80,17 @@ impl<'a> Keys<'a> {
                 b"logStreamName" | b"@logStream" => {
                     (keys.source, keys.instance) = (value.raw, Some(value.raw))
                 }
-                b"_HOSTNAME" | b"PodName" | b"resource.labels.component_location" => {
-                    keys.instance = Some(value.raw)
+                b"_HOSTNAME"
+                | b"PodName"
+                | b"pod"
+                | b"pod_s"
+                | b"resource.labels.component_location"
+                | b"otlp.instance" => keys.instance = Some(value.raw),
+                // Loki's tools, and shippers such as Fluent Bit.
+                b"labels" | b"fields" | b"kubernetes" => {
+                    let either = |short, long| Some(inner(short).or_else(|| inner(long))?.raw);
+                    keys.source = either("container", "container_name").unwrap_or(keys.source);
+                    keys.instance = either("pod", "pod_name").or(keys.instance);
                 }
                 b"resource" => {
                     let labels = inner("labels").map_or(&b""[..], |labels| labels.raw);
@@ -108,7 +119,7 @@ pub(super) fn open<'a>(
 ) -> Option<Found<'a>> {
     let keys = Keys::read(layer.text);
     let (value, format) = keys.text?;
-    let instant = keys.time.and_then(|time| parse_time(time.raw));
+    let instant = keys.time.and_then(|time| any_instant(time.raw));
     let origin = Origin {
         instant: instant.or(layer.origin.instant),
         pid: keys.pid.number().and_then(|pid| pid.try_into().ok()),
@@ -140,17 +151,7 @@ pub(super) fn open<'a>(
         instance: keys.instance,
         split: Some(split),
         repetitions: None,
-        may_run_backwards: matches!(format, EKS | GKE | AKS | LOKI),
     }))
-}
-
-fn parse_time(text: &[u8]) -> Option<Micros> {
-    let rfc3339 = |text: &[u8]| Some(Rfc3339::default().parse(text)?.0);
-    rfc3339(text).or_else(|| epoch(text)).or_else(|| {
-        // CloudWatch Logs Insights: `2026-01-02 15:04:05.123`, in UTC.
-        let (date, time) = text.cut(" ")?;
-        rfc3339(&[date, b"T", time, b"Z"].concat())
-    })
 }
 
 /// Cloud Logging takes klog's header apart into fields; this puts it back.

@@ -29,7 +29,7 @@ pub(in crate::decode) enum Found<'a> {
     Record(Record<'a>),
     /// A record that ends whichever is open, and has no further lines.
     Interjection(Record<'a>),
-    /// The line as it was before a paste damaged it. It may have been several.
+    /// The line as it was before a paste damaged it, or the several that it holds.
     Mended(Vec<&'a [u8]>),
     /// It has no envelope and no header.
     Headerless,
@@ -47,17 +47,11 @@ pub(in crate::decode) struct Wrapped<'a> {
     /// The program that wrote the text, if the envelope is sure of that.
     pub component: Option<Component>,
     /// Which of several apiservers wrote it: a pod, a log stream or a host.
-    #[cfg_attr(
-        not(test),
-        expect(dead_code, reason = "one log is read as one apiserver")
-    )]
     pub instance: Option<&'a [u8]>,
     /// Set by envelopes that split long lines.
     pub split: Option<Split>,
     /// The text stands for this many equal lines.
     pub repetitions: Option<i64>,
-    /// Such entries can be exported with the newest first.
-    pub may_run_backwards: bool,
 }
 
 /// A piece's place in its line.

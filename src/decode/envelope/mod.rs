@@ -3,15 +3,19 @@
 mod cri;
 mod export;
 mod k0s;
+mod kubectl;
 mod layer;
 mod pasted;
+mod payload;
 mod prefix;
 mod quoted;
+mod rfc5424;
 mod syslog;
 #[cfg(test)]
 mod tests;
 mod timestamped;
 mod unwrapped;
+mod vcluster;
 
 pub(super) use export::is_text_key;
 pub(super) use layer::{Context, Found, Layer, Split, Wrapped};
@@ -28,11 +32,15 @@ pub(super) const TABLE: &[Recognise] = &[
     cri::open,
     syslog::open_after_timestamp,
     timestamped::open,
+    kubectl::open,
+    rfc5424::open,
     unwrapped::json_record,
     export::open,
+    payload::open,
     pasted::byte_order_mark,
     pasted::curly_quotes,
     quoted::open,
+    vcluster::open,
     pasted::run_together,
     k0s::open,
     unwrapped::supervisors_record,

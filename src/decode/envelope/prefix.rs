@@ -1,4 +1,4 @@
-//! The text that a tool such as kubectl, stern, compose or grep puts before every line.
+//! The text that a tool such as stern, compose or grep puts before every line.
 
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
@@ -7,10 +7,9 @@ use super::layer::{Context, Found, Layer, Wrapped};
 use crate::bytes::{Text, pattern};
 use crate::decode::component::Component;
 use crate::decode::record::bare;
-use crate::repair::paste::HEADER_PATTERN;
+use crate::repair::paste::{HEADER_PATTERN, LONGEST_PREFIX};
 
-const LONGEST_PREFIX: usize = 300;
-const APISERVER_NAMES: &[&str] = &["kube-apiserver", "[pod/"];
+const APISERVER: &str = "kube-apiserver";
 
 /// Removes a prefix that an earlier line of the file had.
 pub(super) fn open_known<'a>(
@@ -18,16 +17,44 @@ pub(super) fn open_known<'a>(
     context: &mut Context,
     _: &'a mut Vec<u8>,
 ) -> Option<Found<'a>> {
-    let (component, text) = context.format.file.prefixes.strip(layer.untrimmed)?;
+    let (component, prefix, text) = context.format.file.prefixes.strip(layer.untrimmed)?;
     Some(Found::Envelope(Wrapped {
         name: Some("prefixed"),
         text,
         origin: layer.origin.inner(),
         // A prefix is sure only of other components: a host called k3s-1 does not make the log k3s's.
         component: (component == Component::Other).then_some(component),
-        instance: layer.text.skip("[pod/").map(|pod| pod.until(b'/')),
+        instance: instance(prefix),
         ..Wrapped::default()
     }))
+}
+
+/// The pod or log stream in a prefix: what stands before the container, as in stern's
+/// `[NAMESPACE] POD CONTAINER`, or a word that is named after the apiserver.
+fn instance(prefix: &[u8]) -> Option<&[u8]> {
+    let is_name = |word: &[u8]| {
+        let is_allowed = |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
+        // Neither a time, nor a level, nor a file that grep names.
+        word.first().is_some_and(u8::is_ascii_lowercase)
+            && word.iter().all(is_allowed)
+            && !word.iter().all(u8::is_ascii_lowercase)
+            && !word.has_any(&[".log", ".txt"])
+    };
+    let words = || {
+        let words = prefix.split(|byte| b" \t[]|:".contains(byte));
+        words.filter(|word| !word.is_empty())
+    };
+    let mut pairs = words().zip(words().skip(1));
+    let Some((pod, _)) = pairs.find(|(pod, next)| *next == APISERVER.as_bytes() && is_name(pod))
+    else {
+        return words().find(|word| word.begins("kube-apiserver-") && is_name(word));
+    };
+    // Hosted control planes can have equal pods in different namespaces.
+    let pod_end = prefix.cut(" kube-apiserver ").map(|(names, _)| names);
+    let with_namespace = pod_end.filter(|names| {
+        (names.cut(" ")).is_some_and(|(namespace, rest)| rest == pod && is_name(namespace))
+    });
+    with_namespace.or(Some(pod))
 }
 
 /// Looks for a line behind a new prefix, and remembers the prefix.
@@ -41,9 +68,7 @@ pub(super) fn open_new<'a>(
     // indentation or an apiserver's name will do.
     let is_doubtful = (format.file.header_depth).is_some_and(|depth| depth <= layer.origin.depth);
     let is_credible = |prefix: &[u8]| {
-        !is_doubtful
-            || prefix.iter().all(|byte| b" >`".contains(byte))
-            || prefix.begins_any(APISERVER_NAMES)
+        !is_doubtful || prefix.iter().all(|byte| b" >`".contains(byte)) || prefix.begins(APISERVER)
     };
     if !(is_credible(&line[..1]) || is_credible(line))
         || bare::parse(line, layer.origin, Some(context.is_known_message)).is_some()

@@ -24,7 +24,14 @@ pub(in crate::decode) fn parse<'a>(
             _ => {
                 // A log shipper may have sorted the keys.
                 message = message.or_else(|| json::field(object, "msg"));
-                append_pair(text, message?, key, value);
+                let message = message?;
+                // The JSON encoder repeats `err` under these keys; the text format has neither.
+                if !matches!(key, b"errCauses" | b"errVerbose") {
+                    if text.is_empty() {
+                        append_quoted(text, message.raw);
+                    }
+                    append_pair(text, key, value);
+                }
             }
         }
     }
@@ -56,14 +63,8 @@ pub(in crate::decode) fn parse<'a>(
     })
 }
 
-fn append_pair(text: &mut Vec<u8>, message: Value, key: &[u8], value: Value) {
-    // The JSON encoder repeats `err` under these keys; the text format has neither.
-    if matches!(key, b"errCauses" | b"errVerbose") {
-        return;
-    }
-    if text.is_empty() {
-        append_quoted(text, message.raw);
-    }
+/// Appends a field as klog prints it.
+pub(in crate::decode) fn append_pair(text: &mut Vec<u8>, key: &[u8], value: Value) {
     text.push(b' ');
     text.extend_from_slice(key);
     text.push(b'=');

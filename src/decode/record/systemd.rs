@@ -8,10 +8,8 @@ use crate::decode::component::Component;
 pub(in crate::decode) fn parse(text: &[u8], origin: Origin) -> Option<Record<'_>> {
     let unit = text.until(b' ').strip_suffix(b".service:")?;
     // RKE2 and k0s run the apiserver as another process, and an agent has none.
-    let is_apiservers = matches!(
-        Component::of(unit),
-        Component::Apiserver | Component::Bundle
-    ) && !unit.has_any(&["rke2", "k0s", "agent", "exporter"]);
+    let is_apiservers = Component::of(unit).runs_apiserver()
+        && !unit.has_any(&["rke2", "k0s", "agent", "exporter"]);
     (is_apiservers && origin.pid == Some(1)).then(|| Record {
         head: Head::headerless(RecordKind::Systemd, origin),
         file: b"",

@@ -3,6 +3,8 @@
 //! A strict parser would lose the lines that matter most in a storm: those with invalid
 //! UTF-8, and those that the line limit cut short.
 
+use std::borrow::Cow;
+
 use super::quoted::{split_quoted, unescape};
 use crate::bytes::{Text, first_of};
 
@@ -14,7 +16,17 @@ pub(in crate::decode) struct Value<'a> {
     pub is_string: bool,
 }
 
-impl Value<'_> {
+impl<'a> Value<'a> {
+    /// A string's text.
+    pub(in crate::decode) fn text(self) -> Cow<'a, [u8]> {
+        if first_of(self.raw, [b'\\']).is_none() {
+            return self.raw.into();
+        }
+        let mut text = Vec::with_capacity(self.raw.len());
+        self.append_to(&mut text);
+        text.into()
+    }
+
     /// Appends the text. journald writes text that is not printable as an array of bytes.
     pub(in crate::decode) fn append_to(self, out: &mut Vec<u8>) {
         if self.is_string {
@@ -52,32 +64,37 @@ impl<'a> Iterator for Fields<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let quoted = self.rest.trim_ascii_start().skip("\"")?;
         let (key, rest) = quoted.split_at(first_of(quoted, [b'"'])?);
-        let text = rest[1..].trim_ascii_start().skip(":")?.trim_ascii_start();
-        let (value, rest) = match text.skip("\"") {
-            Some(string) => {
-                let (raw, rest) = split_quoted(string);
-                (
-                    Value {
-                        raw,
-                        is_string: true,
-                    },
-                    rest,
-                )
-            }
-            None => {
-                let (raw, rest) = text.split_at(unquoted_length(text));
-                (
-                    Value {
-                        raw: raw.trim_ascii_end(),
-                        is_string: false,
-                    },
-                    rest,
-                )
-            }
-        };
-        self.rest = rest.trim_ascii_start().skip(",").unwrap_or_default();
+        let (value, rest) = split_value(rest[1..].trim_ascii_start().skip(":")?);
+        self.rest = rest;
         Some((key, value))
     }
+}
+
+/// The items of `array`, as far as it is well formed.
+pub(in crate::decode) fn items(array: &[u8]) -> impl Iterator<Item = Value<'_>> {
+    let mut rest = array.skip("[").unwrap_or_default();
+    std::iter::from_fn(move || {
+        let value;
+        (value, rest) = split_value(rest);
+        (value.is_string || !value.raw.is_empty()).then_some(value)
+    })
+}
+
+/// The value that begins `text`, and what follows the comma after it.
+#[inline(always)]
+fn split_value(text: &[u8]) -> (Value<'_>, &[u8]) {
+    let text = text.trim_ascii_start();
+    let string = text.skip("\"");
+    let (raw, rest) = match string {
+        Some(string) => split_quoted(string),
+        None => {
+            let (raw, rest) = text.split_at(unquoted_length(text));
+            (raw.trim_ascii_end(), rest)
+        }
+    };
+    let is_string = string.is_some();
+    let rest = rest.trim_ascii_start().skip(",").unwrap_or_default();
+    (Value { raw, is_string }, rest)
 }
 
 /// The length of the number, literal, array or object that begins `text`.

@@ -89,14 +89,14 @@ fn zone_offset(text: &[u8]) -> Option<(Micros, &[u8])> {
     }
 }
 
-/// Reads a Unix time in seconds, milliseconds or microseconds, told apart by its size.
+/// Reads a Unix time in any unit from seconds to nanoseconds, told apart by its size.
 pub(in crate::decode) fn epoch(text: &[u8]) -> Option<Micros> {
     let (whole, rest) = text.digits();
     let (millionths, rest) = fraction(rest);
     if !rest.is_empty() {
         // A float in exponent form.
         let value: f64 = str::from_utf8(text).ok()?.parse().ok()?;
-        return (0.0..1e17)
+        return (0.0..1e19)
             .contains(&value)
             .then(|| epoch(format!("{value:.6}").as_bytes()))?;
     }
@@ -104,9 +104,20 @@ pub(in crate::decode) fn epoch(text: &[u8]) -> Option<Micros> {
         ..=11 => SECOND,
         12..=14 => MILLISECOND,
         15..=17 => 1,
+        18..=19 => return whole[..whole.len() - 3].number(),
         _ => return None,
     };
     Some(whole.number()? * unit + millionths * unit / 1_000_000)
+}
+
+/// Reads a time in any of the forms that exports have.
+pub(in crate::decode) fn any_instant(text: &[u8]) -> Option<Micros> {
+    let rfc3339 = |text: &[u8]| Some(Rfc3339::default().parse(text)?.0);
+    rfc3339(text).or_else(|| epoch(text)).or_else(|| {
+        // CloudWatch Logs Insights and vcluster: `2026-01-02 15:04:05.123`, in UTC.
+        let (date, time) = text.cut(" ")?;
+        rfc3339(&[date, b"T", time, b"Z"].concat())
+    })
 }
 
 #[cfg(test)]
@@ -131,6 +142,7 @@ mod tests {
             "1767366245.123",
             "1767366245123.0",
             "1767366245123000",
+            "1767366245123000999",
             "1.767366245123e12",
         ] {
             assert_eq!(epoch(text.as_bytes()), Some(expected), "{text}");

@@ -16,6 +16,8 @@ pub(crate) struct Lifecycle {
     pub runs: Runs,
     /// The last record quoted a remote server, so a bare line may be more of that quotation.
     pub quotes_remote_text: bool,
+    /// Lines may be missing without a trace, so a run that logged no ending may have had one.
+    pub may_lack_lines: bool,
     pub outside: Outside,
     pub standing: Standing,
     /// The event time from which a record can change the standing. `None` stands for the next one.

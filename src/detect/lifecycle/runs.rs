@@ -46,7 +46,7 @@ impl Runs {
     }
 
     /// The run that the log last spoke of: the current one, or the one before until more is known.
-    pub(super) fn latest(&self) -> &Run {
+    pub(crate) fn latest(&self) -> &Run {
         let is_blank = !self.current.is_marked();
         let before = self.earlier.last().filter(|run| is_blank && run.is_over());
         before.unwrap_or(&self.current)

@@ -29,12 +29,13 @@ pub(crate) struct History {
     shared_labels: String,
     shared_names: Vec<String>,
     spool: Spool,
-    /// For each metric in the catalog, the tracks of the logs that are finished.
+    /// For each metric in the catalog, the tracks of the apiservers that are finished.
     finished: Vec<Vec<(String, List)>>,
-    /// The same for the current log, by their labels.
-    open: Vec<BTreeMap<String, Track>>,
     period: Option<Period>,
 }
+
+/// For each metric in the catalog, the tracks of an apiserver that is being read, by their labels.
+pub(super) struct OpenTracks(Vec<BTreeMap<String, Track>>);
 
 struct Track {
     changes: List,
@@ -92,17 +93,25 @@ impl History {
             shared_names,
             spool: Spool::new()?,
             finished: metrics.iter().map(|_| Vec::new()).collect(),
-            open: metrics.iter().map(|_| BTreeMap::new()).collect(),
             period: None,
         })
     }
 
-    /// Notes the current log's values at the end of `step`, which is later than the one before.
-    pub(super) fn note(&mut self, step: i64, store: &Store) -> io::Result<()> {
+    pub(super) fn open(&self) -> OpenTracks {
+        OpenTracks(self.finished.iter().map(|_| BTreeMap::new()).collect())
+    }
+
+    /// Notes an apiserver's values at the end of `step`, which is later than the one before.
+    pub(super) fn note(
+        &mut self,
+        open: &mut OpenTracks,
+        step: i64,
+        store: &Store,
+    ) -> io::Result<()> {
         let mut labels = String::new();
         let metrics = self.catalog.declarations().iter().enumerate();
         for (index, metric) in metrics.filter(|(_, metric)| metric.scope <= Scope::Limits) {
-            let (tracks, spool) = (&mut self.open[index], &mut self.spool);
+            let (tracks, spool) = (&mut open.0[index], &mut self.spool);
             for (values, series) in store.all(index) {
                 labels.clear();
                 for (name, value) in metric.shown_labels(values, false) {
@@ -125,12 +134,17 @@ impl History {
         Ok(())
     }
 
-    /// Ends the current log's series with their samples at `last_step`.
-    pub(super) fn close(&mut self, apiserver: &str, last_step: i64) -> io::Result<()> {
+    /// Ends an apiserver's series with their samples at `last_step`.
+    pub(super) fn close(
+        &mut self,
+        open: OpenTracks,
+        apiserver: &str,
+        last_step: i64,
+    ) -> io::Result<()> {
         let mut front = String::new();
         label("apiserver", apiserver, &mut front);
-        for (open, finished) in self.open.iter_mut().zip(&mut self.finished) {
-            for (labels, mut track) in std::mem::take(open) {
+        for (open, finished) in open.0.into_iter().zip(&mut self.finished) {
+            for (labels, mut track) in open {
                 track.set(last_step + 1, None, &mut self.spool)?;
                 let labels = [&front[1..], &labels, &self.shared_labels].concat();
                 finished.push((labels, track.changes));

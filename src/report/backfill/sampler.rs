@@ -1,8 +1,9 @@
-//! Applies one log's events to a store, and has the history note it whenever a step ends.
+//! Applies one apiserver's events to a store, and has the history note it whenever a step ends.
 
+use std::cell::RefCell;
 use std::io;
 
-use super::history::History;
+use super::history::{History, OpenTracks};
 use crate::config::Config;
 use crate::detect::{Event, Observer};
 use crate::metrics::{Metric, Recorder, Store, Subnets};
@@ -16,8 +17,10 @@ const MOST_STEPS: i64 = 100_000;
 const DISORDER: Micros = MINUTE;
 
 pub(crate) struct Sampler<'a> {
-    apiserver: &'a str,
-    history: &'a mut History,
+    /// The apiservers of one log write to it in turns.
+    history: &'a RefCell<History>,
+    tracks: OpenTracks,
+    step: Micros,
     store: Store,
     subnets: &'a Subnets,
     window: Window,
@@ -32,15 +35,11 @@ pub(crate) struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub(crate) fn new(
-        apiserver: &'a str,
-        config: &'a Config,
-        window: Window,
-        history: &'a mut History,
-    ) -> Self {
+    pub(crate) fn new(config: &'a Config, window: Window, history: &'a RefCell<History>) -> Self {
         Self {
-            apiserver,
             history,
+            tracks: history.borrow().open(),
+            step: history.borrow().step,
             store: config.new_store(),
             subnets: &config.subnets,
             window,
@@ -54,22 +53,28 @@ impl<'a> Sampler<'a> {
 
     #[cold]
     fn begin_step(&mut self, at: Micros) {
-        let step = self.history.step;
+        let step = self.step;
         let ended = self
             .step_end
             .replace((at + step - 1).div_euclid(step) * step);
         if let Some(ended) = ended.filter(|_| self.failure.is_none() && self.steps() <= MOST_STEPS)
         {
-            self.failure = self.history.note(ended / step, &self.store).err();
+            self.failure = (self.history.borrow_mut())
+                .note(&mut self.tracks, ended / step, &self.store)
+                .err();
         }
     }
 
     fn steps(&self) -> i64 {
-        self.period.map_or(0, Period::length) / self.history.step
+        self.period.map_or(0, Period::length) / self.step
     }
 
     /// Returns what the user should be warned of.
-    pub(crate) fn finish(mut self, truncated_lines: u64) -> io::Result<Vec<String>> {
+    pub(crate) fn finish(
+        mut self,
+        apiserver: &str,
+        truncated_lines: u64,
+    ) -> io::Result<Vec<String>> {
         let (Some(period), Some(step_end)) = (self.period, self.step_end) else {
             let why = self.whole_period.map(words::missed_window);
             let why = why.unwrap_or("no record has a time".to_owned());
@@ -88,11 +93,12 @@ impl<'a> Sampler<'a> {
         if let Some(failure) = self.failure {
             return Err(failure);
         }
-        let step = step_end / self.history.step;
+        let step = step_end / self.step;
         self.store.add(Metric::TruncatedLines, &[], truncated_lines);
-        self.history.note(step, &self.store)?;
+        let mut history = self.history.borrow_mut();
+        history.note(&mut self.tracks, step, &self.store)?;
         // One more sample gives rate() two points that both hold the last event.
-        self.history.close(self.apiserver, step + 1)?;
+        history.close(self.tracks, apiserver, step + 1)?;
         let late = (self.late_records > 0).then(|| {
             let records = counted(self.late_records, "record");
             format!("the log's clock steps back, which delays the samples of {records}")

@@ -138,7 +138,10 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
     let blind: Vec<_> = hidden.into_iter().chain(unknown).collect();
     if !blind.is_empty() {
         notes.push(Note {
-            advice: status.advice.steps(),
+            advice: match status.is_managed {
+                true => Vec::new(),
+                false => status.advice.steps(),
+            },
             // As a warning it would press everyone to take the risky step.
             ..Note::new(Tone::Faint, &blind.join("; "))
         });

@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 
 use crate::decode::{
     ComponentFilter, DecoderState, FileFormat, Format, HeldLine, OpenRecord, Origin, Prefixes,
-    SplitLine,
+    Section, SplitLine,
 };
 use crate::repair::{FramerState, Layout, PartialLine, Transcoder};
 use crate::state::scalars::{Bytes, Time};
@@ -24,6 +24,7 @@ pub(super) fn save_format(state: &DecoderState) -> schema::Format {
         has_headers: format.has_headers,
         is_json: format.is_json,
         has_named_apiserver: state.filter.has_named_apiserver,
+        instance: state.instance.clone().map(Bytes),
         file: schema::FileFormat {
             has_ended: framer.has_file_ended,
             encoding: framer
@@ -43,6 +44,10 @@ pub(super) fn save_format(state: &DecoderState) -> schema::Format {
             header_depth: file.header_depth,
             began_as_binary: file.began_as_binary,
             in_other_section: file.in_other_section,
+            dump_section: file.dump_section.clone().map(|section| match section {
+                Section::Apiserver(pod) => Bytes(pod),
+                Section::Other => Bytes::default(),
+            }),
         },
     }
 }
@@ -151,6 +156,10 @@ fn load_format(format: schema::Format) -> DecoderState {
                 header_depth: file.header_depth,
                 began_as_binary: file.began_as_binary,
                 in_other_section: file.in_other_section,
+                dump_section: file.dump_section.map(|Bytes(pod)| match pod.is_empty() {
+                    true => Section::Other,
+                    false => Section::Apiserver(pod),
+                }),
             },
             has_records: format.has_records,
             has_headers: format.has_headers,
@@ -160,6 +169,7 @@ fn load_format(format: schema::Format) -> DecoderState {
         filter: ComponentFilter {
             has_named_apiserver: format.has_named_apiserver,
         },
+        instance: format.instance.map(|Bytes(name)| name),
         split_lines: Vec::new(),
         open_record: None,
     }

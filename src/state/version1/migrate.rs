@@ -108,6 +108,7 @@ fn format(carry: &old::Carry) -> new::Format {
         has_headers: carry.header_depth.is_some(),
         is_json: carry.is_json,
         has_named_apiserver: carry.has_named_apiserver,
+        instance: None,
         file: new::FileFormat {
             has_ended: carry.tail_ended_a_file,
             encoding: carry.transcoder.encoding.clone(),
@@ -120,6 +121,7 @@ fn format(carry: &old::Carry) -> new::Format {
             header_depth: carry.header_depth,
             began_as_binary: carry.began_as_binary,
             in_other_section: carry.in_other_section,
+            dump_section: None,
         },
     }
 }

@@ -1,0 +1,171 @@
+//! Decides from a record's attributes whose line it is.
+
+use super::attributes::{Fact, Facts};
+use crate::bytes::Text;
+use crate::decode::component::Component;
+use crate::decode::instances::LONGEST_NAME;
+use crate::labels::label_enum;
+
+/// A time before 2001 is no real one.
+const EARLIEST_NANOS: u64 = 1_000_000_000_000_000_000;
+/// Far above any real file name, severity or pid.
+const LONGEST_FACT: usize = 200;
+
+label_enum! {
+    /// Who runs a pushed apiserver, which decides what its user can do about a fault.
+    Provider { Other = "other", Eks = "eks", Gke = "gke", Aks = "aks" }
+}
+
+/// In nanoseconds. Zero stands for none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Times {
+    pub logged: u64,
+    pub observed: u64,
+}
+
+/// What one record holds.
+pub(crate) enum Reading<'a> {
+    Line(&'a Line<'a>),
+    OtherComponent,
+    NoText,
+}
+
+pub(crate) struct Line<'a> {
+    /// Empty if the sender names none.
+    pub namespace: &'a [u8],
+    pub instance: &'a [u8],
+    pub provider: Provider,
+    /// In nanoseconds. Without a time of its own, it has that at which it was `observed`.
+    pub time: Option<u64>,
+    pub observed: u64,
+    pub id: Option<&'a [u8]>,
+    text: &'a [u8],
+    /// The other keys of its entry.
+    details: [(&'static str, Option<&'a [u8]>); 4],
+}
+
+/// Gives `visit` what a record holds. Of the `sources`, the first that knows a fact is believed.
+pub(super) fn interpret(
+    sources: &[&Facts; 3],
+    times: Times,
+    visit: &mut dyn FnMut(Reading) -> bool,
+) -> bool {
+    let fact = |fact| sources.iter().find_map(|facts| facts.get(fact));
+    let name = |of| fact(of).map(|name: &[u8]| &name[..name.len().min(LONGEST_NAME)]);
+    let Some(text) = fact(Fact::Text).filter(|text| !text.trim_ascii().is_empty()) else {
+        return visit(Reading::NoText);
+    };
+    let path = fact(Fact::Path).and_then(PodPath::parse);
+    let from_path = |part: fn(PodPath) -> &[u8]| path.map(part);
+    // A Collector in a pod may add that pod's name to what it takes from a cloud.
+    let in_cloud = [
+        (Fact::EksStream, Provider::Eks),
+        (Fact::GkeLocation, Provider::Gke),
+        (Fact::AksPod, Provider::Aks),
+    ];
+    let in_cloud = (in_cloud.into_iter()).find_map(|(of, provider)| Some((name(of)?, provider)));
+    let (namespace, (instance, provider), container) = match in_cloud {
+        Some(instance) => (None, instance, None),
+        None => {
+            let pod = name(Fact::Pod).or(from_path(|path| path.pod));
+            let namespace = name(Fact::Namespace).or(from_path(|path| path.namespace));
+            let instance = pod.or(name(Fact::Host)).unwrap_or_default();
+            let container = name(Fact::Container).or(from_path(|path| path.container));
+            (pod.and(namespace), (instance, Provider::Other), container)
+        }
+    };
+    let is_apiservers = match (container, name(Fact::Program)) {
+        (Some(container), _) => Component::of_container(container).runs_apiserver(),
+        (None, Some(program)) => Component::of(program).runs_apiserver(),
+        // A host or a zone may have any name.
+        _ if namespace.is_none() && provider != Provider::Eks => true,
+        _ => Component::of(instance) != Component::Other,
+    };
+    if !is_apiservers || is_audit_event(text) {
+        return visit(Reading::OtherComponent);
+    }
+    // An SDK names the file of the program that called it, which need not be the apiserver's.
+    let go_file = fact(Fact::GoFile).filter(|file| file.ends_with(b".go"));
+    let of_header = |of| go_file.and(fact(of));
+    let is_real = |time: &u64| *time >= EARLIEST_NANOS;
+    visit(Reading::Line(&Line {
+        namespace: namespace.unwrap_or_default(),
+        instance,
+        provider,
+        time: [times.logged, times.observed].into_iter().find(is_real),
+        observed: times.observed,
+        id: name(Fact::Id),
+        text,
+        details: [
+            ("sourceLocation.file", go_file),
+            ("severity", of_header(Fact::Severity)),
+            ("jsonPayload.pid", of_header(Fact::Pid)),
+            ("stream", fact(Fact::Stream).filter(|it| *it == b"stdout")),
+        ],
+    }))
+}
+
+/// EKS names its audit streams as it does the apiserver's, and a pod may write both to one log.
+fn is_audit_event(text: &[u8]) -> bool {
+    text.begins("{") && text[..text.len().min(64)].has("\"audit.k8s.io/")
+}
+
+/// `/var/log/pods/NAMESPACE_POD_UID/CONTAINER/0.log`.
+#[derive(Clone, Copy)]
+struct PodPath<'a> {
+    namespace: &'a [u8],
+    pod: &'a [u8],
+    container: &'a [u8],
+}
+
+impl<'a> PodPath<'a> {
+    fn parse(path: &'a [u8]) -> Option<Self> {
+        let end = &path[path.len().saturating_sub(2 * LONGEST_NAME)..];
+        let mut steps = end.rsplit(|&byte| byte == b'/').skip(1);
+        let (container, pod) = (steps.next()?, steps.next()?);
+        let (namespace, rest) = pod.cut("_")?;
+        let (pod, _uid) = rest.cut("_")?;
+        Some(Self {
+            namespace,
+            pod,
+            container,
+        })
+    }
+}
+
+impl Line<'_> {
+    /// `NAMESPACE/POD` where the sender gives both, else the instance's name.
+    pub(crate) fn write_name(&self, out: &mut Vec<u8>) {
+        if !self.namespace.is_empty() {
+            out.extend_from_slice(self.namespace);
+            out.push(b'/');
+        }
+        out.extend_from_slice(self.instance);
+    }
+
+    /// Appends it as one line, in the form of a cloud's export.
+    pub(crate) fn write_entry(&self, names_instance: bool, out: &mut Vec<u8>) {
+        let quote = |text: &[u8], out: &mut Vec<u8>| _ = serde_json::to_writer(out, &text.lossy());
+        let add = |key: &str, text: &[u8], out: &mut Vec<u8>| {
+            out.extend([",\"", key, "\":"].iter().flat_map(|part| part.bytes()));
+            quote(text, out);
+        };
+        out.extend_from_slice(b"{\"otlp.body\":");
+        quote(self.text, out);
+        if let Some(nanos) = self.time {
+            out.extend_from_slice(b",\"time\":");
+            out.extend_from_slice(itoa::Buffer::new().format(nanos / 1000).as_bytes());
+        }
+        for (key, text) in self.details {
+            if let Some(text) = text {
+                add(key, &text[..text.len().min(LONGEST_FACT)], out);
+            }
+        }
+        if names_instance {
+            let mut name = Vec::new();
+            self.write_name(&mut name);
+            add("otlp.instance", &name, out);
+        }
+        out.extend_from_slice(b"}\n");
+    }
+}

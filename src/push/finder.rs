@@ -1,0 +1,40 @@
+//! Gives each instance that has pushed lines an apiserver of its own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::cursor::Progress;
+use super::mailroom::{Dropped, Mailroom};
+use super::source::Pushed;
+use crate::input::{Finder, Roster};
+
+pub(super) struct PushFinder {
+    pub mailroom: Arc<Mutex<Mailroom>>,
+    pub window: Duration,
+}
+
+impl Finder for PushFinder {
+    fn search(&mut self, roster: &mut dyn Roster) {
+        let source = |progress| Box::new(Pushed::resume(progress, &self.mailroom, self.window));
+        for sources in roster.all() {
+            if let Some(progress) = sources.claim(Progress::of_cursor) {
+                sources.open.push(source(progress));
+            }
+        }
+        let names: Vec<_> = self.mailroom.lock().arrivals.keys().cloned().collect();
+        for name in names {
+            let Some(sources) = roster.admit_instance(&name) else {
+                let mut mailroom = self.mailroom.lock();
+                for batch in mailroom.arrivals.remove(&name).unwrap_or_default() {
+                    mailroom.count_dropped(Dropped::ApiserverLimit, batch.heading.lines);
+                }
+                continue;
+            };
+            if sources.of_type::<Pushed>().is_none() {
+                sources.open.push(source(Progress::new(name)));
+            }
+        }
+    }
+}
