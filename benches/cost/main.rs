@@ -10,6 +10,7 @@ mod error;
 mod generator;
 mod log;
 mod options;
+mod otlp;
 mod port;
 mod process;
 mod programs;

@@ -18,6 +18,9 @@ use crate::error::Result;
 /// How long a server may take to do what it should before that is a failure.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A server's standard error, in its directory.
+const LOG: &str = "stderr";
+
 const TURNS: usize = 3;
 
 /// The least CPU seconds of each job. They take turns, so that a spell in which the machine is slow
@@ -89,7 +92,7 @@ pub struct Server {
     process: Process,
     clock: CpuClock,
     address: SocketAddr,
-    _directory: TempDir,
+    directory: TempDir,
 }
 
 struct Process(Child);
@@ -104,19 +107,26 @@ impl Drop for Process {
 impl Server {
     /// Starts a command in `directory`, and waits until it logs its address.
     pub fn start(command: &mut Command, directory: TempDir) -> Result<Self> {
-        let log = directory.path().join("stderr");
+        let log = directory.path().join(LOG);
         command
             .current_dir(&directory)
             .stdout(Stdio::null())
             .stderr(fs::File::create(&log)?);
         let process = Process(command.spawn()?);
-        let address = retry(Duration::from_millis(10), || logged_address(&log))?;
+        let address = retry(Duration::from_millis(10), || {
+            logged_address(&log, "listening on ")
+        })?;
         Ok(Self {
             clock: CpuClock::of(process.0.id()),
             process,
             address,
-            _directory: directory,
+            directory,
         })
+    }
+
+    /// The address that follows these `words`, in lower case, in its log.
+    pub fn logged_address(&self, words: &str) -> Result<SocketAddr> {
+        logged_address(&self.directory.path().join(LOG), words)
     }
 
     /// Since its start.
@@ -170,10 +180,10 @@ impl Server {
     }
 }
 
-fn logged_address(log: &Path) -> Result<SocketAddr> {
+fn logged_address(log: &Path, words: &str) -> Result<SocketAddr> {
     let text = fs::read_to_string(log)?.to_lowercase();
     let address = text
-        .split_once("listening on ")
+        .split_once(words)
         .and_then(|(_, rest)| rest.split_once(char::is_whitespace));
     Ok(address
         .ok_or_else(|| format!("it did not start:\n{text}"))?

@@ -122,6 +122,17 @@ pub fn replay_with_rules(workspace: &Workspace, log: &Path) -> Command {
     command
 }
 
+/// Takes pushed logs, with the default window and with saved state.
+pub fn receiver() -> Command {
+    let mut command = Command::new(EXPORTER);
+    command.args([
+        "--web.listen-address=127.0.0.1:0",
+        "--otlp.listen-address=127.0.0.1:0",
+        "--state.dir=state",
+    ]);
+    command
+}
+
 /// Only finds the interesting lines, so it stands for the least that the job can cost.
 pub fn ripgrep(log: &Path) -> Command {
     let mut command = Command::new(RIPGREP);

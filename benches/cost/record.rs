@@ -34,7 +34,7 @@ impl Record {
             .try_for_each(|line| writeln!(out, "{:.9} stderr F {line}", self.time))
     }
 
-    fn as_text(&self) -> String {
+    pub fn as_text(&self) -> String {
         let clock = Offset::UTC.to_datetime(self.time);
         let file = self
             .caller

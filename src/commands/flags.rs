@@ -124,7 +124,7 @@ fn parse_zone(name: &str) -> Result<TimeZone, String> {
 // The flags of the commands that read saved logs.
 #[derive(Args)]
 pub(super) struct BatchFlags {
-    /// Logs in any format, plain or gzipped, or directories to search for them; - is standard input
+    /// Logs in any format, plain or compressed, or directories and tar or zip archives to search for them; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
 

@@ -52,7 +52,7 @@ impl fmt::Display for NotALog {
                 "it is an audit log, and the exporter reads what kube-apiserver writes to standard error",
             ),
             Self::Binary => f.write_str("it is a binary file, not a log"),
-            Self::Archive(name) => write!(f, "it is a {name} archive; unpack it first"),
+            Self::Archive(name) => write!(f, "it is a {name} archive or stream that cannot be opened here; give it to report, replay or backfill as a file, or unpack it first"),
             Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),
             Self::OtherComponent => f.write_str("it holds only other components' lines"),
             Self::DumpWithoutApiserver => f.write_str(

@@ -196,7 +196,7 @@ impl Follower {
         encoder.encode(extent, apiservers, &mut self.own)
     }
 
-    pub(super) fn status(&self) -> Vec<ApiserverStatus> {
+    pub(crate) fn status(&self) -> Vec<ApiserverStatus> {
         self.each().map(Apiserver::status).collect()
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Each function panics if its input breaks the invariant.
 
+mod pushed;
 mod reading;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ mod tests;
 use crate::decode::{Decoder, Record};
 use crate::detect::is_known_message;
 use crate::state;
+pub use pushed::{a_request_is_refused_or_read_once, any_spool_can_be_read};
 use reading::{CONFIG, Reading};
 
 /// Small, so that short inputs reach it.

@@ -44,5 +44,17 @@ fn what_the_fuzzers_found_stays_fixed() {
         decoding_ignores_chunk_size(&input);
         metrics_survive_a_restart(&input);
         state_is_refused_or_usable(&input);
+        a_request_is_refused_or_read_once(&input);
+        any_spool_can_be_read(&input);
+    }
+}
+
+#[test]
+fn a_request_or_a_spool_that_is_cut_anywhere_does_no_harm() {
+    for (_, input) in files("tests/fixtures/otlp/*") {
+        for length in (0..=input.len()).rev().step_by(5) {
+            a_request_is_refused_or_read_once(&input[..length]);
+            any_spool_can_be_read(&input[..length]);
+        }
     }
 }

@@ -90,7 +90,7 @@ fn every_field_of_version_2_survives() {
     };
     let part = |part: &str| json!({"part": part, "bytes": "eA=="});
     let progress = version_2_with(json!({
-        "format": {"file": {"envelope": "CRI"}},
+        "format": {"instance": "YQ==", "file": {"envelope": "CRI", "dump_section": "Yg=="}},
         "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
         "process": {
             "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,

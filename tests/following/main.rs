@@ -3,6 +3,7 @@
 mod bounds;
 mod copies;
 mod health;
+mod instances;
 mod journal;
 mod kubelet;
 mod links;

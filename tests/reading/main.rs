@@ -8,6 +8,7 @@ mod envelopes;
 mod fixtures;
 mod forgery;
 mod golden;
+mod instances;
 mod limits;
 mod readiness;
 mod recorded;
@@ -17,3 +18,4 @@ mod scenario;
 mod states;
 #[path = "../support/mod.rs"]
 mod support;
+mod warnings;

@@ -26,6 +26,13 @@ impl Metrics {
         }
     }
 
+    /// Those of one apiserver.
+    pub fn of(&self, apiserver: &str) -> Self {
+        let label = format!("{{apiserver=\"{apiserver}\"");
+        let lines = self.text.lines().filter(|line| line.contains(&label));
+        Self::parse(&lines.collect::<Vec<_>>().join("\n"))
+    }
+
     /// The values of the series that `selector` picks. It is a name, with or without
     /// `apiserver_log_`, and perhaps some labels: `fatal_events_total{reason="panic"}`.
     pub fn values(&self, selector: &str) -> Vec<f64> {

@@ -12,7 +12,9 @@ mod files;
 mod grafana;
 mod json;
 mod metrics;
+pub mod otlp;
 pub mod port;
+pub mod recorded;
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;

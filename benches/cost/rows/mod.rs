@@ -1,6 +1,7 @@
 //! The measurements, each with its target.
 
 mod following;
+mod pushed;
 mod scale;
 mod throughput;
 
@@ -11,7 +12,7 @@ use crate::workspace::Workspace;
 type Measure = fn(&Workspace) -> Result<Vec<Row>>;
 
 /// By the name that selects them.
-pub const ALL: [(&str, Measure); 12] = [
+pub const ALL: [(&str, Measure); 13] = [
     ("replay", throughput::replay),
     ("catch-up", throughput::catch_up),
     ("recorded", throughput::recorded),
@@ -21,6 +22,7 @@ pub const ALL: [(&str, Measure); 12] = [
     ("idle", following::idle),
     ("probe", following::probed),
     ("latency", following::latency),
+    ("pushed", pushed::steady),
     ("tenfold", scale::tenfold),
     ("apiservers", scale::many_apiservers),
     ("subnets", scale::many_subnets),
