@@ -4,7 +4,8 @@
 //! here, and one entry in [`Inputs::finders`]. [`batch`] reads saved logs once.
 
 mod batch;
-mod gzip;
+mod compression;
+mod extent;
 mod journal;
 mod live;
 mod paths;
@@ -14,7 +15,9 @@ mod share;
 mod source;
 mod stdin;
 mod stream;
+mod supply;
 mod wake;
+mod zstd;
 
 pub(crate) use batch::{SavedFile, SavedLog, group};
 pub(crate) use live::{Bookmark, LineageBookmark, Position};

@@ -37,9 +37,6 @@ impl Problem {
                 ProblemKind::Unrecognized,
                 "it is a directory; name the log files in it".to_owned(),
             ),
-            ErrorKind::UnexpectedEof => {
-                (ProblemKind::Io, "the gzip stream is cut short".to_owned())
-            }
             _ => (ProblemKind::Io, error.to_string()),
         };
         Self::new(kind, path.display(), cause)

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::gzip::unzipped;
+use super::compression::decompressed;
 use super::piece::Piece;
 use super::stream::{StreamFinder, pump};
 use super::wake::Doorbell;
@@ -16,7 +16,7 @@ pub(super) fn finder(name: &str, doorbell: &Doorbell) -> StreamFinder {
         produce: Some(Box::new(|_, outlet| {
             // What an earlier exporter read came from another pipe.
             outlet.mark(Piece::NextFile);
-            pump(unzipped(io::stdin())?, |bytes| {
+            pump(decompressed(io::stdin())?, |bytes| {
                 outlet.bytes(bytes, false, None)
             })
         })),

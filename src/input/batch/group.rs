@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::bundle::{self, Find, Part};
 use super::saved_log::{Saved, SavedFile, SavedLog};
 use crate::bytes::{Text, printable};
-use crate::input::gzip::first_bytes;
+use crate::input::compression::first_bytes;
 use crate::input::paths::layout::{FileName, Home, Located, inode_of, written_around};
 use crate::input::paths::{STDIN_NAME, STDIN_PATH};
 use crate::input::problem::Problem;
@@ -196,7 +196,7 @@ impl Opening {
 
 fn plain_size(path: &Path) -> Option<u64> {
     let size = fs::metadata(path).ok()?.len();
-    (!FileName::of(path).is_gzipped).then_some(size)
+    FileName::of(path).compression.is_none().then_some(size)
 }
 
 fn in_order(mut files: Vec<(Located, PathBuf)>) -> Vec<SavedFile> {
@@ -225,7 +225,7 @@ fn in_order(mut files: Vec<(Located, PathBuf)>) -> Vec<SavedFile> {
             home.directory.clone(),
             name.restart(),
             name.age.clone(),
-            name.is_gzipped,
+            name.compression,
         )
     });
     let same_container = |a: &Located, b: &Located| a.home == b.home && a.name.base == b.name.base;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::input::gzip::unzipped;
+use crate::input::compression::decompressed;
 use crate::input::paths::STDIN_PATH;
 use crate::input::paths::layout::Located;
 use crate::time::{Micros, since_epoch};
@@ -54,7 +54,7 @@ impl SavedFile {
         } else {
             Box::new(File::open(&self.path)?)
         };
-        unzipped(watch(stored))
+        decompressed(watch(stored))
     }
 
     fn is_stdin(&self) -> bool {

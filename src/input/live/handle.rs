@@ -1,25 +1,26 @@
-//! An open log file, plain or gzipped, and what its content says about who it is.
+//! An open log file, plain or compressed, and what its content says about who it is.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 
-use flate2::read::MultiGzDecoder;
 use rustix::fs::{Mode, OFlags};
 
 use crate::bytes::checksum;
-use crate::input::gzip::GZIP_MAGIC;
+use crate::input::compression::{Compression, Decoder, MAGIC_BYTES};
+use crate::input::extent::Extent;
 use crate::input::paths::listing::{Identity, Listed, Stamp};
 
 /// How many of a file's first bytes are remembered, and how many before its offset.
 pub(super) const FINGERPRINT_BYTES: usize = 256;
 
 pub(super) struct Handle {
-    file: File,
+    file: Arc<File>,
     pub stamp: Stamp,
-    pub is_zipped: bool,
+    compression: Option<Compression>,
     /// Left where the last read ended.
-    unzipper: Option<Box<MultiGzDecoder<File>>>,
+    unzipper: Option<Decoder<Extent>>,
 }
 
 impl Handle {
@@ -33,13 +34,17 @@ impl Handle {
             return Err(ErrorKind::NotFound.into());
         }
         let mut handle = Self {
-            file,
+            file: Arc::new(file),
             stamp: Stamp::of(&metadata),
-            is_zipped: false,
+            compression: None,
             unzipper: None,
         };
-        handle.is_zipped = handle.excerpt(0, GZIP_MAGIC.len())? == GZIP_MAGIC;
+        handle.compression = Compression::of(&handle.excerpt(0, MAGIC_BYTES)?);
         Ok(handle)
+    }
+
+    pub(super) fn is_zipped(&self) -> bool {
+        self.compression.is_some()
     }
 
     /// Returns true if the file was written since the last call.
@@ -70,7 +75,7 @@ impl Handle {
 
     fn excerpt(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        if self.is_zipped {
+        if self.is_zipped() {
             // Damage is reported when the file is read.
             _ = self
                 .unzip_from(offset)
@@ -105,16 +110,18 @@ impl Handle {
         let mut unzipper = self
             .unzipper
             .take()
-            .map_or_else(|| self.unzip_from(offset).map(Box::new), Ok)?;
+            .map_or_else(|| self.unzip_from(offset), Ok)?;
         let length = unzipper.read(buffer)?;
         self.unzipper = (length > 0).then_some(unzipper);
         Ok(length)
     }
 
-    fn unzip_from(&self, offset: u64) -> io::Result<MultiGzDecoder<File>> {
-        let mut file = self.file.try_clone()?;
-        file.rewind()?;
-        let mut unzipper = MultiGzDecoder::new(file);
+    fn unzip_from(&self, offset: u64) -> io::Result<Decoder<Extent>> {
+        let compression = self.compression.ok_or(ErrorKind::InvalidInput)?;
+        let mut unzipper = compression.decoder(Extent {
+            file: Arc::clone(&self.file),
+            range: 0..u64::MAX,
+        });
         io::copy(&mut unzipper.by_ref().take(offset), &mut io::sink())?;
         Ok(unzipper)
     }

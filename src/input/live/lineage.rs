@@ -168,7 +168,7 @@ impl Lineage {
                 file.active = now;
             } else if let Some(handle) = file.handle.as_ref().filter(|_| file.position.is_drained) {
                 lingering += 1;
-                if handle.is_zipped || lingering > MOST_LINGERING || now - file.active > LINGER {
+                if handle.is_zipped() || lingering > MOST_LINGERING || now - file.active > LINGER {
                     file.handle = None;
                 }
             }

@@ -6,7 +6,7 @@ use super::bookmark::{Bookmark, LineageBookmark};
 use super::handle::FINGERPRINT_BYTES;
 use super::lineage::Lineage;
 use super::tracked::{Step, Tracked};
-use crate::input::gzip::first_bytes;
+use crate::input::compression::first_bytes;
 use crate::input::paths::layout::written_around;
 use crate::input::paths::listing::Listing;
 use crate::input::paths::{Found, Home, Identity, Pattern};

@@ -2,7 +2,7 @@
 //!
 //! A file is the same while its inode, its first bytes and the bytes before our offset are. A
 //! known file that is no longer listed is an orphan. A new file with an orphan's content is its
-//! copy, or its gzipped or unzipped form, and reading goes on there at the same offset.
+//! copy, or its compressed or decompressed form, and reading goes on there at the same offset.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -10,6 +10,8 @@ use std::path::Path;
 use super::bookmark::Position;
 use super::handle::{FINGERPRINT_BYTES, Handle};
 use super::tracked::Tracked;
+use crate::input::compression::Compression;
+use crate::input::paths::layout::FileName;
 use crate::input::paths::listing::{Listed, Listing};
 use crate::input::{Arrival, Problem};
 
@@ -82,7 +84,7 @@ fn open(
             // A power loss can take a file's end, which we had read from the page cache.
             let was_not_rewritten =
                 context.is_append_only || handle.stamp.modified <= position.stamp.modified;
-            handle.is_zipped
+            handle.is_zipped()
                 || file.handle.is_none() && was_not_rewritten
                 || handle.seam(position.offset)? == Some(position.seam)
         }
@@ -250,7 +252,7 @@ fn is_premature(probes: &[Probe], at: usize, files: &[Tracked]) -> bool {
     let mut others = probes
         .iter()
         .filter(|other| other.listed.container == listed.container);
-    if listed.name.is_gzipped {
+    if listed.name.compression.is_some() {
         others.any(|other| other.listed.path == listed.path.with_extension(""))
     } else {
         let is_original = |known: usize| {
@@ -268,14 +270,17 @@ fn begin_alike(a: &[u8], b: &[u8]) -> bool {
     a.starts_with(b) || b.starts_with(a)
 }
 
-/// Whether `listed` has the name that `gunzip` gives to `zipped`.
+/// Whether `listed` has the name that `gunzip` or its like gives to `zipped`.
 fn is_unzipped(listed: &Listed, zipped: &Path) -> bool {
-    !listed.is_live() && listed.path.with_added_extension("gz") == zipped
+    !listed.is_live()
+        && zipped.with_extension("") == listed.path
+        && FileName::of(zipped).compression.is_some()
 }
 
 fn has_heirs_name(orphan: &Tracked, listed: &Listed) -> bool {
     let path = &orphan.position.path;
-    listed.name.is_gzipped && (*path == listed.path || *path == listed.path.with_extension(""))
+    listed.name.compression.is_some()
+        && (*path == listed.path || *path == listed.path.with_extension(""))
         || is_unzipped(listed, path)
 }
 
@@ -298,7 +303,7 @@ fn is_heir(orphan: &Tracked, probe: &Probe) -> bool {
     {
         false
     } else if position.is_zipped {
-        handle.is_zipped && position.path == listed.path
+        handle.is_zipped() && position.path == listed.path
             || is_unzipped(listed, &position.path)
             || orphan.handle.is_none() && position.stamp.size == handle.stamp.size
     } else if listed.is_live() {
@@ -316,7 +321,7 @@ fn is_heir(orphan: &Tracked, probe: &Probe) -> bool {
         }
     } else {
         // We may have read what was written between the copy and the truncation.
-        handle.is_zipped && orphan.handle.is_some()
+        handle.is_zipped() && orphan.handle.is_some()
             || handle
                 .seam(position.offset)
                 .is_ok_and(|seam| seam.is_none_or(|seam| seam == position.seam))
@@ -330,7 +335,7 @@ fn inherit(orphan: &mut Tracked, probe: &mut Probe, context: ScanContext) {
     let original = orphan
         .handle
         .take()
-        .filter(|original| handle.is_zipped && !original.is_zipped);
+        .filter(|original| handle.is_zipped() && !original.is_zipped());
     let position = &mut orphan.position;
     fit(position, &handle);
     (position.is_drained, position.follows_gap) =
@@ -348,7 +353,7 @@ fn inherit(orphan: &mut Tracked, probe: &mut Probe, context: ScanContext) {
 
 /// Moves a position into a file that is known to be the same, though its end may be missing.
 fn fit(position: &mut Position, handle: &Handle) {
-    if !handle.is_zipped {
+    if !handle.is_zipped() {
         position.offset = position.offset.min(handle.stamp.size);
         position.seam = handle
             .seam(position.offset)
@@ -378,6 +383,8 @@ fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, context: ScanContext) -
     let containers: Vec<u32> = probes.iter().map(|probe| probe.listed.container).collect();
     // From the newest down, each goes before the file that is listed after it.
     let mut place = files.len();
+    let was_begun = |probe: &Probe| probe.known.is_some_and(|at| files[at].position.offset > 0);
+    let last_begun = probes.iter().rposition(was_begun);
     for (
         at,
         Probe {
@@ -408,7 +415,17 @@ fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, context: ScanContext) -
         file.attach(listed, handle, head, Some(context.arrival));
         let muted = if context.mutes { u64::MAX } else { counted };
         file.position.muted_until = muted.min(file.found.0);
+        if Some(at) < last_begun && was_counted_as_plain(listed, context) {
+            (file.position.is_drained, file.position.muted_until) = (true, u64::MAX);
+        }
         files.insert(place, file);
     }
     files.len() > count
+}
+
+/// For a file that the saved state lacks, though a newer one was read. A release that knew only
+/// gzip counted such a rotation while it was plain, and forgot it once it was compressed.
+fn was_counted_as_plain(listed: &Listed, context: ScanContext) -> bool {
+    let compression = listed.name.compression;
+    context.arrival == Arrival::Backlog && compression.is_some_and(|kind| kind != Compression::Gzip)
 }

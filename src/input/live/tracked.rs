@@ -57,15 +57,15 @@ impl Tracked {
         let position = &mut self.position;
         (position.path, position.identity) = (listed.path.clone(), listed.identity);
         position.is_drained &=
-            position.stamp == handle.stamp && handle.is_zipped == position.is_zipped;
+            position.stamp == handle.stamp && handle.is_zipped() == position.is_zipped;
         (position.stamp, position.is_zipped, position.is_gone) =
-            (handle.stamp, handle.is_zipped, false);
+            (handle.stamp, handle.is_zipped(), false);
         if head.len() > position.head.len() {
             position.head = head;
         }
         if let Some(arrival) = arrival {
             self.found = (
-                if handle.is_zipped {
+                if handle.is_zipped() {
                     u64::MAX
                 } else {
                     handle.stamp.size
@@ -124,11 +124,11 @@ impl Tracked {
         !self.position.is_drained && self.handle.is_some()
     }
 
-    /// For a gzipped file, its size as stored.
+    /// For a compressed file, its size as stored.
     pub(super) fn unread_bytes(&self) -> u64 {
         match &self.handle {
             _ if self.position.is_drained || self.position.is_gone && self.handle.is_none() => 0,
-            Some(handle) if handle.is_zipped => handle.stamp.size,
+            Some(handle) if handle.is_zipped() => handle.stamp.size,
             Some(handle) => handle.stamp.size.saturating_sub(self.position.offset),
             None => self
                 .position
@@ -154,7 +154,7 @@ impl Tracked {
             .filter(|boundary| *boundary > position.offset);
         let room = (buffer.len() - FINGERPRINT_BYTES) as u64;
         let room = boundaries.fold(room, |room, boundary| room.min(boundary - position.offset));
-        if handle.is_zipped {
+        if handle.is_zipped() {
             let length = handle.read_zipped(position.offset, &mut buffer[..room as usize])?;
             position.is_drained = length == 0;
             return Ok(Step::Read(0..length));

@@ -9,7 +9,7 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::bytes::Text;
-use crate::input::gzip::first_bytes;
+use crate::input::compression::{Compression, first_bytes};
 use crate::time::{Micros, since_epoch};
 
 /// As in Linux, a longer chain of links is a loop.
@@ -30,7 +30,8 @@ pub(in crate::input) struct FileName {
     /// The name of the live file.
     pub base: String,
     pub age: Age,
-    pub is_gzipped: bool,
+    /// As its extension claims.
+    pub compression: Option<Compression>,
 }
 
 impl FileName {
@@ -41,8 +42,9 @@ impl FileName {
             let infix = r"-([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9.-]{12})(\.[a-z]+)";
             Regex::new(&format!("(?:{suffix}|{infix})$")).expect("the pattern is valid")
         });
-        let plain = name.strip_suffix(".gz").filter(|plain| !plain.is_empty());
-        let (is_gzipped, name) = (plain.is_some(), plain.unwrap_or(name));
+        let (plain, extension) = name.rsplit_once('.').unwrap_or_default();
+        let compression = Compression::of_extension(extension).filter(|_| !plain.is_empty());
+        let name = if compression.is_some() { plain } else { name };
         let may_be_dated = name.bytes().filter(u8::is_ascii_digit).count() >= 8;
         let dated = may_be_dated.then(|| DATED.captures(name)).flatten();
         let (base, age) = if let Some((whole, [date, extension])) =
@@ -65,7 +67,7 @@ impl FileName {
         Self {
             base,
             age,
-            is_gzipped,
+            compression,
         }
     }
 
@@ -231,6 +233,7 @@ mod tests {
                 "k3s-2026-01-03T01-00-00.000.log",
                 "k3s.log",
             ],
+            &["a.log.3.zst", "a.log.2.bz2", "a.log.1.xz", "a.log"],
             &["messages.2", "messages.1", "messages"],
         ] {
             let parsed: Vec<_> = names.iter().map(|name| FileName::parse(name)).collect();
@@ -259,7 +262,7 @@ mod tests {
                 FileName {
                     base: name.to_owned(),
                     age: Age::Live,
-                    is_gzipped: false
+                    compression: None
                 }
             );
         }

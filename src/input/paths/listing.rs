@@ -65,7 +65,7 @@ pub(in crate::input) struct Listed {
 impl Listed {
     /// Whether a writer would open it by this name.
     pub(in crate::input) fn is_live(&self) -> bool {
-        self.name.age == Age::Live && !self.name.is_gzipped
+        self.name.age == Age::Live && self.name.compression.is_none()
     }
 }
 
@@ -85,10 +85,10 @@ impl Listing {
         listing.add(home, None)?;
         let files = &mut listing.files;
         files.sort_by(|a, b| {
-            (a.container, &a.name.age, a.name.is_gzipped).cmp(&(
+            (a.container, &a.name.age, a.name.compression).cmp(&(
                 b.container,
                 &b.name.age,
-                b.name.is_gzipped,
+                b.name.compression,
             ))
         });
         // Of a file's names, the newest is the one that its writer knows.
