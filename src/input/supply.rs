@@ -28,6 +28,15 @@ impl Supply {
         }
     }
 
+    /// `decoder`, with each of its errors explained.
+    pub(super) fn explaining<R>(&self, subject: &'static str, decoder: R) -> Explained<R> {
+        Explained {
+            decoder,
+            subject,
+            supply: self.clone(),
+        }
+    }
+
     /// The error to show for the `complaint` of the decoder of `subject`.
     pub(super) fn explain(&self, subject: &str, complaint: &dyn Display) -> io::Error {
         match self.0.lock().take() {
@@ -35,6 +44,19 @@ impl Supply {
             Some(Stop::Ended) => io::Error::other(format!("{subject} is cut short")),
             None => io::Error::other(format!("{subject} is damaged ({complaint})")),
         }
+    }
+}
+
+pub(super) struct Explained<R> {
+    decoder: R,
+    subject: &'static str,
+    supply: Supply,
+}
+
+impl<R: Read> Read for Explained<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let outcome = self.decoder.read(buffer);
+        outcome.map_err(|error| self.supply.explain(self.subject, &error))
     }
 }
 

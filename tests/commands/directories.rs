@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use crate::logs::*;
 use crate::support::Metrics;
 
-const POD: &str = "pods/kube-system_kube-apiserver-cp1_0a1b";
-const LINK: &str = "containers/kube-apiserver-cp1_kube-system_kube-apiserver";
+pub const POD: &str = "pods/kube-system_kube-apiserver-cp1_0a1b";
+pub const LINK: &str = "containers/kube-apiserver-cp1_kube-system_kube-apiserver";
 
 /// A container that dies after a rotation, and the one after it.
-fn parts() -> [String; 3] {
+pub fn parts() -> [String; 3] {
     [
         start(0, "v1.17.0") + &tls(1, "10.0.0.1"),
         tls(100, "10.0.0.1") + &fatal(101, "gone"),
@@ -24,7 +24,7 @@ fn timestamped(log: &str) -> String {
     log.replace(" stderr F ", " ")
 }
 
-fn write_pod(folder: &Folder, under: &str) {
+pub fn write_pod(folder: &Folder, under: &str) {
     let names = ["9.log.20240305-100130.gz", "9.log", "10.log"];
     for (name, part) in names.into_iter().zip(parts()) {
         folder.write(&format!("{under}{POD}/kube-apiserver/{name}"), &part);
@@ -41,7 +41,7 @@ fn write_pod(folder: &Folder, under: &str) {
 
 /// Fails unless the folder holds one apiserver, with [`parts`] once each.
 #[track_caller]
-fn assert_whole_story(folder: &Folder, name: &str) {
+pub fn assert_whole_story(folder: &Folder, name: &str) {
     let found = reported(&[&folder.path("")]);
     let runs = found[0]["runs"].as_array().unwrap().iter();
     let runs: Value = runs
@@ -231,19 +231,6 @@ fn a_rotation_that_is_cut_short_does_not_hide_a_later_death() {
         &[".gz: the gzip stream is cut short", "left out"],
     );
     assert_says(&refusal(&["report", &rotation, &log]), &["cut short"]);
-}
-
-#[test]
-fn a_tar_file_is_refused_though_its_logs_are_legible() {
-    let folder = Folder::new();
-    let mut header = vec![b'\0'; 512];
-    header[..5].copy_from_slice(b"a.log");
-    header[257..262].copy_from_slice(b"ustar");
-    let archive = String::from_utf8(header).unwrap() + &parts().concat();
-    for name in ["logs.tar", "logs.tar.gz"] {
-        let error = refusal(&["report", &folder.write(name, &archive)]);
-        assert_says(&error, &[name, "tar archive; unpack it first"]);
-    }
 }
 
 #[test]

@@ -9,12 +9,15 @@ mod process;
 mod support;
 
 mod agreement;
+mod archives;
 mod backfill;
+mod bad_archives;
 mod browser;
 mod check;
 mod directories;
 mod kernel_log;
 mod logs;
+mod packing;
 mod page;
 mod prometheus;
 mod readme;

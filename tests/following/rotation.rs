@@ -3,9 +3,10 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use crate::node::*;
-use crate::support::Exporter;
+use crate::support::{COMPRESSIONS, Exporter, compressed};
 
 #[test]
 fn a_writer_that_reopens_long_after_the_rename_loses_nothing() {
@@ -216,6 +217,73 @@ fn a_rotation_that_someone_unzips_is_not_counted_again() {
     drop(exporter);
     gzip(&rotated);
     node.follow("api.log").scrape().assert(&expected(104));
+}
+
+/// As `xz` and its like do it: under the final name from the first byte, and then the original goes.
+fn compress(path: &Path, extension: &str, midway: impl FnOnce()) {
+    let bytes = compressed(extension, fs::read(path).unwrap());
+    let (first, rest) = bytes.split_at(bytes.len() / 2);
+    append(&path.with_added_extension(extension), first);
+    midway();
+    append(&path.with_added_extension(extension), rest);
+    fs::remove_file(path).unwrap();
+}
+
+#[test]
+fn rotations_of_every_compression_count_once_whether_it_is_up_or_down() {
+    for extension in COMPRESSIONS {
+        let node = Node::new();
+        let log = node.path("api.log");
+        let rotate_after = |errors, day| {
+            append(&log, tls_errors(errors));
+            let rotated = rotate(&log, &format!("-2026010{day}"));
+            append(&log, tls_errors(1));
+            rotated
+        };
+        let expected = |errors| {
+            [
+                (TLS_ERRORS, errors),
+                (GAPS, 0),
+                ("exporter_files_unreadable", 0),
+            ]
+        };
+        compress(&rotate_after(9, 1), extension, || ());
+        let exporter = node.follow("api.log");
+        exporter.wait_for(&expected(10));
+        compress(&rotate_after(9, 2), extension, || {
+            _ = exporter.wait_for(&expected(20))
+        });
+        append(&log, tls_errors(5));
+        exporter.wait_for(&expected(25));
+        drop(exporter);
+        compress(&rotate_after(4, 3), extension, || ());
+        compress(&rotate_after(9, 4), extension, || ());
+        for _ in 0..2 {
+            node.follow("api.log").scrape().assert(&expected(40));
+        }
+    }
+}
+
+#[test]
+fn an_xz_rotation_that_an_earlier_release_counted_and_forgot_is_not_counted_again() {
+    let node = Node::new();
+    let (log, old) = (node.path("api.log"), tls_errors(10));
+    append(&log, &old);
+    let exporter = node.follow("api.log");
+    exporter.wait_for(&[(TLS_ERRORS, 10)]);
+    // To such a release, compressing with xz looked like deleting.
+    fs::remove_file(rotate(&log, ".1")).unwrap();
+    append(&log, tls_errors(1));
+    exporter.wait_for(&[(TLS_ERRORS, 11)]);
+    drop(exporter);
+    node.follow("api.log").scrape().assert(&[(TLS_ERRORS, 11)]);
+    append(&node.path("api.log.1.xz"), compressed("xz", old));
+    for errors in [12, 13] {
+        append(&log, tls_errors(1));
+        node.follow("api.log")
+            .scrape()
+            .assert(&[(TLS_ERRORS, errors), (GAPS, 0)]);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::fixtures;
 use crate::replay::{Replay, assert_refused, metrics_of, stderr};
-use crate::support::{command, gzipped, set_mode, unprivileged_command};
+use crate::support::{COMPRESSIONS, command, compressed, set_mode, unprivileged_command};
 
 #[test]
 fn a_missing_file_is_named_even_beside_a_good_one() {
@@ -47,7 +47,10 @@ fn a_file_of_another_kind_is_called_what_it_is() {
         ),
         (program, "binary"),
         (noise, "binary"),
-        (b"PK\x03\x04\x14\0\0\0\x08\0".into(), "zip archive"),
+        (
+            b"PK\x03\x04\x14\0\0\0\x08\0".into(),
+            "zip archive is cut short",
+        ),
         (kubelet.into(), "other components"),
         (
             b"apiVersion: v1\nkind: Pod\n".into(),
@@ -59,12 +62,17 @@ fn a_file_of_another_kind_is_called_what_it_is() {
 }
 
 #[test]
-fn a_gzip_file_that_was_cut_short_is_refused() {
-    let zipped = gzipped(fixtures::text("runs/first-boot.log"));
-    assert_refused(
-        &Replay::default().output(&zipped[..zipped.len() / 2]),
-        &["test.log", "gzip"],
-    );
+fn a_compressed_file_that_was_cut_short_is_refused() {
+    for (extension, name) in COMPRESSIONS
+        .into_iter()
+        .zip(["gzip", "xz", "zstd", "bzip2"])
+    {
+        let whole = compressed(extension, fixtures::text("runs/first-boot.log"));
+        assert_refused(
+            &Replay::default().output(&whole[..whole.len() / 2]),
+            &[&format!("test.log: the {name} stream is cut short")],
+        );
+    }
 }
 
 #[test]

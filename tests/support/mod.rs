@@ -22,7 +22,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use exporter::{Exporter, get, peak_memory};
-pub use files::{gzipped, set_mode};
+pub use files::{COMPRESSIONS, compressed, gzipped, set_mode};
 pub use grafana::{panels, substitute};
 pub use json::{items, text};
 pub use metrics::Metrics;

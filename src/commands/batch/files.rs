@@ -77,10 +77,13 @@ impl Files {
         let mut reader = file
             .open(|stored| self.progress.wrap_read(stored))
             .map_err(problem)?;
-        // A tar file holds its logs as they are, and all of them would be read as one.
+        // An archive that could not be searched, as in a pipe, would have all its logs read as one.
         let mut header = Vec::new();
         let read = reader.by_ref().take(HEADER_BYTES).read_to_end(&mut header);
-        if let archive @ NotALog::Archive(_) = NotALog::of_line(&header) {
+        if let archive @ NotALog::Archive(_) = NotALog::of_line(&header)
+            // A log can have tar's magic word in the same place.
+            && header.contains(&0)
+        {
             let path = file.path.display();
             return Err(Problem::new(ProblemKind::Unrecognized, path, archive));
         }
@@ -104,7 +107,7 @@ impl Files {
     }
 }
 
-/// Counts bytes as they are stored, so that it is right for gzip too.
+/// Counts bytes as they are stored, so that it is right for compressed files too.
 fn progress_bar(logs: &[SavedLog]) -> ProgressBar {
     let files = logs.iter().flat_map(|log| &log.files);
     let total: Option<u64> = files.map(|file| Some(file.size_and_time()?.0)).sum();

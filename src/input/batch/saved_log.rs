@@ -1,12 +1,12 @@
 //! A saved log and its files.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, Cursor, Read};
+use std::path::PathBuf;
 
-use crate::input::compression::decompressed;
-use crate::input::paths::STDIN_PATH;
-use crate::input::paths::layout::Located;
+use crate::input::compression::{Compression, MAGIC_BYTES, decompressed, read_start};
+use crate::input::extent::Extent;
+use crate::input::paths::layout::{TIME_BYTES, leading_time};
 use crate::time::{Micros, since_epoch};
 
 /// One apiserver's files, oldest first.
@@ -29,7 +29,7 @@ pub(crate) struct Saved {
 impl SavedLog {
     /// Of the pods that wrote it, where its files are in kubelet's layout.
     pub(crate) fn pod_uids(&self) -> Vec<String> {
-        let uid = |file: &SavedFile| Some(Located::of(&file.path).home.pod_uid()?.to_owned());
+        let uid = |file: &SavedFile| file.pod_uid.clone();
         let mut uids: Vec<_> = self.files.iter().filter_map(uid).collect();
         uids.dedup();
         uids
@@ -38,34 +38,77 @@ impl SavedLog {
 
 #[derive(Debug)]
 pub(crate) struct SavedFile {
+    /// For showing only. That of an archive's member names no file of this machine.
     pub path: PathBuf,
     /// Another container wrote the file before it.
     pub begins_container: bool,
+    pub(super) stored: Stored,
+    pub(super) pod_uid: Option<String>,
+}
+
+/// Where a file's bytes are.
+#[derive(Clone, Debug)]
+pub(super) enum Stored {
+    File(PathBuf),
+    /// With what has been taken from it already, to see whether it is an archive.
+    Stdin(Vec<u8>),
+    /// An archive's member, copied to the temporary file.
+    Member {
+        bytes: Extent,
+        modified: Micros,
+    },
+}
+
+impl Stored {
+    pub(super) fn open(&self) -> io::Result<Box<dyn Read>> {
+        Ok(match self {
+            Self::File(path) => Box::new(File::open(path)?),
+            Self::Stdin(taken) => Box::new(Cursor::new(taken.clone()).chain(io::stdin())),
+            Self::Member { bytes, .. } => Box::new(bytes.clone()),
+        })
+    }
 }
 
 impl SavedFile {
-    /// Its bytes, unzipped if need be. `watch` may wrap the reader of the bytes as they are stored.
+    /// Its bytes, decompressed if need be. `watch` may wrap the reader of the bytes as they are stored.
     pub(crate) fn open<'a, R: Read + 'a>(
         &self,
         watch: impl FnOnce(Box<dyn Read>) -> R,
     ) -> io::Result<Box<dyn Read + 'a>> {
-        let stored: Box<dyn Read> = if self.is_stdin() {
-            Box::new(io::stdin())
-        } else {
-            Box::new(File::open(&self.path)?)
-        };
-        decompressed(watch(stored))
-    }
-
-    fn is_stdin(&self) -> bool {
-        self.path == Path::new(STDIN_PATH)
+        decompressed(watch(self.stored.open()?))
     }
 
     /// Its size as stored and when it was last written, unless it is a stream.
     pub(crate) fn size_and_time(&self) -> Option<(u64, Micros)> {
-        let metadata = fs::metadata(&self.path)
-            .ok()
-            .filter(|metadata| metadata.is_file() && !self.is_stdin())?;
-        Some((metadata.len(), since_epoch(metadata.modified().ok()?)))
+        match &self.stored {
+            Stored::File(path) => {
+                let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+                Some((metadata.len(), since_epoch(metadata.modified().ok()?)))
+            }
+            Stored::Stdin(_) => None,
+            Stored::Member { bytes, modified } => Some((bytes.length(), *modified)),
+        }
+    }
+
+    /// `None` also for a stream, which would lose them.
+    pub(super) fn first_bytes(&self, count: u64) -> Option<Vec<u8>> {
+        self.size_and_time()?;
+        read_start(self.open(|stored| stored).ok()?, count).ok()
+    }
+
+    /// Its size once decompressed, which takes reading it if it is compressed.
+    pub(super) fn plain_size(&self) -> Option<u64> {
+        let (size, _) = self.size_and_time()?;
+        let magic = read_start(self.stored.open().ok()?, MAGIC_BYTES as u64).ok()?;
+        match Compression::of(&magic) {
+            Some(_) => io::copy(&mut self.open(|stored| stored).ok()?, &mut io::sink()).ok(),
+            None => Some(size),
+        }
+    }
+
+    /// A time in its life: that of its first line, or else of its last write.
+    pub(super) fn written_around(&self) -> Micros {
+        let start = self.first_bytes(TIME_BYTES).unwrap_or_default();
+        leading_time(&start).unwrap_or_else(|| self.size_and_time().map_or(0, |(_, time)| time))
     }
 }

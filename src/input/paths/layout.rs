@@ -14,6 +14,8 @@ use crate::time::{Micros, since_epoch};
 
 /// As in Linux, a longer chain of links is a loop.
 const MOST_LINKS: usize = 40;
+/// Enough of a file for [`leading_time`].
+pub(in crate::input) const TIME_BYTES: u64 = 64;
 pub(in crate::input) const APISERVER_CONTAINER: &str = "kube-apiserver";
 
 /// A file's place among its rotations. Older ones sort first.
@@ -146,7 +148,11 @@ impl Located {
             .unwrap_or(Path::new("."));
         let directory = fs::canonicalize(parent).or_else(|_| std::path::absolute(parent));
         let directory = directory.unwrap_or_else(|_| parent.to_owned());
-        let name = FileName::of(path);
+        Self::within(directory, FileName::of(path))
+    }
+
+    /// Asks nothing of the file system.
+    pub(in crate::input) fn within(directory: PathBuf, name: FileName) -> Self {
         let pod = name.restart().and_then(|_| pod_of(&directory));
         let pod = pod.map(|[namespace, pod, _]| format!("{namespace}/{pod}"));
         let base = pod.is_none().then(|| name.base.clone());
@@ -205,17 +211,18 @@ fn pod_of(container: &Path) -> Option<[&str; 3]> {
 /// A time in the file's life, for putting pod directories in order. A copied tree keeps the
 /// container runtime's timestamps, but not its files' times.
 pub(in crate::input) fn written_around(path: &Path) -> Micros {
-    let first_line = || {
-        let start = first_bytes(path, 64)?;
-        start.until(b' ').lossy().parse::<jiff::Timestamp>().ok()
-    };
     match fs::metadata(path) {
-        Ok(metadata) if metadata.is_file() => first_line().map_or_else(
-            || metadata.modified().map_or(0, since_epoch),
-            |time| time.as_microsecond(),
-        ),
+        Ok(metadata) if metadata.is_file() => first_bytes(path, TIME_BYTES)
+            .and_then(|start| leading_time(&start))
+            .unwrap_or_else(|| metadata.modified().map_or(0, since_epoch)),
         _ => 0,
     }
+}
+
+/// The container runtime's timestamp at the `start` of a file.
+pub(in crate::input) fn leading_time(start: &[u8]) -> Option<Micros> {
+    let time: jiff::Timestamp = start.until(b' ').lossy().parse().ok()?;
+    Some(time.as_microsecond())
 }
 
 #[cfg(test)]

@@ -1,15 +1,25 @@
-//! Finds apiserver logs in a directory: a node's `/var/log`, `kind export logs`, a must-gather.
+//! Tells apiserver logs by their paths: in a node's `/var/log`, `kind export logs`, a must-gather.
 
-use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
+use std::path::Path;
 
 use crate::input::paths::layout::{APISERVER_CONTAINER as CONTAINER, FileName};
-use crate::input::problem::Problem;
-use crate::labels::ProblemKind;
 
 /// Files that carry the apiserver's name, but hold something else or a second copy.
 const LOOKALIKES: &[&str] = &["audit", "operator", "termination", "guard"];
+const MICROK8S_UNITS: &[&str] = &[
+    "snap.microk8s.daemon-kubelite",
+    "snap.microk8s.daemon-apiserver",
+];
+/// The other programs of a node, whose lines can look just like the apiserver's.
+const NEIGHBOURS: &[&str] = &[
+    "etcd",
+    "kubelet",
+    "scheduler",
+    "controller",
+    "proxy",
+    "containerd",
+    "coredns",
+];
 
 /// What a file's path says that it is.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,41 +43,7 @@ pub(super) enum Part {
     Last,
 }
 
-/// Every apiserver log under `directory`, of which there must be one.
-pub(super) fn search(directory: &Path) -> Result<Vec<(PathBuf, Find)>, Problem> {
-    let absolute = directory
-        .canonicalize()
-        .map_err(|error| Problem::of_io(directory, &error))?;
-    let (mut found, mut obstacles) = (Vec::new(), Vec::new());
-    for entry in WalkDir::new(directory).sort_by_file_name() {
-        match entry {
-            Ok(entry) => {
-                let within = entry.path().strip_prefix(directory).unwrap_or(entry.path());
-                if let Some(find) = classify(&absolute.join(within))
-                    && entry.path().is_file()
-                {
-                    found.push((entry.into_path(), find));
-                }
-            }
-            Err(error) => {
-                let path = error.path().unwrap_or(directory).to_owned();
-                let cause = error.into_io_error();
-                obstacles.extend(cause.map(|cause| Problem::of_io(&path, &cause)));
-            }
-        }
-    }
-    let mut obstacles = obstacles.into_iter();
-    if found.iter().all(|(_, find)| *find == Find::Kernel) {
-        return Err(obstacles.next().unwrap_or_else(|| {
-            let cause = "no file in this directory is named like a kube-apiserver log; name the files themselves";
-            Problem::new(ProblemKind::Missing, directory.display(), cause)
-        }));
-    }
-    obstacles.for_each(|obstacle| tracing::warn!("not searched: {obstacle}"));
-    Ok(found)
-}
-
-fn classify(path: &Path) -> Option<Find> {
+pub(super) fn classify(path: &Path) -> Option<Find> {
     let name = FileName::of(path);
     let directories: Vec<_> = path.parent()?.iter().map(|step| step.to_str()).collect();
     let directories: Vec<_> = directories.iter().map(|step| step.unwrap_or("")).collect();
@@ -107,6 +83,8 @@ fn classify(path: &Path) -> Option<Find> {
         ([.., namespace, pod], "logs.txt") if is_apiserver_pod(pod) => {
             copy(namespace, pod, Part::Last)
         }
+        // `microk8s inspect`.
+        ([.., unit], "journal.log") if MICROK8S_UNITS.contains(unit) => Some(Find::Original),
         (_, "messages" | "syslog" | "journal.log") => Some(Find::Kernel),
         _ if is_kernels_alone(path) => Some(Find::Kernel),
         (_, base) => {
@@ -126,6 +104,15 @@ pub(super) fn is_kernels_alone(path: &Path) -> bool {
     let name = FileName::of(path).base;
     let stem = name.strip_suffix(".log").or(name.strip_suffix(".txt"));
     matches!(stem.unwrap_or(&name), "kernel" | "kern" | "dmesg")
+}
+
+/// Whether a path that [`classify`] does not know says that it is some other program's.
+pub(super) fn is_anothers(path: &Path) -> bool {
+    let text = path.to_string_lossy().to_lowercase();
+    let mut words = text.split(|letter: char| !letter.is_alphabetic());
+    // kubelet's `N.log`, in the directory of another container.
+    let is_containers = FileName::of(path).restart().is_some() && path.iter().count() > 1;
+    is_containers || words.any(|word| NEIGHBOURS.contains(&word))
 }
 
 fn is_named_for_apiserver(name: &str) -> bool {
