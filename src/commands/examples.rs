@@ -27,7 +27,7 @@ Examples:
   # Why the previous container died
   kubectl logs -n kube-system kube-apiserver-cp1 --previous | apiserver-log-exporter report -
   # Every apiserver in a support bundle, for a script
-  apiserver-log-exporter report --format json must-gather/";
+  apiserver-log-exporter report --format json must-gather.tar.gz";
 
 pub(super) const BACKFILL: &str = "\
 Examples:
