@@ -17,6 +17,10 @@
 # time is its highest value of 3 minutes, else its last: a dip while a log is read again
 # resolves nothing, and a time that a wrong clock gave is forgotten once it is set right.
 #
+# A pushed line comes late, so its event also counts from its arrival, and its state can be
+# in doubt: the last group records both. An apiserver is managed if the label "provider" of
+# its delivery delay names a cloud. It then gets other advice, or no alert.
+#
 # Three habits give the same answers on Prometheus 2, Prometheus 3 and VictoriaMetrics:
 # - A range has one second to spare, because only Prometheus 2 includes its first instant.
 # - A recording rule stands below the rules that read it. They then get the previous
@@ -39,22 +43,26 @@ groups:
             or ignoring (detail) group without (message) (last_over_time(apiserver_log_last_fatal_info[1h1s]))
               and on (instance, apiserver, reason, detail) ALERTS{alertname="ApiserverFatal", alertstate="firing"}
             or ignoring (detail) group without () (last_over_time(apiserver_log_last_fatal_timestamp_seconds[1h1s]))
-          ) * ignoring (detail) group_left () (
+          ) * ignoring (detail) group_left () max without (event) (
             max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[3m1s])
             or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="fatal", reason!~"interrupted|node_reset"}[1h1s])
           ) < 1200 # tunable: fatalHoldSeconds
         labels:
           severity: critical
         annotations:
           summary: kube-apiserver died.
           description: >-
-            kube-apiserver on
-            {{ if $labels.node }}{{ $labels.node }}
-            {{- else if match "^kube-system/kube-apiserver-." $labels.apiserver }}{{ reReplaceAll "^kube-system/kube-apiserver-" "" $labels.apiserver }}
-            {{- else }}{{ or (stripPort $labels.instance) $labels.apiserver }}
+            {{ $pushed := printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q}[1h1s])` $labels.instance $labels.apiserver | query -}}
+            kube-apiserver {{ if $pushed }}{{ $labels.apiserver }}
+            {{- else if $labels.node }}on {{ $labels.node }}
+            {{- else if match "^kube-system/kube-apiserver-." $labels.apiserver }}on {{ reReplaceAll "^kube-system/kube-apiserver-" "" $labels.apiserver }}
+            {{- else }}on {{ or (stripPort $labels.instance) $labels.apiserver }}
             {{- end }}
-            died{{ with $labels.detail }}: {{ . }}{{ end }} (reason {{ $labels.reason }}, log {{ $labels.apiserver }}).
-            {{- if eq $labels.reason "configuration" }} Undo or correct the last change to its flags and to the files that they name.
+            died{{ with $labels.detail }}: {{ . }}{{ end }} (reason {{ $labels.reason }}{{ if not $pushed }}, log {{ $labels.apiserver }}{{ end }}).
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check that kubectl works. If it does not, or this repeats, send the exporter's /report to your provider.
+            {{- else if eq $labels.reason "configuration" }} Undo or correct the last change to its flags and to the files that they name.
             {{- else if eq $labels.reason "etcd_unavailable" }} Check that etcd runs, has a quorum and accepts the apiserver's certificate.
             {{- else if eq $labels.reason "etcd_full" }} Compact and defragment etcd, then clear its alarm.
             {{- else if eq $labels.reason "port_in_use" }} Find the process that holds its port, with ss -ltnp.
@@ -71,10 +79,12 @@ groups:
 
       - alert: ApiserverFatal
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[3m1s])
             or last_over_time(apiserver_log_last_fatal_timestamp_seconds{reason=~"interrupted|node_reset"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="fatal", reason=~"interrupted|node_reset"}[1h1s])
           ) < 1200 # tunable: fatalHoldSeconds
+          unless ignoring (reason, provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds{provider!="other"}[1h1s])
         labels:
           severity: warning
         annotations:
@@ -106,8 +116,10 @@ groups:
             or 0 * last_over_time(apiserver_log_state[15m1s])
           )
           and ignoring (state) (
-            apiserver_log_state{state=~"unresponsive|stopped|dead"} == 1
-            or last_over_time(apiserver_log_state{state=~"unresponsive|stopped|dead"}[1m1s]) == 1
+            (
+              apiserver_log_state{state=~"unresponsive|stopped|dead"} == 1
+              or last_over_time(apiserver_log_state{state=~"unresponsive|stopped|dead"}[1m1s]) == 1
+            ) unless ignoring (state) apiserver:apiserver_log_state_in_doubt:bool
             or (
               last_over_time(apiserver_log_state{state=~"starting|unready|unresponsive|stopped|dead"}[15m1s]) == 1
               or time() - last_over_time(apiserver:apiserver_log_last_outage_timestamp_seconds:max[1h1s])
@@ -131,7 +143,9 @@ groups:
             {{- else if eq $value 4.0 6.0 }} is stopped.
             {{- else }} is dead.
             {{- end }}
-            {{- if ge $value 6.0 }} Its logs are gone, so its pod was removed and no new one runs. Check its manifest and kubelet's log.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check that kubectl works. If it does not, send the exporter's /report to your provider.
+            {{- else if ge $value 6.0 }} Its logs are gone, so its pod was removed and no new one runs. Check its manifest and kubelet's log.
             {{- else if ge $value 4.0 }} Read how its last runs ended in the exporter's /report, and why none runs now in kubelet's or systemd's log.
             {{- else if eq $value 3.0 }} Check the node's CPU, memory and disk.
             {{- else }} Read how its last runs ended in the exporter's /report.
@@ -153,6 +167,7 @@ groups:
           )
           and ignoring (check, state) last_over_time(apiserver_log_state{state=~"unready|unresponsive"}[2m1s]) == 1
           and ignoring (check, state) max_over_time(apiserver_log_state{state="unready"}[2m1s]) == 1
+          unless ignoring (check) apiserver:apiserver_log_state_in_doubt:bool
         for: 3m # tunable: unreadyFor
         labels:
           severity: critical
@@ -160,7 +175,9 @@ groups:
           summary: kube-apiserver runs, but is not ready.
           description: >-
             {{ $labels.apiserver }}
-            {{- if eq $labels.check "unknown" }} fails /readyz and names no check. Read the end of its log.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            fails the /readyz check {{ $labels.check }}. Check that any key which encrypts the cluster's Secrets is enabled, then tell your provider.
+            {{- else if eq $labels.check "unknown" }} fails /readyz and names no check. Read the end of its log.
             {{- else if eq $labels.check "shutdown" }} began to shut down and has not ended. Read kubelet's or systemd's log.
             {{- else }} fails the /readyz check {{ $labels.check }}.
             {{- if match "^etcd" $labels.check }} Check etcd's health.
@@ -174,27 +191,37 @@ groups:
       # (startup probe, grace, back-off). The one before keeps a loop that had given up from paging at its repair.
       - alert: ApiserverCrashLooping
         expr: |
-          count without (start) (last_over_time(apiserver:apiserver_log_lost_start_timestamp_seconds:each[1h1s]) > time() - 3600)
-            >= 4 # tunable: crashLoopStarts
+          count without (start) (
+            last_over_time(apiserver:apiserver_log_lost_start_timestamp_seconds:each[1h1s]) > time() - 3600
+            or last_over_time(apiserver:apiserver_log_lost_start_timestamp_seconds:each[1h1s])
+              > ignoring (start) group_left () time() - 3600 - apiserver:apiserver_log_delivery_delay_seconds:capped
+          ) >= 4 # tunable: crashLoopStarts
           and max without (start) (last_over_time(apiserver:apiserver_log_lost_start_timestamp_seconds:each[1h1s]))
             > last_over_time(apiserver:apiserver_log_recent_start_timestamp_seconds:max[1h1s]) - 720
-          and last_over_time(apiserver:apiserver_log_recent_start_timestamp_seconds:max[1h1s]) > time() - 720
+          and max without (event) (
+            last_over_time(apiserver:apiserver_log_recent_start_timestamp_seconds:max[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="start"}[1h1s])
+          ) > time() - 720
         labels:
           severity: critical
         annotations:
           summary: kube-apiserver keeps restarting.
           description: >-
             {{ $labels.apiserver }} started and was stopped or killed {{ $value }} times within an hour.
-            Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Read how the runs ended in the exporter's /report, and send it to your provider.
+            {{- else }} Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
+            {{- end }}
           runbook: docs/runbooks.md#apiservercrashlooping
 
       # An event belongs to a death if it came before a later run was ready, and before the death's alert ended.
       # An alert that already fires goes on, because a death is no reason to report it resolved.
       - alert: ApiserverUncleanExit
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[3m1s])
             or last_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="unclean_exit"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
           unless (
             max_over_time(apiserver_log_last_unclean_exit_timestamp_seconds[20m1s]) <= max without (reason) (
@@ -210,7 +237,10 @@ groups:
           summary: kube-apiserver was killed.
           description: >-
             {{ $labels.apiserver }} started again after a run that logged neither a shutdown nor a fatal error.
-            Look for an OOM kill in the kernel's log, and check the node's uptime.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Look for a client that makes large lists, and ask your provider whether it ran out of memory.
+            {{- else }} Look for an OOM kill in the kernel's log, and check the node's uptime.
+            {{- end }}
           runbook: docs/runbooks.md#apiserveruncleanexit
 
       # A short stop between two starts counts as starting, because that is what a failed startup probe looks like.
@@ -223,13 +253,15 @@ groups:
             or last_over_time(apiserver_log_state{state=~"unready|unresponsive|stopped|dead"}[3m1s]) == 1
               and ignoring (state) max_over_time(apiserver_log_state{state="starting"}[2m1s]) == 1
           )
-          and ignoring (state, check) (
+          and ignoring (state, check, event) (
             last_over_time(apiserver_log_last_start_timestamp_seconds[3m1s]) > time() - 3600
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="start"}[1h1s])
             or last_over_time(apiserver_log_failing_check[3m1s])
             or last_over_time(apiserver_log_state[3m1s])
               and on (cluster, job, instance) last_over_time(apiserver_log_exporter_probe_reached[3m1s]) == 1
           )
           unless apiserver:apiserver_log_unmended_death_timestamp_seconds:max
+          unless apiserver:apiserver_log_state_in_doubt:bool
         for: 5m # tunable: neverReadyFor
         labels:
           severity: critical
@@ -240,13 +272,17 @@ groups:
             {{- with printf `apiserver_log_failing_check{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
             Failing checks: {{ range $index, $series := sortByLabel "check" . }}{{ if $index }}, {{ end }}{{ $series.Labels.check }}{{ end }}.
             {{- end }}
-            Look for etcd, KMS and "failed to list" errors in its log.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check your webhooks and any key which encrypts the cluster's Secrets, then tell your provider.
+            {{- else }} Look for etcd, KMS and "failed to list" errors in its log.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverneverready
 
       - alert: ApiserverSlowStart
         expr: |
           last_over_time(apiserver:apiserver_log_recent_time_to_ready_seconds:max[3m1s])
             > 60 # tunable: slowStartSeconds
+          unless ignoring (provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds{provider!="other"}[1h1s])
         labels:
           severity: warning
         annotations:
@@ -286,13 +322,19 @@ groups:
 
       # Only rises, so reading a log again resolves nothing.
       - record: apiserver:apiserver_log_recent_start_timestamp_seconds:max
-        expr: max_over_time(apiserver_log_last_start_timestamp_seconds[10m1s]) > time() - 600
+        expr: |
+          max_over_time(apiserver_log_last_start_timestamp_seconds[10m1s]) > time() - 600
+          or max_over_time(apiserver_log_last_start_timestamp_seconds[10m1s])
+            and ignoring (event) last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="start"}[10m1s])
 
       # Joined before the hold, or a new start would be blamed for the last one's time.
       - record: apiserver:apiserver_log_recent_time_to_ready_seconds:max
         expr: |
           max without (milestone) (apiserver_log_startup_milestone_seconds{milestone="ready"})
-          and apiserver_log_last_start_timestamp_seconds > time() - 1800
+          and max without (event) (
+            apiserver_log_last_start_timestamp_seconds
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="start"}[1h1s])
+          ) > time() - 1800
 
       # No alert reads this. It is released, so users' own queries may.
       - record: apiserver:apiserver_log_starting:bool
@@ -303,7 +345,10 @@ groups:
         expr: |
           max without (reason) (
             max_over_time(apiserver_log_last_fatal_timestamp_seconds{reason!~"interrupted|node_reset"}[20m1s])
-              > time() - 1200 # tunable: fatalHoldSeconds
+            and max without (event) (
+              max_over_time(apiserver_log_last_fatal_timestamp_seconds[20m1s])
+              or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="fatal"}[1h1s])
+            ) > time() - 1200 # tunable: fatalHoldSeconds
             unless apiserver:apiserver_log_mended_timestamp_seconds:min >= max_over_time(apiserver_log_last_fatal_timestamp_seconds[20m1s])
           )
 
@@ -322,9 +367,10 @@ groups:
     rules:
       - alert: ApiserverWebhookFailingClosed
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m1s])
             or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="webhook_failure", mode="closed"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
@@ -335,7 +381,11 @@ groups:
             {{- if eq $labels.reason "certificate" }} Check its certificate against the caBundle of its configuration.
             {{- else if eq $labels.reason "service_not_found" }} Restore its Service, or delete the configuration that was left behind.
             {{- else if eq $labels.reason "match_condition" }} Correct its matchConditions.
-            {{- else if eq $labels.reason "egress" }} Check konnectivity's server and agents.
+            {{- else if eq $labels.reason "egress" }}
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check any konnectivity-agent pods in kube-system, and that their nodes can reach the control plane.
+            {{- else }} Check konnectivity's server and agents.
+            {{- end }}
             {{- else }} Check its pods and their log, and that the control plane can reach them.
             {{- end }}
           runbook: docs/runbooks.md#apiserverwebhookfailingclosed
@@ -343,9 +393,10 @@ groups:
       # The 3-minute hold counts towards "for", so failures must span 5 minutes. A rollout's do not.
       - alert: ApiserverWebhookFailingClosed
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[3m1s])
             or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="closed"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="webhook_failure", mode="closed"}[1h1s])
           ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
@@ -357,16 +408,21 @@ groups:
             {{- if eq $labels.reason "certificate" }} Check its certificate against the caBundle of its configuration.
             {{- else if eq $labels.reason "service_not_found" }} Restore its Service, or delete the configuration that was left behind.
             {{- else if eq $labels.reason "match_condition" }} Correct its matchConditions.
-            {{- else if eq $labels.reason "egress" }} Check konnectivity's server and agents.
+            {{- else if eq $labels.reason "egress" }}
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check any konnectivity-agent pods in kube-system, and that their nodes can reach the control plane.
+            {{- else }} Check konnectivity's server and agents.
+            {{- end }}
             {{- else }} Check its pods and their log, and that the control plane can reach them.
             {{- end }}
           runbook: docs/runbooks.md#apiserverwebhookfailingclosed
 
       - alert: ApiserverWebhookFailingOpen
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[3m1s])
             or last_over_time(apiserver_log_last_webhook_failure_timestamp_seconds{mode="open"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="webhook_failure", mode="open"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
@@ -380,9 +436,10 @@ groups:
       # A TCP health check ends in eof, reset or timeout.
       - alert: ApiserverTLSHandshakeErrors
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[3m1s])
             or last_over_time(apiserver_log_last_tls_handshake_error_timestamp_seconds{reason!~"eof|reset|timeout"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="tls_handshake_error", reason!~"eof|reset|timeout"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
@@ -395,6 +452,8 @@ groups:
             Worst subnets: {{ range $index, $series := . }}{{ if $index }}, {{ end }}{{ $series.Labels.subnet }}{{ end }}.
             {{- end }}
             {{- if eq $labels.reason "not_tls" }} Find the client or health check there that speaks plain HTTP.
+            {{- else if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check the client's TLS settings, and that its kubeconfig has the cluster's present address and CA.
             {{- else if eq $labels.reason "unsupported_version" "no_cipher" "alpn" }} Compare the client's TLS settings with --tls-min-version and --tls-cipher-suites.
             {{- else }} Check the serving certificate's dates and names, and which CA the client trusts.
             {{- end }}
@@ -402,9 +461,10 @@ groups:
 
       - alert: ApiserverClientCertificateExpired
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[3m1s])
             or last_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="certificate_expired"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="authentication_failure", reason="certificate_expired"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
         labels:
           severity: warning
@@ -412,7 +472,10 @@ groups:
           summary: A client presented an expired certificate.
           description: >-
             {{ $labels.apiserver }} refused a client certificate that has expired or is not yet valid.
-            Run kubeadm certs check-expiration, and look for a node that is NotReady.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Look for an old kubeconfig, and for a node that is NotReady.
+            {{- else }} Run kubeadm certs check-expiration, and look for a node that is NotReady.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverclientcertificateexpired
 
       - alert: ApiserverServingCertificateExpiring
@@ -445,7 +508,10 @@ groups:
             {{- with printf `sort_desc(topk(3, sum by (subnet) (%[1]s - (last_over_time(%[1]s[5m1s] offset 15m) <= %[1]s) or %[1]s) > 0))` $errors | query }}
             Worst subnets: {{ range $index, $series := . }}{{ if $index }}, {{ end }}{{ $series.Labels.subnet }}{{ end }}.
             {{- end }}
-            Look for a client in a retry loop, a scan or a new health check, and check the apiserver's CPU.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Look for a client in a retry loop, a scan or a new health check.
+            {{- else }} Look for a client in a retry loop, a scan or a new health check, and check the apiserver's CPU.
+            {{- end }}
           runbook: docs/runbooks.md#apiservertlshandshakesurge
 
       - alert: ApiserverEtcdSlow
@@ -458,15 +524,20 @@ groups:
           summary: etcd answers slowly.
           description: >-
             Slow etcd calls from {{ $labels.apiserver }} added up to {{ $value | humanizeDuration }} within 5 minutes.
-            Check the latency of etcd's disk, and look for a client that makes large lists.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Look for a client that makes large lists or many writes. If there is none, tell your provider.
+            {{- else }} Check the latency of etcd's disk, and look for a client that makes large lists.
+            {{- end }}
           runbook: docs/runbooks.md#apiserveretcdslow
 
       - alert: ApiserverEtcdUnreachable
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[3m1s])
             or last_over_time(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="etcd_outage"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
+          unless ignoring (reason, provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds{provider!="other"}[1h1s])
         labels:
           severity: warning
         annotations:
@@ -482,9 +553,10 @@ groups:
       # One lost member of three logs dial errors too, but requests still succeed.
       - alert: ApiserverEtcdUnreachable
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[3m1s])
             or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="etcd_client_error", reason!~"space_exceeded|other"}[1h1s])
           ) < 180
           and ignoring (reason) max_over_time(apiserver_log_request_timeouts_total[4m1s]) > min_over_time(apiserver_log_request_timeouts_total[4m1s])
           unless ignoring (reason) apiserver:apiserver_log_unmended_death_timestamp_seconds:max
@@ -495,7 +567,9 @@ groups:
           summary: kube-apiserver cannot reach etcd, and requests time out.
           description: >-
             {{ $labels.apiserver }} keeps failing to reach etcd with reason {{ $labels.reason }}.
-            {{- if eq $labels.reason "certificate" }} Check the dates of etcd's certificate and of the apiserver's client certificate.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Look for a client that floods the cluster with requests, and tell your provider.
+            {{- else if eq $labels.reason "certificate" }} Check the dates of etcd's certificate and of the apiserver's client certificate.
             {{- else if eq $labels.reason "dns" }} Check that the names in --etcd-servers resolve.
             {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
             {{- end }}
@@ -504,9 +578,10 @@ groups:
       # A death from a full etcd is the page for its refused writes, unless this one came first.
       - alert: ApiserverEtcdFull
         expr: |
-          time() - (
+          time() - max without (event) (
             max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[3m1s])
             or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason="space_exceeded"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="etcd_client_error", reason="space_exceeded"}[1h1s])
           ) < 900 # tunable: eventHoldSeconds
           unless (
             max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds[20m1s]) <= ignoring (reason) group_left () max without (reason) (
@@ -522,7 +597,10 @@ groups:
           summary: etcd is over its quota and refuses writes.
           description: >-
             etcd refused a write from {{ $labels.apiserver }}: database space exceeded.
-            Compact and defragment etcd, then clear its alarm.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Find the objects that have piled up and stop what makes them. Delete them, or ask your provider for room if that is refused.
+            {{- else }} Compact and defragment etcd, then clear its alarm.
+            {{- end }}
           runbook: docs/runbooks.md#apiserveretcdfull
 
       # etcd starts and stops with its node, so errors are routine until the apiserver is ready and
@@ -546,7 +624,8 @@ groups:
           )
 
       # A series that some scrapes lack was born in the window, so all of it is new. Growth counts only if one
-      # exporter process kept up with the log for the whole window. Else it may be an old log being read.
+      # exporter process kept up with the log for the whole window. Else it may be an old log being read. So may a
+      # pushed log that is very late, or of which over 10 minutes came within these 5.
       - record: apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m
         expr: |
           sum without (operation, resource) (
@@ -561,6 +640,12 @@ groups:
           and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
           unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
             > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+          unless ignoring (provider) (
+            apiserver_log_exporter_delivery_delay_seconds
+              > 3600 # tunable: maxDelaySeconds
+            or apiserver_log_exporter_delivery_delay_seconds > 600 and ignoring (provider)
+              apiserver_log_exporter_last_record_timestamp_seconds - min_over_time(apiserver_log_exporter_last_record_timestamp_seconds[5m1s]) > 600
+          )
           unless apiserver:apiserver_log_unmended_death_timestamp_seconds:max
 
       # Counted in the same way. Visible errors that do not occur are a usual level of 0.
@@ -581,6 +666,12 @@ groups:
           and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
           unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
             > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+          unless ignoring (provider) (
+            apiserver_log_exporter_delivery_delay_seconds
+              > 3600 # tunable: maxDelaySeconds
+            or apiserver_log_exporter_delivery_delay_seconds > 600 and ignoring (provider)
+              apiserver_log_exporter_last_record_timestamp_seconds - min_over_time(apiserver_log_exporter_last_record_timestamp_seconds[5m1s]) > 600
+          )
 
       # No alert reads this. It is released, so users' own queries may.
       - record: apiserver:apiserver_log_exporter_steady_scrapes:count5m
@@ -598,10 +689,12 @@ groups:
       # An OIDC issuer that is lost after the start shows only in the tokens that are refused.
       - alert: ApiserverDependencyFailing
         expr: |
-          time() - max without (reason) (
+          time() - max without (reason, event) (
             max_over_time(apiserver_log_last_dependency_failure_timestamp_seconds{dependency!~"kubelet|certificate_file"}[3m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="dependency_failure", dependency!~"kubelet|certificate_file"}[3m1s])
             or label_replace(
-              max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="authenticator_unavailable"}[3m1s]),
+              max_over_time(apiserver_log_last_authentication_failure_timestamp_seconds{reason="authenticator_unavailable"}[3m1s])
+              or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="authentication_failure", reason="authenticator_unavailable"}[3m1s]),
               "dependency", "authenticator", "", ""
             )
           ) < 180
@@ -615,7 +708,13 @@ groups:
             {{- else if eq $labels.dependency "egress" }}egress proxy{{ else }}{{ $labels.dependency }}{{ end }}
             {{- with printf `topk(1, apiserver_log_last_dependency_failure_timestamp_seconds{cluster=%q, instance=%q, apiserver=%q, dependency=%q} > time() - 600)` $labels.cluster $labels.instance $labels.apiserver $labels.dependency | query }},
             last with reason {{ (first .).Labels.reason }}{{ end }}.
-            {{- if eq $labels.dependency "authenticator" }} Its tokens are refused. Check the OIDC issuer or the token webhook from the node.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            {{- if eq $labels.dependency "authenticator" }} Its tokens are refused. Check any OIDC issuer that you added, then tell your provider.
+            {{- else if eq $labels.dependency "kms" }} Check that the key which encrypts the cluster's Secrets is enabled, and that the cluster may use it.
+            {{- else if eq $labels.dependency "egress" }} Check any konnectivity-agent pods in kube-system, and that their nodes can reach the control plane.
+            {{- else }} Read the error in its log, and tell your provider.
+            {{- end }}
+            {{- else if eq $labels.dependency "authenticator" }} Its tokens are refused. Check the OIDC issuer or the token webhook from the node.
             {{- else if eq $labels.dependency "authorizer" }} Requests that need it are refused. Check the authorization webhook from the node.
             {{- else if eq $labels.dependency "kms" }} Encrypted resources are at risk. Check the plugin's socket and log, and do not restart the apiserver.
             {{- else if eq $labels.dependency "egress" }} Webhooks, logs and exec fail. Check konnectivity's server and agents.
@@ -625,8 +724,9 @@ groups:
 
       - alert: ApiserverKubeletCallsFailing
         expr: |
-          time() - max without (reason) (
+          time() - max without (reason, event) (
             max_over_time(apiserver_log_last_dependency_failure_timestamp_seconds{dependency="kubelet"}[3m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="dependency_failure", dependency="kubelet"}[3m1s])
           ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
@@ -637,7 +737,11 @@ groups:
             {{ $reason := "" }}{{ $labels.apiserver }} keeps failing to call a kubelet
             {{- with printf `topk(1, apiserver_log_last_dependency_failure_timestamp_seconds{cluster=%q, instance=%q, apiserver=%q, dependency=%q})` $labels.cluster $labels.instance $labels.apiserver $labels.dependency | query }}
             {{- $reason = (first .).Labels.reason }}, last with reason {{ $reason }}{{ end }}.
-            {{- if eq $reason "egress" }} Check konnectivity's server and agents.
+            {{- if eq $reason "egress" }}
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check any konnectivity-agent pods in kube-system, and that their nodes can reach the control plane.
+            {{- else }} Check konnectivity's server and agents.
+            {{- end }}
             {{- else }} Find the node's address in the apiserver's log, then check its port 10250 and its serving certificate.
             {{- end }}
           runbook: docs/runbooks.md#apiserverkubeletcallsfailing
@@ -645,8 +749,9 @@ groups:
       # The pause between two attempts doubles up to 1000 s, so a failure holds for 18 minutes.
       - alert: ApiserverCertificateReloadFailing
         expr: |
-          time() - max without (reason) (
+          time() - max without (reason, event) (
             max_over_time(apiserver_log_last_dependency_failure_timestamp_seconds{dependency="certificate_file"}[18m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="dependency_failure", dependency="certificate_file"}[18m1s])
           ) < 1080
         for: 30m # tunable: certificateReloadFor
         labels:
@@ -655,16 +760,29 @@ groups:
           summary: kube-apiserver cannot load a changed certificate file.
           description: >-
             {{ $labels.apiserver }} keeps failing to reload a certificate file. It uses the old one, and would not start again.
-            Restore the file, or a key that matches it, before any restart.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Tell your provider before you upgrade or change the cluster.
+            {{- else }} Restore the file, or a key that matches it, before any restart.
+            {{- end }}
           runbook: docs/runbooks.md#apiservercertificatereloadfailing
 
       # An object may be read only now and then, so a failure in each of three 10-minute windows counts too.
       - alert: ApiserverDecryptionFailing
         expr: |
-          time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[3m1s]) < 180
-          or time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s]) < 600
-            and time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s] offset 10m) < 1200
-            and time() - max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s] offset 20m) < 1800
+          time() - max without (event) (
+            max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[3m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="decryption_failure"}[3m1s])
+          ) < 180
+          or time() - max without (event) (
+            max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="decryption_failure"}[10m1s])
+          ) < 600 and time() - max without (event) (
+            max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s] offset 10m)
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="decryption_failure"}[10m1s] offset 10m)
+          ) < 1200 and time() - max without (event) (
+            max_over_time(apiserver_log_last_decryption_failure_timestamp_seconds[10m1s] offset 20m)
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="decryption_failure"}[10m1s] offset 20m)
+          ) < 1800
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: critical
@@ -672,11 +790,18 @@ groups:
           summary: kube-apiserver cannot decrypt stored objects.
           description: >-
             {{ $labels.apiserver }} keeps failing to decrypt objects, usually Secrets.
-            Restore the missing key in its encryption configuration, or bring back the KMS plugin. Delete no key and no object.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Restore the key that encrypts them in your cloud's key service, or the cluster's access to it. Delete no key and no object.
+            {{- else }} Restore the missing key in its encryption configuration, or bring back the KMS plugin. Delete no key and no object.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverdecryptionfailing
 
       - alert: ApiserverConversionWebhookFailing
-        expr: time() - max_over_time(apiserver_log_last_conversion_webhook_failure_timestamp_seconds[3m1s]) < 180
+        expr: |
+          time() - max without (event) (
+            max_over_time(apiserver_log_last_conversion_webhook_failure_timestamp_seconds[3m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="conversion_webhook_failure"}[3m1s])
+          ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: warning
@@ -688,7 +813,11 @@ groups:
           runbook: docs/runbooks.md#apiserverconversionwebhookfailing
 
       - alert: ApiserverAggregatedAPIFailing
-        expr: time() - max_over_time(apiserver_log_last_aggregated_api_error_timestamp_seconds[3m1s]) < 180
+        expr: |
+          time() - max without (event) (
+            max_over_time(apiserver_log_last_aggregated_api_error_timestamp_seconds[3m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="aggregated_api_error"}[3m1s])
+          ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: warning
@@ -700,7 +829,11 @@ groups:
           runbook: docs/runbooks.md#apiserveraggregatedapifailing
 
       - alert: ApiserverAuditFailing
-        expr: time() - max_over_time(apiserver_log_last_audit_error_timestamp_seconds[3m1s]) < 180
+        expr: |
+          time() - max without (event) (
+            max_over_time(apiserver_log_last_audit_error_timestamp_seconds[3m1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="audit_error"}[3m1s])
+          ) < 180
         for: 8m # tunable: sustainedFaultFor
         labels:
           severity: warning
@@ -708,7 +841,9 @@ groups:
           summary: Audit events are being lost.
           description: >-
             The audit plugin {{ $labels.plugin }} of {{ $labels.apiserver }} keeps failing.
-            {{- if eq $labels.plugin "log" }} Check the disk under --audit-log-path.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Tell your provider, if you rely on the audit log.
+            {{- else if eq $labels.plugin "log" }} Check the disk under --audit-log-path.
             {{- else if eq $labels.plugin "webhook" }} Check the receiver that --audit-webhook-config-file names.
             {{- else }} Check that the audit webhook's receiver and the audit log's disk keep up.
             {{- end }}
@@ -721,6 +856,7 @@ groups:
         expr: |
           last_over_time(apiserver_log_signal_visible[3m1s]) == 0
           and ignoring (signal) last_over_time(apiserver_log_exporter_files_open[3m1s]) > 0
+          unless ignoring (signal, provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds{provider!="other"}[1h1s])
         for: 15m # tunable: signalFor
         labels:
           severity: info
@@ -739,6 +875,7 @@ groups:
             or label_replace(last_over_time(apiserver_log_exporter_files_open[3m1s]) > 0, "signal", "trace", "", "")
           )
           unless last_over_time(apiserver_log_signal_visible[3m1s])
+          unless ignoring (signal, provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds{provider!="other"}[1h1s])
         for: 15m # tunable: signalFor
         labels:
           severity: info
@@ -790,7 +927,10 @@ groups:
           summary: The exporter cannot read a log, so a fatal error would go unseen.
           description: >-
             The log of {{ $labels.apiserver }} on {{ $labels.instance }} is missing, unreadable or not an apiserver's.
-            Check --log.path, its mount and its permissions. The exporter's status page names the fault.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Check which logs the Collector sends. The exporter's status page names the fault.
+            {{- else }} Check --log.path, its mount and its permissions. The exporter's status page names the fault.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverlogexporternolog
 
       - alert: ApiserverLogExporterProbeFailing
@@ -814,7 +954,10 @@ groups:
           summary: The exporter is behind the log, so alerts come late.
           description: >-
             {{ $value | humanize1024 }}B of the log of {{ $labels.apiserver }} are unread.
-            Raise the exporter's CPU limit or lower the apiserver's -v, unless the lag is falling.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Raise the exporter's CPU limit, unless the lag is falling.
+            {{- else }} Raise the exporter's CPU limit or lower the apiserver's -v, unless the lag is falling.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverlogexporterbehind
 
       # The counter is born at the first overflow, which the second half catches.
@@ -855,7 +998,10 @@ groups:
           summary: Part of a log was gone before the exporter read it.
           description: >-
             Events from {{ $labels.apiserver }} may be missing.
-            Raise kubelet's containerLogMaxSize or containerLogMaxFiles, unless the node was reset.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Read the exporter's log, and check its volume.
+            {{- else }} Raise kubelet's containerLogMaxSize or containerLogMaxFiles, unless the node was reset.
+            {{- end }}
           runbook: docs/runbooks.md#apiserverlogexporterlostlines
 
       - alert: ApiserverLogExporterStateNotSaved
@@ -889,3 +1035,149 @@ groups:
           apiserver_log_exporter_files_unreadable
           or 0 * last_over_time(apiserver_log_exporter_files_unreadable[3m1s])
             and on (cluster, instance) up{job="apiserver-log-exporter"} == 1
+
+  # Nothing here has a series unless the exporter takes pushed logs.
+  - name: apiserver-log-pushed
+    rules:
+      # By lines, not by requests: a Collector that sends only other components' logs gets 200 too.
+      - alert: ApiserverLogExporterNothingPushed
+        expr: |
+          group without (code) (last_over_time(apiserver_log_exporter_otlp_requests_total[3m1s]))
+          unless on (cluster, job, instance) (
+            last_over_time(apiserver_log_exporter_last_record_timestamp_seconds[3m1s])
+              > min_over_time(apiserver_log_exporter_last_record_timestamp_seconds[3m1s])
+            and ignoring (provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds[3m1s])
+          )
+        for: 30m # tunable: nothingPushedFor
+        labels:
+          severity: warning
+        annotations:
+          summary: No apiserver's log is being pushed, so a fatal error would go unseen.
+          description: >-
+            The exporter {{ $labels.instance }} gets no new line of any apiserver.
+            Check that the Collector runs and reaches it, and that the cluster still exports its apiserver's log.
+          runbook: docs/runbooks.md#apiserverlogexporternothingpushed
+
+      # A sender tries again after a 503, and after none of these.
+      - alert: ApiserverLogExporterPushRefused
+        expr: |
+          last_over_time(apiserver_log_exporter_otlp_requests_total{code!~"200|503"}[15m1s])
+            - min_over_time(apiserver_log_exporter_otlp_requests_total{code!~"200|503"}[15m1s]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The exporter refused pushed logs, and their lines are lost.
+          description: >-
+            The exporter {{ $labels.instance }} answered a push with {{ $labels.code }}.
+            {{- if eq $labels.code "401" }} Correct the Collector's user and password.
+            {{- else if eq $labels.code "413" }} Keep the Collector's batches below 8 MiB.
+            {{- else }} Read the cause in the Collector's log.
+            {{- end }}
+          runbook: docs/runbooks.md#apiserverlogexporterpushrefused
+
+      - alert: ApiserverLogExporterDroppingLines
+        expr: |
+          last_over_time(apiserver_log_exporter_otlp_dropped_lines_total{reason="apiserver_limit"}[15m1s])
+            - min_over_time(apiserver_log_exporter_otlp_dropped_lines_total{reason="apiserver_limit"}[15m1s]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Pushed lines are dropped, because there are more apiservers than the limit allows.
+          description: >-
+            The exporter {{ $labels.instance }} dropped the lines of an apiserver for which it has no room.
+            Raise limits.apiservers.
+          runbook: docs/runbooks.md#apiserverlogexporterdroppinglines
+
+      # Clouds promise no order, so a few late lines are normal. One burst leaves the range before the wait ends.
+      - alert: ApiserverLogExporterLateLines
+        expr: |
+          sum without (provider) (
+            last_over_time(apiserver_log_exporter_late_lines_total[15m1s]) - min_over_time(apiserver_log_exporter_late_lines_total[15m1s])
+          ) / (
+            sum without (level) (last_over_time(apiserver_log_records_total[15m1s]) - min_over_time(apiserver_log_records_total[15m1s])) > 0
+          ) > 0.1 # tunable: lateLinesRatio
+        for: 20m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pushed lines keep coming out of order, so a start or a stop could be missed.
+          description: >-
+            {{ $value | humanizePercentage }} of the lines of {{ $labels.apiserver }} came after later ones.
+            Give the Collector's sending_queue one consumer, or raise --otlp.order-window.
+          runbook: docs/runbooks.md#apiserverlogexporterlatelines
+
+      # The gauge remembers a backlog for up to 30 minutes, which the wait outlasts.
+      - alert: ApiserverLogExporterDeliveryLate
+        expr: |
+          max without (provider) (last_over_time(apiserver_log_exporter_delivery_delay_seconds[3m1s]))
+            > 3600 # tunable: maxDelaySeconds
+        for: 45m
+        labels:
+          severity: warning
+        annotations:
+          summary: Pushed lines come too late to raise alerts.
+          description: >-
+            Lines of {{ $labels.apiserver }} take up to {{ $value | humanizeDuration }} to arrive.
+            Look for a backlog in the Collector's queue and in the cloud's, unless the delay is falling.
+          runbook: docs/runbooks.md#apiserverlogexporterdeliverylate
+
+      # A state that must not begin a page. In the order of the terms:
+      # - The lines that end it may be on their way, and the log itself has not shown it to last.
+      # - It comes from a backlog.
+      # - It is managed. A provider stops and replaces instances at will, so only a death counts, or a check that
+      #   fails while lines keep coming.
+      - record: apiserver:apiserver_log_state_in_doubt:bool
+        expr: |
+          group without (provider) (
+            apiserver_log_exporter_delivery_delay_seconds > ignoring (provider) time() - apiserver_log_state_since_timestamp_seconds
+              unless ignoring (provider) apiserver_log_exporter_last_record_timestamp_seconds > apiserver_log_state_since_timestamp_seconds + 180
+            or apiserver_log_exporter_delivery_delay_seconds and ignoring (provider) time() - apiserver_log_exporter_last_record_timestamp_seconds
+              > 3600 # tunable: maxDelaySeconds
+            or apiserver_log_exporter_delivery_delay_seconds{provider!="other"}
+              unless ignoring (provider, state) apiserver_log_state{state="dead"} == 1
+              unless (
+                apiserver_log_exporter_delivery_delay_seconds + 90 > ignoring (provider) group_left () time() - apiserver_log_exporter_last_record_timestamp_seconds
+                and ignoring (provider, check) apiserver_log_failing_check{check!="shutdown"}
+              )
+          )
+
+      # One sample for each new event that the delay of delivery explains, with Prometheus's time. Adding the delay
+      # to the event's time would not do: it is the worst of many lines, so it would make one prompt failure look
+      # like a lasting one, and would fire an old event again when it rose. The 300 s are for a scrape and two evaluations.
+      - record: apiserver:apiserver_log_arrival_timestamp_seconds:each
+        expr: |
+          time() * group without () (
+            apiserver:apiserver_log_pushed_event_timestamp_seconds:each > on (cluster, job, instance, apiserver) group_left ()
+              time() - 300 - max by (cluster, job, instance, apiserver) (apiserver:apiserver_log_delivery_delay_seconds:capped)
+            unless apiserver:apiserver_log_pushed_event_timestamp_seconds:each <= apiserver:apiserver_log_pushed_event_timestamp_seconds:previous
+          )
+
+      - record: apiserver:apiserver_log_pushed_event_timestamp_seconds:previous
+        expr: last_over_time(apiserver:apiserver_log_pushed_event_timestamp_seconds:each[1h1s])
+
+      # Every time of an event that an alert reads, under one name.
+      - record: apiserver:apiserver_log_pushed_event_timestamp_seconds:each
+        expr: |
+          (
+            label_replace(apiserver_log_last_fatal_timestamp_seconds, "event", "fatal", "", "")
+            or label_replace(apiserver_log_last_start_timestamp_seconds, "event", "start", "", "")
+            or label_replace(apiserver_log_last_unclean_exit_timestamp_seconds, "event", "unclean_exit", "", "")
+            or label_replace(apiserver_log_last_webhook_failure_timestamp_seconds, "event", "webhook_failure", "", "")
+            or label_replace(apiserver_log_last_tls_handshake_error_timestamp_seconds, "event", "tls_handshake_error", "", "")
+            or label_replace(apiserver_log_last_authentication_failure_timestamp_seconds, "event", "authentication_failure", "", "")
+            or label_replace(apiserver_log_last_etcd_client_error_timestamp_seconds, "event", "etcd_client_error", "", "")
+            or label_replace(apiserver_log_last_dependency_failure_timestamp_seconds, "event", "dependency_failure", "", "")
+            or label_replace(apiserver_log_last_decryption_failure_timestamp_seconds, "event", "decryption_failure", "", "")
+            or label_replace(apiserver_log_last_conversion_webhook_failure_timestamp_seconds, "event", "conversion_webhook_failure", "", "")
+            or label_replace(apiserver_log_last_aggregated_api_error_timestamp_seconds, "event", "aggregated_api_error", "", "")
+            or label_replace(apiserver_log_last_audit_error_timestamp_seconds, "event", "audit_error", "", "")
+            or label_replace(apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max, "event", "etcd_outage", "", "")
+          ) and on (cluster, job, instance, apiserver) apiserver_log_exporter_delivery_delay_seconds
+
+      # The cap keeps an old backlog from paging.
+      - record: apiserver:apiserver_log_delivery_delay_seconds:capped
+        expr: |
+          clamp_max(
+            max without (provider) (last_over_time(apiserver_log_exporter_delivery_delay_seconds[15m1s])),
+            3600 # tunable: maxDelaySeconds
+          )

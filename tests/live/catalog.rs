@@ -5,13 +5,16 @@ use std::process::Command;
 use regex::Regex;
 
 const RULES: &str = include_str!("../../alerts/rules.yaml");
-const RULE_TESTS: [&str; 6] = [
+const RULE_TESTS: [&str; 9] = [
     include_str!("../../alerts/tests/deaths.yaml"),
+    include_str!("../../alerts/tests/delay.yaml"),
     include_str!("../../alerts/tests/dependencies.yaml"),
     include_str!("../../alerts/tests/exporter.yaml"),
     include_str!("../../alerts/tests/faults.yaml"),
     include_str!("../../alerts/tests/lifecycle.yaml"),
+    include_str!("../../alerts/tests/managed.yaml"),
     include_str!("../../alerts/tests/mending.yaml"),
+    include_str!("../../alerts/tests/pushed.yaml"),
 ];
 const MANUAL: &str = include_str!("../../docs/alerts.md");
 const RUNBOOKS: &str = include_str!("../../docs/runbooks.md");
@@ -60,7 +63,7 @@ fn the_manual_gives_every_threshold_with_its_default() {
 
 /// Whether a description holds an instruction, whichever branches of its template are taken.
 fn always_gives_a_step(description: &str) -> bool {
-    let verbs = "Check|Compact|Compare|Correct|Find|Free|Give|Look|Narrow|Raise|Read|Renew|Restore|Run|Save|Undo";
+    let verbs = "Check|Compact|Compare|Correct|Find|Free|Give|Keep|Look|Narrow|Raise|Read|Renew|Restore|Run|Save|Tell|Undo";
     let tokens =
         format!(r"\{{\{{-? (if|with|range|else if|else|end)\b|(?:\.|\}}\}})\s+(?:{verbs}) ");
     // For each open block: whether its earlier branches all gave a step, whether this one has, and

@@ -10,6 +10,7 @@ mod faults;
 mod health;
 mod inhibition;
 mod kubelet;
+mod managed;
 mod monitoring;
 mod names;
 mod pages;
