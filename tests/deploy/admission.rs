@@ -9,9 +9,9 @@ use crate::manifests::{
     NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_of, pod_spec,
     read, refusal, render, static_pod, temporary_json, value_flags,
 };
-use crate::notes;
 use crate::stack::{Cluster, isolated, run, tool, wait_for};
 use crate::support::text;
+use crate::{notes, pushed};
 
 /// Rebuilds an operator CRD from the JSON Schema that `scripts/deploy-test` fetched.
 fn operator_crd((kind, version): (&str, &str)) -> Value {
@@ -163,9 +163,17 @@ fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster, has_maste
         .arg(chart())
         .arg(&old));
     let mut defaults = read(&old.join("values.yaml"));
-    for key in ["probe", "cgroups", "masterRole", "alertmanagerConfig"] {
+    for key in [
+        "otlp",
+        "probe",
+        "cgroups",
+        "masterRole",
+        "alertmanagerConfig",
+    ] {
         defaults.as_object_mut().unwrap().remove(key).unwrap();
     }
+    let policy = defaults["networkPolicy"].as_object_mut().unwrap();
+    policy.remove("pushFrom").unwrap();
     fs::write(old.join("values.yaml"), defaults.to_string()).unwrap();
     run(upgrade(cluster)
         .arg(old)
@@ -183,6 +191,12 @@ fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster, has_maste
         only(&objects, "NetworkPolicy"),
         only(&expected, "NetworkPolicy")
     );
+
+    // The same old values, with nothing but the switch to a Deployment.
+    let switch = "--set=otlp.enabled=true";
+    let release = run(upgrade(cluster).arg(chart()).args(flags).arg(switch));
+    let release: Value = serde_json::from_str(&release).unwrap();
+    assert!(parse(text(&release["manifest"])) == render(&pushed::values()));
 }
 
 fn helm_installs_and_upgrades(cluster: &Cluster, has_master_role: bool) {
@@ -233,6 +247,29 @@ fn helm_installs_and_upgrades(cluster: &Cluster, has_master_role: bool) {
         violations,
         r#"hostPath volumes (volumes "logs-0", "state", "cgroups")"#
     );
+}
+
+#[test]
+#[ignore = "needs helm, kube-apiserver, etcd, bubblewrap, the static binary and root"]
+fn the_deployment_installs_at_the_restricted_level() {
+    isolated(|| {
+        with_cluster("1.34", |cluster| {
+            run(cluster.kubectl().args(["create", "namespace", NAME]));
+            enforce(cluster, NAME, "restricted");
+            let path = format!("/api/v1/namespaces/{NAME}/pods?dryRun=All");
+            let agent = pod_of(&render(&json!({})));
+            wait_for("the level to be enforced", || {
+                let answer = cluster.request("POST", &path, Some(&agent)).body;
+                answer.contains("restricted:").then_some(()).ok_or(answer)
+            });
+
+            let release = install(cluster, &pushed::values());
+            let objects = parse(text(&release["manifest"]));
+            applying(cluster, &objects, dry_run);
+            assert_admitted(cluster, &pod_of(&objects));
+            notes::assert_report_works(cluster, &release);
+        })
+    });
 }
 
 #[test]

@@ -7,8 +7,9 @@ use tempfile::TempDir;
 
 use crate::manifests::{
     NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_spec, read,
-    refusal, render, repository_files, static_pod, template, temporary_json, value_flags,
+    refusal, render, repository_files, static_pod, template, temporary_json, value_flags, workload,
 };
+use crate::pushed;
 use crate::stack::run;
 use crate::support::{items, text};
 
@@ -16,14 +17,14 @@ use crate::support::{items, text};
 #[ignore = "needs helm"]
 fn lints_with_defaults_and_every_documented_values_file() {
     let mut cases = documented("values.yaml");
-    cases.extend([json!({}), optional_objects()]);
+    cases.extend([json!({}), optional_objects(), pushed::values()]);
     for values in cases {
         run(helm()
             .args(["lint", "--strict"])
             .arg(chart())
             .args(value_flags(&values)));
         // Lint only warns about a template's `fail`.
-        only(&render(&values), "DaemonSet");
+        workload(&render(&values));
     }
 }
 
@@ -134,8 +135,19 @@ fn values_that_cannot_work_are_refused_by_name() {
     let unmounted = json!({"tls_server_config": {"key_file": "tls.key"}});
     let mutual = json!({"tls_server_config": {"client_auth_type": "RequireAndVerifyClientCert"}});
     let secret = json!({"secret": {"name": "a", "key": "b"}});
+    let otlp = |key: &str, value: Value| json!({"otlp": {"enabled": true, key: value}});
+    let beside_otlp = |key: &str, value: Value| json!({"otlp": {"enabled": true}, key: value});
     #[rustfmt::skip]
     let cases = [
+        (otlp("port", json!(12643)), "otlp.port and web.port must differ"),
+        (otlp("orderWindow", json!("301s")), "otlp/orderWindow"),
+        (otlp("storage", json!({"size": "1"})), "otlp/storage/size"),
+        (otlp("storage", json!({"existingClaim": "a", "className": "b"})), "className would not be used"),
+        (beside_otlp("hostNetwork", json!(true)), "hostNetwork is for the DaemonSet"),
+        (beside_otlp("probe", json!({"enabled": true})), "probe is for the DaemonSet"),
+        (beside_otlp("probe", json!({"url": "https://a"})), "probe is for the DaemonSet"),
+        (beside_otlp("fullnameOverride", json!("1st")), "a Service's name"),
+        (beside_otlp("networkPolicy", json!({"pushFrom": []})), "networkPolicy/pushFrom"),
         (json!({"probe": {"token": secret}}), "set probe.ca as well"),
         (json!({"probe": {"ca": secret}, "controlPlaneOnly": false}), "probe.ca would not be used"),
         (json!({"probe": {"url": "https://a", "port": 1}}), "probe.url replaces probe.port"),
@@ -190,8 +202,9 @@ fn a_null_value_is_empty_or_refused_by_name() {
         cases.push(vec![key.clone()]);
     }
     let mut refused = Vec::new();
-    for keys in cases {
-        let mut values = optional_objects();
+    let bases = [optional_objects(), pushed::values()];
+    for (keys, base) in cases.iter().flat_map(|k| bases.iter().map(move |b| (k, b))) {
+        let mut values = base.clone();
         *keys.iter().fold(&mut values, |value, key| &mut value[key]) = Value::Null;
         values["image"]["repository"] = NAME.into();
         let file = temporary_json(&values);

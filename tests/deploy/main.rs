@@ -16,6 +16,7 @@ mod admission;
 mod chart;
 mod kubeadm;
 mod pod;
+mod pushed;
 mod routing;
 mod rules;
 mod scrape;

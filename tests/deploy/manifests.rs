@@ -48,13 +48,21 @@ pub fn only<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
     found[0]
 }
 
-pub fn pod_spec(objects: &[Value]) -> &Value {
-    &only(objects, "DaemonSet")["spec"]["template"]["spec"]
+/// The DaemonSet, or the Deployment in its place.
+#[track_caller]
+pub fn workload(objects: &[Value]) -> &Value {
+    let found = Vec::from_iter(objects.iter().filter(|o| o["apiVersion"] == "apps/v1"));
+    assert_eq!(found.len(), 1, "workloads");
+    found[0]
 }
 
-/// Pod Security only warns about a DaemonSet. It is the pods that it refuses.
+pub fn pod_spec(objects: &[Value]) -> &Value {
+    &workload(objects)["spec"]["template"]["spec"]
+}
+
+/// Pod Security only warns about a workload. It is the pods that it refuses.
 pub fn pod_of(objects: &[Value]) -> Value {
-    let mut pod = only(objects, "DaemonSet")["spec"]["template"].clone();
+    let mut pod = workload(objects)["spec"]["template"].clone();
     pod["apiVersion"] = "v1".into();
     pod["kind"] = "Pod".into();
     pod["metadata"]["name"] = NAME.into();

@@ -100,7 +100,7 @@ impl Node {
             let volume = volumes.find(|v| v["name"] == mount["name"]).unwrap();
             let read_only = mount["readOnly"] == true;
             command.arg(if read_only { "--ro-bind" } else { "--bind" });
-            command.arg(self.prepare(volume, objects));
+            command.arg(self.prepare(pod, volume, objects));
             command.arg(text(&mount["mountPath"]));
         }
         if security["readOnlyRootFilesystem"] == true {
@@ -117,7 +117,7 @@ impl Node {
     }
 
     /// Does what kubelet does for a volume, and returns the directory to mount.
-    fn prepare(&self, volume: &Value, objects: &[Value]) -> PathBuf {
+    fn prepare(&self, pod: &Value, volume: &Value, objects: &[Value]) -> PathBuf {
         if let Some(path) = volume["hostPath"]["path"].as_str() {
             let path = self.root().join(path.trim_start_matches('/'));
             if volume["hostPath"]["type"] == "DirectoryOrCreate" && !path.exists() {
@@ -128,6 +128,14 @@ impl Node {
         }
         let directory = self.root().join("volumes").join(text(&volume["name"]));
         fs::create_dir_all(&directory).unwrap();
+        if volume["persistentVolumeClaim"].is_object() {
+            // A new filesystem belongs to root, and only an fsGroup lets another user write to it.
+            fs::create_dir_all(directory.join("lost+found")).unwrap();
+            let group = pod["securityContext"]["fsGroup"].as_u64();
+            std::os::unix::fs::chown(&directory, None, group.map(|id| id as u32)).unwrap();
+            set_mode(&directory, if group.is_some() { 0o2775 } else { 0o755 });
+            return directory;
+        }
         match volume["projected"]["sources"].as_array() {
             Some(sources) => sources
                 .iter()

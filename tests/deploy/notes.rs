@@ -5,7 +5,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::manifests::{NAME, parse, pod_of, pod_spec};
-use crate::node::{FAILED_RUN, Node, write_pod_lines};
+use crate::node::{Container, FAILED_RUN, Node, write_pod_lines};
+use crate::pushed;
 use crate::stack::{Cluster, run, wait_for};
 use crate::support::text;
 
@@ -13,7 +14,8 @@ use crate::support::text;
 const KUBECTL: &str = r#"
 kubectl() {
   if [ "$3" != exec ]; then "$KUBECTL" "$@"; return; fi
-  "$KUBECTL" "$1" "$2" get pod "$4" >/dev/null
+  case $4 in */*) object=$4 ;; *) object=pod/$4 ;; esac
+  "$KUBECTL" "$1" "$2" get "$object" >/dev/null
   [ "$5" = -- ]
   shift 5
   chroot "$CONTAINER_ROOT" "$@"
@@ -29,11 +31,50 @@ pub fn values() -> Value {
     })
 }
 
+fn commands(release: &Value) -> Vec<&str> {
+    let paragraphs = text(&release["info"]["notes"]).split("\n\n");
+    paragraphs.filter(|text| text.starts_with("  ")).collect()
+}
+
+fn run_in_shell(cluster: &Cluster, container: &Container, script: &str) -> String {
+    let kubectl = cluster.kubectl();
+    let variables = kubectl.get_envs();
+    run(Command::new("sh")
+        .args(["-euc", &format!("{KUBECTL}{script}")])
+        .envs(variables.map(|(name, value)| (name, value.unwrap())))
+        .env("KUBECTL", kubectl.get_program())
+        .env("CONTAINER_ROOT", format!("/proc/{}/root", container.pid())))
+}
+
+/// `release` is Helm's JSON for the Deployment.
+pub fn assert_report_works(cluster: &Cluster, release: &Value) {
+    let notes = text(&release["info"]["notes"]);
+    assert!(
+        !notes.contains("-v=2") && !notes.contains("privileged"),
+        "{notes}"
+    );
+    let [report] = commands(release)[..] else {
+        panic!("expected one command: {notes}");
+    };
+    let objects = parse(text(&release["manifest"]));
+    let node = Node::new();
+    let container = node.start(pod_spec(&objects), &objects);
+    container.wait_for_probes();
+    pushed::push_failed_run(&objects, 1, &[]).ok().unwrap();
+    // The report shows the last save, which a stop forces.
+    pushed::wait_for_deaths(1, &[]);
+    container.stop();
+    let container = node.start(pod_spec(&objects), &objects);
+    container.wait_for_probes();
+    let said = run_in_shell(cluster, &container, report);
+    assert!(said.contains("port_in_use"), "{said}");
+    container.stop();
+}
+
 /// `release` is Helm's JSON for [`values`], in a namespace that forbids host paths.
 pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
     let objects = parse(text(&release["manifest"]));
-    let paragraphs = text(&release["info"]["notes"]).split("\n\n");
-    let commands: Vec<_> = paragraphs.filter(|text| text.starts_with("  ")).collect();
+    let commands = commands(release);
     let [check, label] = commands[..] else {
         panic!("expected two commands: {commands:?}");
     };
@@ -41,18 +82,7 @@ pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
     write_pod_lines(node.root(), 0, 0o640, &FAILED_RUN[..1]);
     let container = node.start(pod_spec(&objects), &objects);
     container.wait_for_probes();
-    let kubectl = cluster.kubectl();
-    let shell = |script: &str| {
-        run(Command::new("sh")
-            .args(["-euc", &format!("{KUBECTL}{script}")])
-            .envs(
-                kubectl
-                    .get_envs()
-                    .map(|(name, value)| (name, value.unwrap())),
-            )
-            .env("KUBECTL", kubectl.get_program())
-            .env("CONTAINER_ROOT", format!("/proc/{}/root", container.pid())))
-    };
+    let shell = |script| run_in_shell(cluster, &container, script);
 
     shell(label);
     let pods = format!("/api/v1/namespaces/{NAME}/pods");

@@ -13,10 +13,10 @@ use crate::node::{DEATHS, FAILED_RUN, Node, static_exporter, write_pod_lines, wr
 use crate::stack::{Cluster, curl, isolated, run, wait_for};
 use crate::support::{Metrics, items, text};
 
-const METRICS: &str = "http://127.0.0.1:12643/metrics";
+pub const METRICS: &str = "http://127.0.0.1:12643/metrics";
 
 #[track_caller]
-fn wait_for_deaths(request: &[&str], expected: u32) -> String {
+pub fn wait_for_deaths(request: &[&str], expected: u32) -> String {
     wait_for("the deaths to be counted", || {
         let text = curl(request).ok()?;
         Metrics::parse(&text).check(&[(DEATHS, expected)])?;

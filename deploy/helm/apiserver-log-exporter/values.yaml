@@ -11,6 +11,23 @@ imagePullSecrets: []
 # Defaults to the release's name, followed by the chart's unless it already holds it.
 fullnameOverride: ""
 
+# Takes logs that an OpenTelemetry Collector pushes, as on EKS, GKE and AKS. The chart then makes one
+# Deployment, a Service and a claim in place of the DaemonSet, and does not use logs, state, cgroups,
+# controlPlaneOnly, masterRole and maxUnavailable.
+otlp:
+  enabled: false
+  # For OTLP over HTTP, on the pod and on the Service. web.config guards it too.
+  port: 4318
+  # How long lines wait to be put in order, from 0s to 5m. Defaults to the exporter's 5s.
+  orderWindow: ""
+  # Holds the state, and up to 256 MiB of lines that were accepted and are not yet counted.
+  storage:
+    size: 1Gi
+    # Defaults to the cluster's default class.
+    className: ""
+    # A claim of your own in the release's namespace, in place of the chart's.
+    existingClaim: ""
+
 logs:
   # Each is a --log.path, [NAME=]GLOB, and must lie under one of hostDirectories.
   paths:
@@ -78,6 +95,7 @@ controlPlaneOnly: true
 masterRole: auto
 affinity: {}
 nodeSelector: {}
+# With otlp.enabled, these two defaults are left out. Any other value is used.
 tolerations:
   - operator: Exists
 priorityClassName: system-node-critical
@@ -86,6 +104,7 @@ podLabels: {}
 podAnnotations: {}
 
 # Pod logs belong to root, with mode 0600 or 0640. Their owner needs no capability to read them.
+# With otlp.enabled, user and group 0 become 65534, and fsGroup defaults to the group.
 podSecurityContext:
   runAsUser: 0
   runAsGroup: 0
@@ -175,10 +194,16 @@ dashboards:
   annotations: {}
 
 networkPolicy:
-  # Denies all egress except the probe's, and all ingress except to the metrics port from these peers.
+  # Denies all egress except the probe's, and all ingress except from the peers below.
   enabled: false
+  # Who may scrape.
   from:
     - namespaceSelector: {}
       podSelector:
         matchLabels:
           app.kubernetes.io/name: prometheus
+  # Who may push, with otlp.enabled. A podSelector alone selects in the release's namespace.
+  pushFrom:
+    - podSelector:
+        matchLabels:
+          app.kubernetes.io/name: opentelemetry-collector

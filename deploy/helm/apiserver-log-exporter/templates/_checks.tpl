@@ -1,19 +1,6 @@
 {{/* Refuses values that fit the schema but would install something that cannot work. */}}
 {{- define "exporter.check" -}}
-{{- range $path := .Values.logs.paths -}}
-  {{- $glob := regexReplaceAll "^[^/=]+=" $path "" -}}
-  {{- $mounted := false -}}
-  {{- range $.Values.logs.hostDirectories -}}
-    {{- $mounted = or $mounted (hasPrefix (printf "%s/" (trimSuffix "/" .)) $glob) -}}
-  {{- end -}}
-  {{- if not $mounted -}}
-    {{- fail (printf "logs.paths: %s is under none of logs.hostDirectories, so the pod could not see it" $path) -}}
-  {{- end -}}
-{{- end -}}
-
-{{- if and .Values.controlPlaneOnly .Values.affinity -}}
-  {{- fail "affinity replaces the control-plane affinity: set controlPlaneOnly to false as well" -}}
-{{- end -}}
+{{- include (ternary "exporter.checkDaemonSet" "exporter.checkDeployment" (not (.Values.otlp).enabled)) . -}}
 
 {{- if and .Values.hostNetwork .Values.networkPolicy.enabled -}}
   {{- fail "networkPolicy.enabled would protect nothing: a NetworkPolicy does not select pods with hostNetwork" -}}
@@ -66,6 +53,41 @@
   {{- if and (.Values.web.config).basic_auth_users (not .Values.podMonitor.basicAuth) -}}
     {{- fail "web.config turns on basic auth: set podMonitor.basicAuth, or every scrape fails" -}}
   {{- end -}}
+{{- end -}}
+{{- end }}
+
+{{- define "exporter.checkDaemonSet" -}}
+{{- range $path := .Values.logs.paths -}}
+  {{- $glob := regexReplaceAll "^[^/=]+=" $path "" -}}
+  {{- $mounted := false -}}
+  {{- range $.Values.logs.hostDirectories -}}
+    {{- $mounted = or $mounted (hasPrefix (printf "%s/" (trimSuffix "/" .)) $glob) -}}
+  {{- end -}}
+  {{- if not $mounted -}}
+    {{- fail (printf "logs.paths: %s is under none of logs.hostDirectories, so the pod could not see it" $path) -}}
+  {{- end -}}
+{{- end -}}
+
+{{- if and .Values.controlPlaneOnly .Values.affinity -}}
+  {{- fail "affinity replaces the control-plane affinity: set controlPlaneOnly to false as well" -}}
+{{- end -}}
+{{- end }}
+
+{{- define "exporter.checkDeployment" -}}
+{{- if .Values.hostNetwork -}}
+  {{- fail "hostNetwork is for the DaemonSet: with otlp.enabled, senders reach the pod through its Service" -}}
+{{- end -}}
+{{- if or (include "exporter.probeUrl" .) (.Values.probe).ca -}}
+  {{- fail "probe is for the DaemonSet: with otlp.enabled, no apiserver runs on the pod's node" -}}
+{{- end -}}
+{{- if eq (include "exporter.otlpPort" . | atoi) (int .Values.web.port) -}}
+  {{- fail "otlp.port and web.port must differ" -}}
+{{- end -}}
+{{- if and (.Values.otlp.storage).existingClaim (.Values.otlp.storage).className -}}
+  {{- fail "otlp.storage.className would not be used: otlp.storage.existingClaim has its own class" -}}
+{{- end -}}
+{{- if not (regexMatch "^[a-z][a-z0-9-]*$" (include "exporter.fullname" .)) -}}
+  {{- fail "a Service's name must begin with a letter and hold no dot: set fullnameOverride" -}}
 {{- end -}}
 {{- end }}
 

@@ -60,13 +60,14 @@ httpGet:
 {{- end }}
 
 {{/*
-The --probe.url, or nothing if the probe is off. This and the next repeat the defaults of
+The --probe.url, or nothing if the probe is off. This and the next two repeat the defaults of
 values.yaml, which `helm upgrade --reuse-values` does not read.
 */}}
 {{- define "exporter.probeUrl" -}}
 {{- $probe := .Values.probe | default dict -}}
 {{- $enabled := dig "enabled" "auto" $probe | toString -}}
-{{- if or (eq $enabled "true") (and (eq $enabled "auto") (or .Values.controlPlaneOnly $probe.url)) -}}
+{{- $hasApiserver := and .Values.controlPlaneOnly (not (.Values.otlp).enabled) -}}
+{{- if or (eq $enabled "true") (and (eq $enabled "auto") (or $hasApiserver $probe.url)) -}}
 {{- /* The exporter takes an address of either family in brackets. */ -}}
 {{- $probe.url | default (printf "https://[$(NODE_IP)]:%d" ($probe.port | default 6443 | int)) -}}
 {{- end -}}
@@ -75,18 +76,29 @@ values.yaml, which `helm upgrade --reuse-values` does not read.
 {{/* The node's cgroup tree, or nothing if it is not mounted. */}}
 {{- define "exporter.cgroupDirectory" -}}
 {{- $cgroups := .Values.cgroups | default dict -}}
-{{- if dig "enabled" true $cgroups -}}
+{{- if and (dig "enabled" true $cgroups) (not (.Values.otlp).enabled) -}}
 {{- $cgroups.hostDirectory | default "/sys/fs/cgroup" -}}
 {{- end -}}
+{{- end }}
+
+{{- define "exporter.otlpPort" -}}
+{{- .Values.otlp.port | default 4318 | int -}}
 {{- end }}
 
 {{/* The exporter's arguments, as a YAML list. */}}
 {{- define "exporter.arguments" -}}
 {{- $probeUrl := include "exporter.probeUrl" . -}}
+{{- if (.Values.otlp).enabled }}
+- --otlp.listen-address=:{{ include "exporter.otlpPort" . }}
+{{- with .Values.otlp.orderWindow }}
+- --otlp.order-window={{ . }}
+{{- end }}
+{{- else }}
 {{- range .Values.logs.paths }}
 - {{ printf "--log.path=%s" . | quote }}
 {{- end }}
 - --log.start-at={{ .Values.logs.startAt }}
+{{- end }}
 - --state.dir=/var/lib/apiserver-log-exporter
 - --web.listen-address=:{{ .Values.web.port }}
 {{- if $probeUrl }}

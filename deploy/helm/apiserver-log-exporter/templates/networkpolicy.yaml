@@ -10,6 +10,13 @@ spec:
     - from: {{- toYaml .Values.networkPolicy.from | nindent 8 }}
       ports:
         - {protocol: TCP, port: {{ .Values.web.port }}}
+    {{- if (.Values.otlp).enabled }}
+    {{- /* values.yaml's default, for `helm upgrade --reuse-values`. No peers would admit everyone. */}}
+    {{- $collector := dict "podSelector" (dict "matchLabels" (dict "app.kubernetes.io/name" "opentelemetry-collector")) }}
+    - from: {{- .Values.networkPolicy.pushFrom | default (list $collector) | toYaml | nindent 8 }}
+      ports:
+        - {protocol: TCP, port: {{ include "exporter.otlpPort" . }}}
+    {{- end }}
   {{- with include "exporter.probeUrl" . }}
   {{- $address := regexReplaceAll "^.*https://|/$" . "" }}
   {{- /* By port alone: a policy has no way to name the pod's own node. */}}
