@@ -9,9 +9,10 @@ local targetLegend = '{{cluster}} {{instance}} {{apiserver}}';
 local targetColumns = [['cluster', 'Cluster'], ['instance', 'Instance'], ['apiserver', 'Apiserver']];
 local maxByTarget(labels, expr) = 'max by (%s) (%s)' % [std.join(', ', target + labels), expr];
 
+local noFlags = ' On a managed cluster, only the provider can add a flag.';
 local cures = {
-  trace: ' Current apiservers log traces only with `-v=2`.',
-  tls_handshake: ' Current apiservers hide TLS errors, even with `-v=2`. `--vmodule=secure_serving=5` shows them, at a risk. With any `--vmodule`, a stalled log reader hangs every request.',
+  trace: ' Current apiservers log traces only with `-v=2`.' + noFlags,
+  tls_handshake: ' Current apiservers hide TLS errors, even with `-v=2`. `--vmodule=secure_serving=5` shows them, at a risk. With any `--vmodule`, a stalled log reader hangs every request.' + noFlags,
 };
 local onlySlow = ' Only calls that the apiserver logs as slow, mostly those over 500 ms: this is not the latency of all requests.';
 local beginsAnew = ' If the exporter lost its state or was down for over an hour, this counts from its return.';
@@ -366,7 +367,7 @@ local canITrustIt = [
     ) + noExporter,
     g.timeline(
       'Log files',
-      "Whether the exporter can read each log. Unless it can, that apiserver's zeros mean nothing: run `apiserver-log-exporter check` on the node.",
+      "Whether the exporter can read each log. Unless it can, that apiserver's zeros mean nothing: run `apiserver-log-exporter check` on the node. A pushed log reads as open even if nothing comes: see the age of the newest record.",
       g.range('-1 * group without () (%s > 0) or sum without () (%s > bool 0)' % [q.select('exporter_files_unreadable'), q.select('exporter_files_open')], targetLegend),
       [
         { value: -1, text: 'Missing or unreadable', color: 'red' },
@@ -390,7 +391,7 @@ local canITrustIt = [
     ) + noExporter,
     g.lines(
       'Age of the newest record',
-      'Time since each log last had a record. A healthy apiserver can be quiet for minutes; one that is much quieter than its peers may be dead, or logging elsewhere.',
+      'Time since each log last had a record. A healthy apiserver can be quiet for minutes; one that is much quieter than its peers may be dead, or logging elsewhere. For a pushed log this includes the delay of delivery, and a replaced instance ages until it expires.',
       's',
       [g.range('time() - (%s > 0)' % q.select('exporter_last_record_timestamp_seconds'), targetLegend)],
     ) + noExporter,
