@@ -15,6 +15,7 @@ mod monitoring;
 mod names;
 mod pages;
 mod probe;
+mod pushed;
 mod receiver;
 mod scenario;
 #[path = "../stack/mod.rs"]

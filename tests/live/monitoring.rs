@@ -14,6 +14,7 @@ use crate::support::{BINARY, items, text};
 const ALERTS_DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/alerts");
 const EXPORTER: &str = "127.0.0.1:12643";
 const PROMETHEUS: &str = "127.0.0.1:9090";
+pub const OTLP: &str = "127.0.0.1:4318";
 pub const ALERTMANAGER: &str = "127.0.0.1:9093";
 
 /// Starts the exporter on the pod logs in `pods/`, with `exporter.yaml` and its state in `state/`.
@@ -26,6 +27,17 @@ pub fn start_exporter(directory: &Path) -> Process {
         .arg(directory.join("state"))
         .arg("--config.file")
         .arg(directory.join("exporter.yaml"))
+        .args(["--web.listen-address", EXPORTER]);
+    serve(&mut command, &directory.join("exporter.log"), EXPORTER)
+}
+
+/// Starts the exporter for pushed logs alone, with its state in `state/`.
+pub fn start_exporter_for_pushes(directory: &Path) -> Process {
+    let mut command = Command::new(BINARY);
+    command
+        .args(["--otlp.listen-address", OTLP, "--otlp.order-window=1s"])
+        .arg("--state.dir")
+        .arg(directory.join("state"))
         .args(["--web.listen-address", EXPORTER]);
     serve(&mut command, &directory.join("exporter.log"), EXPORTER)
 }
