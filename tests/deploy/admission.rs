@@ -256,6 +256,7 @@ fn the_deployment_installs_at_the_restricted_level() {
         with_cluster("1.34", |cluster| {
             run(cluster.kubectl().args(["create", "namespace", NAME]));
             enforce(cluster, NAME, "restricted");
+            let release = install(cluster, &pushed::values());
             let path = format!("/api/v1/namespaces/{NAME}/pods?dryRun=All");
             let agent = pod_of(&render(&json!({})));
             wait_for("the level to be enforced", || {
@@ -263,7 +264,6 @@ fn the_deployment_installs_at_the_restricted_level() {
                 answer.contains("restricted:").then_some(()).ok_or(answer)
             });
 
-            let release = install(cluster, &pushed::values());
             let objects = parse(text(&release["manifest"]));
             applying(cluster, &objects, dry_run);
             assert_admitted(cluster, &pod_of(&objects));
