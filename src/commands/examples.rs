@@ -6,6 +6,8 @@ Examples:
   apiserver-log-exporter --state.dir /var/lib/exporter --probe.url https://127.0.0.1:6443
   # Follow a file, under a name of your choice
   apiserver-log-exporter --log.path 'main=/var/log/kube-apiserver.log'
+  # Take the logs that an OpenTelemetry Collector pushes
+  apiserver-log-exporter --state.dir /var/lib/exporter --otlp.listen-address :4318
   # See first whether the logs can be read, and what they hide
   apiserver-log-exporter check
   # Explain an incident

@@ -37,7 +37,9 @@ impl NotALog {
             Self::Binary
         } else if start.has("audit.k8s.io/") || start.has(" AUDIT: id=") {
             Self::AuditLog
-        } else if start.has_any(&["  \"message\": \"", "  \"textPayload\": \""]) {
+        } else if start.begins("[{\"")
+            || start.has_any(&["  \"message\": \"", "  \"textPayload\": \""])
+        {
             Self::DecoratedExport
         } else {
             Self::OtherText

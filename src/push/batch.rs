@@ -22,6 +22,12 @@ const MOST_INSTANCES: usize = 2000;
 /// The label of lines whose sender names no instance.
 const UNNAMED: &str = "otlp";
 
+/// Room for what is made of one body. An allocator maps so much afresh, so it takes memory only as it is
+/// filled, is never copied to grow, and goes back to the system whichever thread had it.
+pub(crate) fn scratch_buffer() -> Vec<u8> {
+    Vec::with_capacity(32 << 20)
+}
+
 /// Why a request was not taken. Nothing of it counts.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Refusal {
@@ -120,6 +126,7 @@ pub(crate) struct Sorted {
 /// A line that has no time at all gets `now`, in nanoseconds.
 pub(crate) fn sort_out(body: &[u8], is_json: bool, now: u64) -> Result<Sorted, Refusal> {
     let (mut sorted, mut name, mut lines) = (Sorted::default(), Vec::new(), 0);
+    sorted.entries = scratch_buffer();
     let mut batches: IndexMap<Vec<u8>, Batch> = IndexMap::new();
     let read = otlp::read(message(body, is_json)?, &mut |reading| {
         match reading {

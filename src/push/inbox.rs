@@ -182,7 +182,10 @@ impl Inbox {
         if position > intake.saved_until {
             // Its apiserver's cursor says the same, but only until that apiserver expires.
             let note = |intake: &mut Intake| {
-                intake.make_room()?;
+                // A file that is only full takes it too, since a new one would keep that from being deleted.
+                if !intake.spool.may_append() {
+                    intake.make_room()?;
+                }
                 intake.append(kind::SAVED_UNTIL, &position.to_le_bytes())
             };
             intake.saved_until = position;

@@ -16,5 +16,5 @@ mod waiting;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use batch::sort_out;
-pub(crate) use batch::{LARGEST_BODY, Refusal};
+pub(crate) use batch::{LARGEST_BODY, Refusal, scratch_buffer};
 pub(crate) use inbox::Inbox;

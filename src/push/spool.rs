@@ -91,6 +91,10 @@ impl Spool {
         self.segments.iter().map(|segment| segment.length).sum()
     }
 
+    pub(super) fn may_append(&self) -> bool {
+        self.may_append
+    }
+
     pub(super) fn needs_new_file(&self) -> bool {
         let is_full = |last: &Segment| last.length >= FILE_BYTES;
         !self.may_append || self.segments.back().is_none_or(is_full)

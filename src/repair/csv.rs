@@ -63,7 +63,9 @@ impl Table {
         }
         let (first, count) = (&self.cells[0], self.cells.len());
         let fits = self.columns[0].1 && count == self.columns.len();
-        !fits && (begins_as_a_line && count == 1 || paste::split_at_header(first).is_some())
+        // JSON has commas of its own, and a cell that held it would be quoted.
+        let is_whole = count == 1 || line.begins("{");
+        !fits && (begins_as_a_line && is_whole || paste::split_at_header(first).is_some())
     }
 
     /// `None` for a row without a line of the log.

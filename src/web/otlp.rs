@@ -19,7 +19,7 @@ use tokio::time::timeout;
 use super::config::Settings;
 use super::connections::Connection;
 use super::routes::CHALLENGE;
-use crate::push::{Inbox, LARGEST_BODY, Refusal};
+use crate::push::{Inbox, LARGEST_BODY, Refusal, scratch_buffer};
 
 const PATH: &str = "/v1/logs";
 const JSON: &str = "application/json";
@@ -166,7 +166,7 @@ async fn next_bytes(body: &mut Body) -> Option<Result<Bytes, axum::Error>> {
 }
 
 fn unzipped(body: Vec<u8>) -> Result<Vec<u8>, Refusal> {
-    let mut plain = Vec::new();
+    let mut plain = scratch_buffer();
     let mut decoder = MultiGzDecoder::new(&body[..]).take(LARGEST_BODY as u64 + 1);
     match decoder.read_to_end(&mut plain) {
         Ok(..=LARGEST_BODY) => Ok(plain),

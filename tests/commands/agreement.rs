@@ -125,34 +125,41 @@ fn compare_runs(metrics: &Metrics, runs: &[Value]) {
     }
 }
 
+fn compare_apiserver(metrics: &Metrics, report: &Value) {
+    for (level, count) in pairs(&report["records"]) {
+        assert_sum(metrics, &format!("records_total{{level={level:?}}}"), count);
+    }
+    for key in ["starts", "shutdowns", "unclean_exits"] {
+        assert_sum(metrics, &format!("{key}_total"), &report[key]);
+    }
+    for (reason, count) in pairs(&report["fatal_events"]) {
+        assert_sum(
+            metrics,
+            &format!("fatal_events_total{{reason={reason:?}}}"),
+            count,
+        );
+    }
+    for (signal, visible) in pairs(&report["signal_visible"]) {
+        let replayed = metrics.sum(&format!("signal_visible{{signal={signal:?}}}"));
+        assert_eq!(replayed, visible.as_bool().map(f64::from), "{signal}");
+    }
+    for (key, finding) in pairs(&report["findings"]) {
+        compare_finding(metrics, key, finding);
+    }
+    compare_runs(metrics, report["runs"].as_array().unwrap());
+}
+
 #[test]
 fn report_agrees_with_replay() {
     for_every_log("report", |path, metrics| {
-        let report = &reported(&[path])[0];
-        for (level, count) in pairs(&report["records"]) {
-            assert_sum(metrics, &format!("records_total{{level={level:?}}}"), count);
+        let reports = reported(&[path]);
+        assert_eq!(reports.len(), metrics.values("starts_total").len());
+        for report in &reports {
+            compare_apiserver(&metrics.of(report["apiserver"].as_str().unwrap()), report);
         }
-        for key in ["starts", "shutdowns", "unclean_exits"] {
-            assert_sum(metrics, &format!("{key}_total"), &report[key]);
-        }
-        for (reason, count) in pairs(&report["fatal_events"]) {
-            assert_sum(
-                metrics,
-                &format!("fatal_events_total{{reason={reason:?}}}"),
-                count,
-            );
-        }
-        for (signal, visible) in pairs(&report["signal_visible"]) {
-            let replayed = metrics.sum(&format!("signal_visible{{signal={signal:?}}}"));
-            assert_eq!(replayed, visible.as_bool().map(f64::from), "{signal}");
-        }
-        for (key, finding) in pairs(&report["findings"]) {
-            compare_finding(metrics, key, finding);
-        }
-        compare_runs(metrics, report["runs"].as_array().unwrap());
 
         let text = output(&["report", path]);
-        assert!(text.lines().count() < 48, "{text}");
+        assert!(text.lines().count() < 48 * reports.len(), "{text}");
         assert!(
             text.lines()
                 .all(|line| console::measure_text_width(line) <= 100),

@@ -181,7 +181,7 @@ fn a_batch_that_a_power_cut_took_is_a_gap_and_costs_no_other() {
     [&first, &second]
         .into_iter()
         .for_each(|request| receiver.push(request));
-    receiver.wait_for(&[("exporter_files_open", 1), (TLS_ERRORS, 0)]);
+    receiver.wait_for(&[("exporter_files_open", 1), ("exporter_read_bytes_total", 0)]);
     receiver.kill();
     let path = spool(&receiver).remove(0);
     let bytes = fs::read(&path).unwrap();

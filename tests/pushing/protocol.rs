@@ -129,6 +129,8 @@ fn senders_that_fill_the_room_make_others_wait_only_while_they_do() {
 #[test]
 fn lines_that_cannot_be_written_are_not_acknowledged() {
     let (receiver, body) = (Receiver::start(&[AT_ONCE]), good());
+    // By now it has looked for an earlier spool.
+    receiver.exporter().scrape();
     fs::write(receiver.path("state/otlp"), "in the way").unwrap();
     let response = receiver.post(&[PROTOBUF], &body);
     assert_eq!(
@@ -170,6 +172,14 @@ fn a_flood_fills_the_spool_to_its_limit_and_not_the_memory() {
     assert_eq!(taken.count(), 17);
     let growth = peak_memory(receiver.exporter().pid()) - at_rest;
     assert!(growth < 50.0, "{growth} MiB");
+}
+
+#[test]
+fn one_huge_line_is_cut_and_counted_whatever_its_bytes() {
+    let receiver = Receiver::start(&[AT_ONCE]);
+    let huge = format!("{TLS_ERROR} {}", "\u{1}".repeat(LIMIT - 1000));
+    receiver.push(&lines(&[(seconds_ago(1), &huge)]));
+    receiver.wait_for(&[(TLS_ERRORS, 1), ("exporter_truncated_lines_total", 1)]);
 }
 
 #[test]

@@ -83,7 +83,8 @@ fn assert_read_alike(logs: Vec<std::path::PathBuf>, saves: &[(&str, Save)]) {
         let expected = summary(&replay(&log), &[]);
         for (name, save) in saves {
             let output = crate::replay::IN_2025.output(save(&log));
-            if log.starts_with("{\n") || log.starts_with("[\n") {
+            let is_dump = log.contains("==== START logs for");
+            if !is_dump && ["{\n", "[\n", "[{"].iter().any(|it| log.starts_with(it)) {
                 // A JSON document is only one if nothing stands before it.
                 if ["colours", "a title", "a prompt"].contains(name) {
                     crate::replay::assert_refused(&output, &["keep only the JSON"]);

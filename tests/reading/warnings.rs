@@ -47,7 +47,7 @@ fn a_log_that_runs_backwards_is_noticed_in_every_envelope() {
 #[test]
 fn wrapped_lines_are_noticed_at_any_width_and_also_between_words() {
     for name in [
-        "1.17.5-text/apiserver",
+        "1.22.4-text/apiserver",
         "1.29.4-json/apiserver",
         "1.29.4-text/no-etcd",
     ] {

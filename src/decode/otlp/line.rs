@@ -10,6 +10,8 @@ use crate::labels::label_enum;
 const EARLIEST_NANOS: u64 = 1_000_000_000_000_000_000;
 /// Far above any real file name, severity or pid.
 const LONGEST_FACT: usize = 200;
+/// Escaping can make a text six times as long. This is twice the default limit, so a cut is still counted.
+const LONGEST_TEXT: usize = 2 << 20;
 
 label_enum! {
     /// Who runs a pushed apiserver, which decides what its user can do about a fault.
@@ -95,7 +97,7 @@ pub(super) fn interpret(
         time: [times.logged, times.observed].into_iter().find(is_real),
         observed: times.observed,
         id: name(Fact::Id),
-        text,
+        text: &text[..text.len().min(LONGEST_TEXT)],
         details: [
             ("sourceLocation.file", go_file),
             ("severity", of_header(Fact::Severity)),
