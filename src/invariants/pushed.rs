@@ -15,17 +15,17 @@ use crate::push::{Inbox, sort_out};
 /// A body is refused, or gives whole lines of JSON, which are all read once however often it is pushed.
 pub fn a_request_is_refused_or_read_once(body: &[u8]) {
     for is_json in [false, true] {
-        let Ok(sorted) = sort_out(body, is_json, 0) else {
+        let mut entries = Vec::new();
+        if sort_out(body, is_json, 0, &mut entries).is_err() {
             continue;
-        };
-        for entry in sorted.entries.split_inclusive(|&byte| byte == b'\n') {
+        }
+        for entry in entries.split_inclusive(|&byte| byte == b'\n') {
             serde_json::from_slice::<serde_json::Value>(entry).expect("an entry is JSON");
         }
-        if !sorted.entries.is_empty() {
+        if !entries.is_empty() {
             let read = [1, 2].map(|times| {
                 bytes_read(None, |inbox| {
-                    (0..times)
-                        .for_each(|_| inbox.take(body.to_vec(), is_json).expect("it was taken"))
+                    (0..times).for_each(|_| inbox.take(body, is_json).expect("it was taken"))
                 })
             });
             assert!(read[0] > 0 && read[0] == read[1], "{read:?}");

@@ -22,12 +22,6 @@ const MOST_INSTANCES: usize = 2000;
 /// The label of lines whose sender names no instance.
 const UNNAMED: &str = "otlp";
 
-/// Room for what is made of one body. An allocator maps so much afresh, so it takes memory only as it is
-/// filled, is never copied to grow, and goes back to the system whichever thread had it.
-pub(crate) fn scratch_buffer() -> Vec<u8> {
-    Vec::with_capacity(32 << 20)
-}
-
 /// Why a request was not taken. Nothing of it counts.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Refusal {
@@ -116,17 +110,19 @@ fn place(stamp: Stamp, start: usize) -> Range<usize> {
 /// A request's lines, ready for the spool.
 #[derive(Default)]
 pub(crate) struct Sorted {
-    /// One line of JSON for each.
-    pub(crate) entries: Vec<u8>,
     pub(super) batches: Vec<Batch>,
     pub(super) of_other_components: u64,
     pub(super) without_text: u64,
 }
 
-/// A line that has no time at all gets `now`, in nanoseconds.
-pub(crate) fn sort_out(body: &[u8], is_json: bool, now: u64) -> Result<Sorted, Refusal> {
+/// Adds one line of JSON to `entries` for each line. One that has no time at all gets `now`, in nanoseconds.
+pub(crate) fn sort_out(
+    body: &[u8],
+    is_json: bool,
+    now: u64,
+    entries: &mut Vec<u8>,
+) -> Result<Sorted, Refusal> {
     let (mut sorted, mut name, mut lines) = (Sorted::default(), Vec::new(), 0);
-    sorted.entries = scratch_buffer();
     let mut batches: IndexMap<Vec<u8>, Batch> = IndexMap::new();
     let read = otlp::read(message(body, is_json)?, &mut |reading| {
         match reading {
@@ -137,13 +133,11 @@ pub(crate) fn sort_out(body: &[u8], is_json: bool, now: u64) -> Result<Sorted, R
                 line.write_name(&mut name);
                 let at = (batches.get_index_of(&name))
                     .unwrap_or_else(|| batches.insert_full(name.clone(), begin(&name, line)).0);
-                add(line, now, &mut batches[at], &mut sorted.entries);
+                add(line, now, &mut batches[at], entries);
                 lines += 1;
             }
         }
-        lines <= MOST_LINES
-            && sorted.entries.len() <= MOST_ENTRY_BYTES
-            && batches.len() <= MOST_INSTANCES
+        lines <= MOST_LINES && entries.len() <= MOST_ENTRY_BYTES && batches.len() <= MOST_INSTANCES
     });
     read.map_err(|fault| match fault {
         Fault::Stopped => Refusal::TooLarge,

@@ -1,16 +1,17 @@
 //! Takes requests, and keeps their lines from the answer until a saved state has counted them.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::{HashSet, HashSetExt};
 use parking_lot::Mutex;
 
-use super::batch::{Batch, Heading, Refusal, Stamp, sort_out};
+use super::batch::{Batch, Heading, Refusal, Sorted, Stamp, sort_out};
 use super::finder::PushFinder;
 use super::mailroom::{Dropped, Mailroom};
+use super::scratch::Scratch;
 use super::seen::{Recent, Seen};
 use super::spool::{MOST_BYTES, Place, Spool};
 use crate::bytes::Text;
@@ -45,6 +46,7 @@ struct Intake {
 }
 
 pub(crate) struct Inbox {
+    entries: Mutex<Scratch>,
     /// Held while writing, so the reader never takes it.
     intake: Mutex<Intake>,
     mailroom: Arc<Mutex<Mailroom>>,
@@ -88,6 +90,7 @@ impl Inbox {
             is_broken: false,
         };
         Ok(Self {
+            entries: Mutex::default(),
             intake: Mutex::new(intake),
             mailroom: Arc::new(Mutex::new(mailroom)),
             window,
@@ -103,9 +106,14 @@ impl Inbox {
     }
 
     /// When it returns, the lines are on disk. It waits for the disk, so it needs a thread of its own.
-    pub(crate) fn take(&self, body: Vec<u8>, is_json: bool) -> Result<(), Refusal> {
-        let sorted = sort_out(&body, is_json, now_in_nanoseconds())?;
-        drop(body);
+    pub(crate) fn take(&self, body: &[u8], is_json: bool) -> Result<(), Refusal> {
+        self.entries.lock().lend(|entries| {
+            let sorted = sort_out(body, is_json, now_in_nanoseconds(), entries)?;
+            self.keep(sorted, entries)
+        })
+    }
+
+    fn keep(&self, sorted: Sorted, entries: &[u8]) -> Result<(), Refusal> {
         let mut intake = self.intake.lock();
         if !intake.spool.is_kept() {
             intake.spool.discard_before(self.read_until());
@@ -117,7 +125,7 @@ impl Inbox {
             return Err(Refusal::Overloaded(why.to_owned()));
         }
         let mut batches = sorted.batches.into_iter();
-        let stored = batches.try_for_each(|batch| self.store(batch, &sorted.entries, &mut intake));
+        let stored = batches.try_for_each(|batch| self.store(batch, entries, &mut intake));
         self.doorbell.ring();
         let was_broken = std::mem::replace(&mut intake.is_broken, stored.is_err());
         stored.map_err(|error| {
@@ -134,7 +142,8 @@ impl Inbox {
     }
 
     fn store(&self, mut batch: Batch, entries: &[u8], intake: &mut Intake) -> io::Result<()> {
-        let (sent, seen, mut ids) = (batch.lines.len(), &intake.seen, HashSet::new());
+        let (sent, seen) = (batch.lines.len(), &intake.seen);
+        let mut ids = HashSet::with_capacity(sent);
         let is_retry = seen.batches.has(batch.heading.fingerprint);
         let mut is_new = |id| id == 0 || !seen.ids.has(id) && ids.insert(id);
         batch

@@ -9,6 +9,7 @@ mod cursor;
 mod finder;
 mod inbox;
 mod mailroom;
+mod scratch;
 mod seen;
 mod source;
 mod spool;
@@ -16,5 +17,6 @@ mod waiting;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use batch::sort_out;
-pub(crate) use batch::{LARGEST_BODY, Refusal, scratch_buffer};
+pub(crate) use batch::{LARGEST_BODY, Refusal};
 pub(crate) use inbox::Inbox;
+pub(crate) use scratch::Scratch;

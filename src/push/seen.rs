@@ -1,6 +1,6 @@
 //! Remembers the latest batches and ids, so that what is delivered again counts once.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 /// At 100 batches a second, this outlasts the five minutes for which the Collector retries.
 const BATCHES: usize = 50_000;
@@ -9,8 +9,8 @@ const IDS: usize = 100_000;
 /// Holds at least the latest `LEAST` fingerprints, and at most twice as many.
 #[derive(Default)]
 pub(super) struct Recent<const LEAST: usize> {
-    older: HashSet<u64, foldhash::fast::RandomState>,
-    newer: HashSet<u64, foldhash::fast::RandomState>,
+    older: HashSet<u64>,
+    newer: HashSet<u64>,
 }
 
 impl<const LEAST: usize> Recent<LEAST> {

@@ -13,13 +13,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Extension, Router};
 use flate2::read::MultiGzDecoder;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use super::config::Settings;
 use super::connections::Connection;
 use super::routes::CHALLENGE;
-use crate::push::{Inbox, LARGEST_BODY, Refusal, scratch_buffer};
+use crate::push::{Inbox, LARGEST_BODY, Refusal, Scratch};
 
 const PATH: &str = "/v1/logs";
 const JSON: &str = "application/json";
@@ -35,7 +35,7 @@ struct Receiver {
     /// One permit for each byte.
     room: Arc<Semaphore>,
     /// One body at a time is unpacked and written.
-    turn: Arc<Semaphore>,
+    unpacked: Arc<Mutex<Scratch>>,
 }
 
 /// A status, and its cause.
@@ -61,7 +61,7 @@ pub(super) fn router(inbox: Arc<Inbox>) -> Router {
     let receiver = Receiver {
         inbox,
         room: Arc::new(Semaphore::new(ROOM)),
-        turn: Arc::new(Semaphore::new(1)),
+        unpacked: Arc::default(),
     };
     Router::new()
         .route(PATH, post(export))
@@ -123,12 +123,18 @@ impl Receiver {
         };
         let taken = async {
             let (bytes, room) = self.collect(body).await?;
-            let turn = Arc::clone(&self.turn).acquire_owned().await;
+            let mut unpacked = Arc::clone(&self.unpacked).lock_owned().await;
             let inbox = Arc::clone(&self.inbox);
             let work = tokio::task::spawn_blocking(move || {
                 // Held here, because the work goes on when its client hangs up.
-                let _permits = (room, turn);
-                inbox.take(if is_gzipped { unzipped(bytes)? } else { bytes }, is_json)
+                let _room = room;
+                if !is_gzipped {
+                    return inbox.take(&bytes, is_json);
+                }
+                unpacked.lend(|plain| {
+                    unzip(bytes, plain)?;
+                    inbox.take(plain, is_json)
+                })
             });
             work.await
                 .map_err(|_| overloaded("the request was not finished"))?
@@ -165,11 +171,10 @@ async fn next_bytes(body: &mut Body) -> Option<Result<Bytes, axum::Error>> {
     Some(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
-fn unzipped(body: Vec<u8>) -> Result<Vec<u8>, Refusal> {
-    let mut plain = scratch_buffer();
+fn unzip(body: Vec<u8>, plain: &mut Vec<u8>) -> Result<(), Refusal> {
     let mut decoder = MultiGzDecoder::new(&body[..]).take(LARGEST_BODY as u64 + 1);
-    match decoder.read_to_end(&mut plain) {
-        Ok(..=LARGEST_BODY) => Ok(plain),
+    match decoder.read_to_end(plain) {
+        Ok(..=LARGEST_BODY) => Ok(()),
         Ok(_) => Err(Refusal::TooLarge),
         Err(error) => Err(Refusal::Malformed(format!("invalid gzip: {error}"))),
     }

@@ -59,7 +59,7 @@ impl<'a, O: Observer> Apiservers<'a, O> {
 
     pub(super) fn take(&mut self, piece: Piece) {
         let (config, now, rules) = (self.config, self.now, &self.config.rules);
-        let give = |(pipeline, observer): &mut (Pipeline, O), piece| {
+        let give = |(pipeline, observer): &mut (Pipeline, O), piece: Piece| {
             pipeline.take(
                 piece,
                 &mut Pass {
@@ -80,20 +80,13 @@ impl<'a, O: Observer> Apiservers<'a, O> {
                     self.left_out.get_or_insert(instance);
                 }
             }
-            if let Some((pipeline, observer)) = self.others.get_mut(&key) {
+            if let Some(other) = self.others.get_mut(&key) {
                 let piece = Piece::Bytes {
                     bytes: &bytes,
                     arrival: Arrival::Replayed,
                     is_muted: false,
                 };
-                pipeline.take(
-                    piece,
-                    &mut Pass {
-                        now,
-                        rules,
-                        observer,
-                    },
-                );
+                give(other, piece);
             }
         }
         if let Some(piece) = piece.for_every_instance() {

@@ -134,8 +134,8 @@ pub(super) fn open<'a>(
     // Only Docker splits lines, and only at this size; shippers that copy its keys drop the newline.
     const DOCKER_BUFFER: usize = 16 * 1024;
     let is_docker = format == DOCKER && !keys.stream.is_empty() && keys.time.is_some();
-    let is_shipped = text.len() < DOCKER_BUFFER && json::fields(layer.text).count() > 4;
-    let split = match keys.line_was_split || is_docker && !ended && !is_shipped {
+    let is_shipped = || text.len() < DOCKER_BUFFER && json::fields(layer.text).count() > 4;
+    let split = match keys.line_was_split || is_docker && !ended && !is_shipped() {
         true => Split::MoreFollows,
         false => Split::Last,
     };

@@ -46,10 +46,24 @@ pub(crate) struct Line<'a> {
     details: [(&'static str, Option<&'a [u8]>); 4],
 }
 
+/// A request's records mostly share one name, and telling its component costs more than reading a record.
+#[derive(Default)]
+pub(super) struct LastName(Option<(Vec<u8>, Component)>);
+
+impl LastName {
+    fn component(&mut self, name: &[u8]) -> Component {
+        self.0.take_if(|(last, _)| last != name);
+        self.0
+            .get_or_insert_with(|| (name.to_vec(), Component::of(name)))
+            .1
+    }
+}
+
 /// Gives `visit` what a record holds. Of the `sources`, the first that knows a fact is believed.
 pub(super) fn interpret(
     sources: &[&Facts; 3],
     times: Times,
+    last_name: &mut LastName,
     visit: &mut dyn FnMut(Reading) -> bool,
 ) -> bool {
     let fact = |fact| sources.iter().find_map(|facts| facts.get(fact));
@@ -78,10 +92,10 @@ pub(super) fn interpret(
     };
     let is_apiservers = match (container, name(Fact::Program)) {
         (Some(container), _) => Component::of_container(container).runs_apiserver(),
-        (None, Some(program)) => Component::of(program).runs_apiserver(),
+        (None, Some(program)) => last_name.component(program).runs_apiserver(),
         // A host or a zone may have any name.
         _ if namespace.is_none() && provider != Provider::Eks => true,
-        _ => Component::of(instance) != Component::Other,
+        _ => last_name.component(instance) != Component::Other,
     };
     if !is_apiservers || is_audit_event(text) {
         return visit(Reading::OtherComponent);
@@ -147,7 +161,9 @@ impl Line<'_> {
 
     /// Appends it as one line, in the form of a cloud's export.
     pub(crate) fn write_entry(&self, names_instance: bool, out: &mut Vec<u8>) {
-        let quote = |text: &[u8], out: &mut Vec<u8>| _ = serde_json::to_writer(out, &text.lossy());
+        let quote = |text: &[u8], out: &mut Vec<u8>| {
+            _ = serde_json::to_writer(out, &encoding_rs::UTF_8.decode_without_bom_handling(text).0)
+        };
         let add = |key: &str, text: &[u8], out: &mut Vec<u8>| {
             out.extend([",\"", key, "\":"].iter().flat_map(|part| part.bytes()));
             quote(text, out);

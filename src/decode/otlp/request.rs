@@ -1,7 +1,7 @@
 //! Walks a request from its resources to their records.
 
 use super::attributes::{Fact, Facts};
-use super::line::{Reading, Times, interpret};
+use super::line::{LastName, Reading, Times, interpret};
 use super::wire::{Fault, Field, Message};
 use crate::bytes::Text;
 use crate::decode::syntax::json;
@@ -23,6 +23,7 @@ type Visit<'v> = dyn FnMut(Reading) -> bool + 'v;
 
 /// Gives `visit` what each record of an `ExportLogsServiceRequest` holds.
 pub(crate) fn read(request: Message, visit: &mut Visit) -> Result<(), Fault> {
+    let last_name = &mut LastName::default();
     request.each(&[RESOURCE_LOGS], |logs| {
         let (logs, mut resource) = (logs.message()?, Facts::default());
         // The resource may come after its records.
@@ -33,13 +34,18 @@ pub(crate) fn read(request: Message, visit: &mut Visit) -> Result<(), Fault> {
         })?;
         logs.each(&[SCOPE_LOGS], |scope| {
             scope.message()?.each(&[RECORDS], |record| {
-                read_record(record.message()?, &resource, visit)
+                read_record(record.message()?, &resource, last_name, visit)
             })
         })
     })
 }
 
-fn read_record(record: Message, resource: &Facts, visit: &mut Visit) -> Result<(), Fault> {
+fn read_record(
+    record: Message,
+    resource: &Facts,
+    last_name: &mut LastName,
+    visit: &mut Visit,
+) -> Result<(), Fault> {
     let (mut body, mut attributes) = (Facts::default(), Facts::default());
     let mut times = Times::default();
     record.each(&[TIME, SEVERITY, BODY, ATTRIBUTES, OBSERVED_TIME], |part| {
@@ -53,7 +59,7 @@ fn read_record(record: Message, resource: &Facts, visit: &mut Visit) -> Result<(
         Ok(())
     })?;
     let mut give = |own: &Facts, times| {
-        let wants_more = interpret(&[own, &attributes, resource], times, visit);
+        let wants_more = interpret(&[own, &attributes, resource], times, last_name, visit);
         wants_more.then_some(()).ok_or(Fault::Stopped)
     };
     // With the format `raw`, the Event Hubs receiver hands on Azure's whole payload.

@@ -70,7 +70,7 @@ impl Search {
         if self.has_given_log(stored) {
             return Ok(Vec::new());
         }
-        let haul = self.unpacker.open_named(path, stored, format)?;
+        let haul = self.unpacker.open_outermost(path, stored, format, true)?;
         self.note(stored, &haul);
         Ok(with_warnings(haul))
     }
@@ -96,7 +96,7 @@ impl Search {
             match (archive_format(&path), classify(&absolute.join(within))) {
                 (Ok(Some(_)), _) if self.has_given_log(&stored) => has_known_log = true,
                 (Ok(Some(format)), _) => {
-                    let inner = self.unpacker.open_found(&path, &stored, format);
+                    let inner = self.unpacker.open_outermost(&path, &stored, format, false);
                     haul.absorb(inner.inspect(|inner| self.note(&stored, inner)));
                 }
                 (_, Some(find)) if path.is_file() => {

@@ -38,40 +38,19 @@ struct Depth {
 }
 
 impl Unpacker {
-    /// Fails unless it has an apiserver's log.
-    pub(in crate::input::batch) fn open_named(
+    /// One that the user named must have an apiserver's log. One that a directory holds may be about anything.
+    pub(in crate::input::batch) fn open_outermost(
         &mut self,
         path: &Path,
         stored: &Stored,
         format: Format,
+        is_named: bool,
     ) -> Result<Haul, Problem> {
-        self.open(
-            path,
-            stored,
-            format,
-            Depth {
-                level: 1,
-                must_have_log: true,
-            },
-        )
-    }
-
-    /// For one that a directory holds, which may be about anything.
-    pub(in crate::input::batch) fn open_found(
-        &mut self,
-        path: &Path,
-        stored: &Stored,
-        format: Format,
-    ) -> Result<Haul, Problem> {
-        self.open(
-            path,
-            stored,
-            format,
-            Depth {
-                level: 1,
-                must_have_log: false,
-            },
-        )
+        let depth = Depth {
+            level: 1,
+            must_have_log: is_named,
+        };
+        self.open(path, stored, format, depth)
     }
 
     /// A damaged archive gives nothing, since a checksum that fails late puts all before it in doubt.
