@@ -8,8 +8,8 @@
 //! ```
 //!
 //! `clock` dates each record, and `pipeline` joins the stages from `repair` to `detect`. `witness` sees
-//! what the log cannot say. `push` keeps pushed lines until they are counted. `follow` runs one pipeline for each live apiserver, and `state` saves its
-//! progress. `commands` wires all of them to the command line.
+//! what the log cannot say. `push` keeps pushed lines until they are counted. `follow` runs one pipeline
+//! for each live apiserver, and `state` saves its progress. `commands` wires all of them to the command line.
 
 mod advice;
 mod bytes;

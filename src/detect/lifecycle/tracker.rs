@@ -43,6 +43,7 @@ impl Lifecycle {
     ) -> bool {
         if self.runs.has_undated_death && !times.is_borrowed {
             self.runs.date_death_by_next_record(times.at, emit);
+            self.review_due = None;
         }
         self.runs.line = message.record.head.line();
         let is_claimed = self.read(message, times, emit);
