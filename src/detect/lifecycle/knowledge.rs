@@ -22,6 +22,8 @@ pub(crate) struct Lifecycle {
     pub standing: Standing,
     /// The event time from which a record can change the standing. `None` stands for the next one.
     pub review_due: Option<Micros>,
+    /// The time of the latest record that led to a review. One from before it can change the standing too.
+    pub reviewed_at: Option<Micros>,
 }
 
 impl Lifecycle {

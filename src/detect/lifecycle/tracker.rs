@@ -48,7 +48,8 @@ impl Lifecycle {
         self.runs.line = message.record.head.line();
         let is_claimed = self.read(message, times, emit);
         self.runs.count_record(times.at);
-        if times.at >= self.review_due {
+        if times.at >= self.review_due || times.at < self.reviewed_at {
+            self.reviewed_at = times.at;
             self.review(times.at, self.runs.current.records == 1, emit);
         }
         is_claimed

@@ -40,6 +40,7 @@ impl From<Progress> for schema::Progress {
             outside,
             standing,
             review_due: _,
+            reviewed_at: _,
             may_lack_lines: _,
         } = detector.lifecycle;
         let (logs, container, cursors) = cursors::save(progress.cursors);
@@ -81,6 +82,7 @@ impl From<schema::Progress> for Progress {
         let mut lifecycle = Lifecycle {
             outside,
             review_due: None,
+            reviewed_at: None,
             may_lack_lines: false,
             quotes_remote_text: saved.process.quotes_remote_text,
             process: saved.process.into(),
