@@ -94,13 +94,14 @@ fn with_cluster(version: &str, body: impl FnOnce(&Cluster)) {
         ("AlertmanagerConfig", "v1alpha1"),
     ];
     applying(&cluster, &crds.map(operator_crd), run);
-    run(cluster.kubectl().args([
-        "wait",
-        "--for=condition=Established",
-        "--timeout=120s",
-        "crd",
-        "--all",
-    ]));
+    // kubectl fails at once on a CRD that has no conditions yet.
+    wait_for("the CRDs to be established", || {
+        let mut kubectl = cluster.kubectl();
+        kubectl.args(["wait", "--for=condition=Established", "crd", "--all"]);
+        let output = kubectl.output().unwrap();
+        let complaint = String::from_utf8_lossy(&output.stderr).into_owned();
+        output.status.success().then_some(()).ok_or(complaint)
+    });
     body(&cluster);
 }
 
