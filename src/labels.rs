@@ -4,6 +4,11 @@ use crate::bytes::{Text, printable};
 
 /// The value of a label that the line does not give.
 pub(crate) const UNKNOWN: &str = "unknown";
+/// The value of the labels that a metric at its series limit has no room for.
+pub(crate) const OVERFLOW: &str = "__overflow__";
+/// Where both logs of an apiserver are filed by its label, this follows that of the audit log. No label
+/// holds a tab. The saved state has it, so it must not change.
+pub(crate) const AUDIT_SUFFIX: &str = "\taudit";
 
 /// Whether `name` may be a label's or a metric's.
 pub(crate) fn is_identifier(name: &str) -> bool {

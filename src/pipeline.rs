@@ -5,7 +5,8 @@ use crate::bytes::{Text, printable};
 use crate::clock::{Calendar, Clock, ClockState};
 use crate::decode::{Decoder, DecoderState, Record, RecordKind, Sink};
 use crate::detect::{
-    Detector, DetectorState, Emit, Event, Lifecycle, Observer, Presence, Rules, Runs, Sighting,
+    AuditState, Detector, DetectorState, Emit, Event, Lifecycle, Load, Observer, Presence, Rules,
+    Runs, Sighting,
 };
 use crate::input::{Arrival, Piece};
 use crate::time::Micros;
@@ -25,7 +26,18 @@ pub(crate) struct PipelineState {
     pub detector: DetectorState,
 }
 
+/// Which of the lines in a log are counted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Wanted {
+    All,
+    AuditEvents,
+    /// Another pipeline has the apiserver's audit log, which may be this same file.
+    Records,
+}
+
 pub(crate) struct Pipeline {
+    pub wanted: Wanted,
+    pub load: Load,
     pub decoder: Decoder,
     pub clock: Clock,
     detector: Detector,
@@ -42,7 +54,7 @@ pub(crate) fn has_records(lines: &[u8], line_limit: usize) -> bool {
     );
     decoder.feed(lines, &mut |_| {});
     decoder.finish(&mut |_| {});
-    decoder.format().has_records
+    !decoder.format().is_blank()
 }
 
 /// The `apiserver` label of one of several instances in the log that has `label`.
@@ -54,6 +66,8 @@ pub(crate) fn instance_label(label: &str, instance: &[u8]) -> String {
 impl Pipeline {
     pub(crate) fn resume(state: PipelineState, calendar: Calendar, line_limit: usize) -> Self {
         Self {
+            wanted: Wanted::All,
+            load: Load::default(),
             decoder: Decoder::resume(state.decoder, line_limit, crate::detect::is_known_message),
             clock: Clock::resume(state.clock, calendar),
             detector: Detector::resume(state.detector),
@@ -164,6 +178,16 @@ impl Pipeline {
         self.clock.state.last_event_time
     }
 
+    pub(crate) fn audit(&self) -> &AuditState {
+        &self.detector.state.audit
+    }
+
+    /// Gives each death the heaviest clients in `load`, or else in its own.
+    pub(crate) fn explain_deaths(&mut self, load: Option<&Load>, shows_people: bool) {
+        let runs = self.detector.state.lifecycle.runs.latest_first_mut();
+        load.unwrap_or(&self.load).explain(runs, shows_people);
+    }
+
     pub(crate) fn runs(&self) -> &Runs {
         &self.lifecycle().runs
     }
@@ -200,6 +224,18 @@ impl Pipeline {
         step: impl FnOnce(&mut Decoder, &mut Sink),
     ) {
         step(&mut self.decoder, &mut |record: &Record| {
+            let is_audit_event = record.head.kind == RecordKind::Audit;
+            if is_audit_event || self.wanted == Wanted::AuditEvents {
+                if is_audit_event && self.wanted != Wanted::Records {
+                    audit(
+                        record,
+                        &mut self.detector.state,
+                        &mut self.load,
+                        pass.observer,
+                    );
+                }
+                return;
+            }
             if record.head.kind == RecordKind::Frame {
                 let (at, lifecycle) = (
                     self.clock.state.last_event_time,
@@ -233,4 +269,14 @@ impl Pipeline {
             pass.observer.observe(at, event)
         });
     }
+}
+
+/// An audit event has a time of its own, and moves neither the clock nor the runs.
+#[inline(never)]
+fn audit(event: &Record, state: &mut DetectorState, load: &mut Load, observer: &mut impl Observer) {
+    let may_be_quoted = state.lifecycle.quotes_remote_text;
+    state.audit.read(event, may_be_quoted, |at, request| {
+        load.add(at, request);
+        observer.observe(at, Event::Request(request));
+    });
 }

@@ -60,7 +60,11 @@ pub(super) fn run(flags: &BackfillFlags) -> Outcome {
     batch.each(begin, |finished, _| {
         let name = &finished.name;
         let remarks = (finished.observer)
-            .finish(name, finished.truncated_lines)
+            .finish(
+                name,
+                finished.pipeline.decoder.format().is_audit_log(),
+                finished.truncated_lines,
+            )
             .map_err(|error| format!("{name}: {error}"))?;
         let advice = finished.pipeline.advice().warning();
         for remark in remarks.into_iter().chain(advice) {

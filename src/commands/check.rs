@@ -7,6 +7,7 @@ use super::flags::ServeFlags;
 use super::outcome::Outcome;
 use crate::detect::Answer;
 use crate::follow::{ApiserverStatus, Cause, Follower, ProbeReport, Service};
+use crate::input::Pattern;
 use crate::report::{Note, Overview, Screen};
 
 /// How long a log or a probe may show nothing: journalctl has to start, and a last line may lack its newline.
@@ -43,10 +44,10 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
             "logs pushed to {address} are not checked; the status page of the running exporter shows them"
         )));
     }
-    let mut inputs = flags.inputs();
-    let stdin = inputs
-        .patterns
-        .extract_if(.., |pattern| pattern.stdin_label().is_some());
+    let mut inputs = flags.inputs()?;
+    let is_stdin = |pattern: &mut Pattern| pattern.stdin_label().is_some();
+    let stdin = (inputs.patterns.extract_if(.., is_stdin))
+        .chain(inputs.audit_patterns.extract_if(.., is_stdin));
     if stdin.count() > 0 {
         notes.push(Note::warning(
             "standard input is not checked, because that would use it up",
@@ -95,7 +96,12 @@ fn settled_status(service: &Service) -> Vec<ApiserverStatus> {
         };
         let awaits_probe = service.probes().iter().any(is_asking);
         let apiservers = service.status();
-        if !awaits_probe && !apiservers.iter().any(may_yet_show_more) {
+        if !awaits_probe
+            && !apiservers
+                .iter()
+                .flat_map(ApiserverStatus::logs)
+                .any(may_yet_show_more)
+        {
             return apiservers;
         }
     }

@@ -24,6 +24,10 @@ pub(super) struct ServeFlags {
     #[arg(long = "log.path", value_name = "[NAME=]GLOB")]
     paths: Vec<Pattern>,
 
+    /// Audit log to follow, with its rotations; repeatable; with the NAME of a followed apiserver, the two are joined
+    #[arg(long = "audit.path", value_name = "[NAME=]GLOB")]
+    audit_paths: Vec<Pattern>,
+
     /// systemd unit to follow through journalctl, such as k3s; repeatable
     #[arg(long = "journal.unit", value_name = "UNIT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     journal_units: Vec<String>,
@@ -76,19 +80,28 @@ enum StartAt {
 }
 
 impl ServeFlags {
-    pub(super) fn inputs(&self) -> Inputs {
+    pub(super) fn inputs(&self) -> Result<Inputs, &'static str> {
+        let has_stdin = |paths: &[Pattern]| paths.iter().any(|path| path.stdin_label().is_some());
+        if has_stdin(&self.paths) && has_stdin(&self.audit_paths) {
+            return Err(
+                "only one of --log.path and --audit.path can be standard input; --log.path alone reads audit events too",
+            );
+        }
         let mut patterns = self.paths.clone();
         if patterns.is_empty() && self.journal_units.is_empty() && self.web.otlp_address.is_none() {
             patterns.extend(DEFAULT_PATH.parse::<Pattern>());
+            // Adding an audit log must not end the watch on the apiserver, and it may be all that is wanted.
+            (patterns.iter_mut()).for_each(|path| path.is_optional = !self.audit_paths.is_empty());
         }
         let mut journal_units = self.journal_units.clone();
         journal_units.sort();
         journal_units.dedup();
-        Inputs {
+        Ok(Inputs {
             patterns,
+            audit_patterns: self.audit_paths.clone(),
             journal_units,
             starts_at_end: self.start_at == StartAt::End,
-        }
+        })
     }
 }
 

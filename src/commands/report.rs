@@ -3,11 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::batch::Batch;
+use super::batch::{Batch, Whereabouts, pair};
 use super::flags::BatchFlags;
 use super::outcome::Outcome;
 use super::window::WindowFlags;
-use crate::report::{self, LogFacts, Memory, Remembered, Screen, Summarizer, Window};
+use crate::detect::Load;
+use crate::report::{self, LogFacts, Memory, Remembered, Screen, Summarizer, Summary, Window};
+
+/// Holds the clients of about five days of a busy audit log.
+const LOAD_BYTES: usize = 32 << 20;
 
 #[derive(clap::Args)]
 #[command(mut_arg("files", |files| files.required(false).required_unless_present("state_dir")))]
@@ -43,22 +47,28 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
     if let Some(directory) = &flags.state_dir {
         return recall(directory, flags, window);
     }
-    let batch = Batch::new(&flags.batch)?;
+    let mut batch = Batch::new(&flags.batch)?;
+    batch.load_bytes = LOAD_BYTES;
     let begin = || Summarizer::new(&batch.config, window);
-    let summaries = batch.each(begin, |finished, log| {
-        Ok(finished.observer.finish(
+    let read = batch.each(begin, |finished, log| {
+        let format = finished.pipeline.decoder.format();
+        let summary = finished.observer.finish(
             finished.pipeline.runs().clone(),
             LogFacts {
                 apiserver: finished.name,
                 files: log.files.iter().map(|file| file.path.clone()).collect(),
-                format: finished.pipeline.decoder.format().in_words(),
+                format: format.in_words(),
+                has_audit_events: format.has_audit_events,
+                is_audit_log: format.is_audit_log(),
                 advice: finished.pipeline.advice().steps(),
                 is_year_assumed: flags.batch.year.is_none()
                     && finished.pipeline.clock.dating.used_calendar,
                 truncated_lines: finished.truncated_lines,
             },
-        ))
+        );
+        Ok((summary, finished.pipeline.load))
     })?;
+    let summaries = with_heaviest_clients(read);
     let top = flags.top.map(|top| top as usize);
     let text = match flags.format {
         Format::Text => report::text(&summaries, top, &Screen::of_stdout(zone)),
@@ -73,6 +83,43 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
     };
 
     Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+/// Explains each death by the audit events in its own log, or else by the audit log that belongs to it.
+fn with_heaviest_clients(read: Vec<(Summary, Load)>) -> Vec<Summary> {
+    let (mut summaries, loads): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+    let places = |wanted: fn(&LogFacts) -> bool| {
+        Vec::from_iter((0..summaries.len()).filter(|&at| wanted(&summaries[at].log)))
+    };
+    let (apiservers, audit_logs) = (
+        places(|log| !log.has_audit_events),
+        places(|log| log.is_audit_log),
+    );
+    let whereabouts = |places: &[usize]| {
+        let logs = places.iter().map(|&at| &summaries[at].log);
+        Vec::from_iter(logs.map(|log| Whereabouts {
+            label: &log.apiserver,
+            path: log.files.first().map_or(Path::new(""), |path| path),
+        }))
+    };
+    let mut sources = Vec::from_iter(0..summaries.len());
+    for (&at, log) in apiservers
+        .iter()
+        .zip(pair(&whereabouts(&apiservers), &whereabouts(&audit_logs)))
+    {
+        match log {
+            Some(log) => sources[at] = audit_logs[log],
+            None if !audit_logs.is_empty() && summaries[at].has_deaths() => tracing::warn!(
+                "{}: no audit log is clearly its own, so its deaths show no clients; report the two alone",
+                summaries[at].apiserver()
+            ),
+            None => {}
+        }
+    }
+    for (summary, source) in summaries.iter_mut().zip(sources) {
+        summary.explain_deaths(&loads[source]);
+    }
+    summaries
 }
 
 fn recall(directory: &Path, flags: &ReportFlags, window: Window) -> Outcome {

@@ -95,6 +95,7 @@ async fn serve(flags: &ServeFlags) -> Outcome {
 
     let config = flags.reading.config()?;
     flags.witnesses.validate()?;
+    let inputs = flags.inputs()?;
     let directory = match flags.state_dir.clone() {
         Some(path) => Some(on_state_disk(move || StateDirectory::open(&path)).await??),
         None => None,
@@ -120,7 +121,7 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         (saved, directory, config)
     })
     .await?;
-    let mut follower = Follower::new(flags.inputs(), flags.reading.zone(), config, saved);
+    let mut follower = Follower::new(inputs, flags.reading.zone(), config, saved);
     follower.witnesses = flags.witnesses.summon(&follower.doorbell)?;
     let inbox = open_inbox(flags, &mut follower).await?;
     let service = Service::start(follower, directory)?;

@@ -20,7 +20,14 @@ pub(super) struct File {
     pub networks: Option<BTreeMap<String, Vec<Spanned<Cidr>>>>,
     pub limits: Option<Limits>,
     pub buckets: Option<Buckets>,
+    pub audit: Option<Audit>,
     pub rules: Option<Vec<Spanned<CustomRule>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Audit {
+    pub show_users: bool,
 }
 
 #[derive(Deserialize)]

@@ -116,6 +116,7 @@ impl TryFrom<File> for Config {
                 label_bytes: limits.label_bytes.0,
                 series_per_metric: limits.series_per_metric.0,
                 idle: Some(limits.series_idle_seconds.0 as Micros * SECOND),
+                shows_people: file.audit.unwrap_or_default().show_users,
             },
             line_bytes: limits.line_bytes.0,
             apiservers: limits.apiservers.0,

@@ -9,6 +9,10 @@ pub(super) enum Component {
     /// One process or supervisor that runs the apiserver beside other components.
     Bundle,
     Systemd,
+    /// A stream or a sidecar for the apiserver's audit events.
+    Audit {
+        omits_reads: bool,
+    },
     Other,
     /// A name that says nothing, such as a container's id.
     Unnamed,
@@ -27,7 +31,8 @@ const PROGRAMS: &[(&str, Component)] = &[
     ("kube-controller-manager", Component::Other),
     ("cloud-controller-manager", Component::Other),
     ("kube-proxy", Component::Other),
-    ("kube-audit", Component::Other),
+    ("kube-audit-admin", Component::Audit { omits_reads: true }),
+    ("kube-audit", Component::Audit { omits_reads: false }),
     ("kubelet", Component::Other),
     ("cluster-autoscaler", Component::Other),
     ("authenticator", Component::Other),
@@ -53,7 +58,6 @@ const NEIGHBOURS: &[&str] = &[
     "flanneld",
     "haproxy",
     "kernel",
-    "kube-apiserver-audit",
     "kube-apiserver-cert-regeneration-controller",
     "kube-apiserver-cert-syncer",
     "kube-apiserver-check-endpoints",
@@ -84,7 +88,7 @@ impl ComponentFilter {
                 true
             }
             Component::Unnamed => !self.has_named_apiserver,
-            Component::Systemd | Component::Other => false,
+            Component::Systemd | Component::Audit { .. } | Component::Other => false,
         }
     }
 }
@@ -114,7 +118,15 @@ impl Component {
         matches!(self, Self::Apiserver | Self::Bundle)
     }
 
+    /// Whether its name is sure to be that of something which writes none of the apiserver's records.
+    pub(super) fn is_neighbour(self) -> bool {
+        matches!(self, Self::Audit { .. } | Self::Other)
+    }
+
     fn called(word: &[u8]) -> Option<Self> {
+        if word == b"kube-apiserver-audit" {
+            return Some(Self::Audit { omits_reads: false });
+        }
         let is_it = |name: &str| name.as_bytes() == word;
         let program = PROGRAMS.iter().find(|(name, _)| is_it(name));
         (program.map(|(_, component)| *component))
@@ -152,7 +164,7 @@ mod tests {
             ("microk8s.daemon-etcd", Other),
             ("kube-apiserver-a kube-apiserver-cert-syncer ", Other),
             ("demo-kube-scheduler-1 | ", Other),
-            ("kube-audit-admin", Other),
+            ("kube-audit-admin", Audit { omits_reads: true }),
             ("systemd-logind", Other),
             ("k3s-server", Bundle),
             ("proxy-1: ", Unnamed),

@@ -129,10 +129,15 @@ impl Decoder {
     }
 
     /// Hands on all that is unfinished, because the log has gone quiet. The rest of such a line
-    /// is dropped if it comes after all.
+    /// is dropped if it comes after all. Half an audit event waits for its rest.
     pub(crate) fn flush(&mut self, sink: &mut Sink) {
+        self.offer_unfinished(true, sink);
+    }
+
+    fn offer_unfinished(&mut self, may_go_on: bool, sink: &mut Sink) {
         let limit = self.reader.line_limit;
         let mut reading = self.reader.to(sink);
+        reading.may_go_on = may_go_on;
         self.framer.flush(limit, &mut reading);
         reading.offer_split_lines();
         reading.close_record();
@@ -141,7 +146,7 @@ impl Decoder {
     /// Hands on all that is unfinished, because nothing can continue it.
     pub(crate) fn finish(&mut self, sink: &mut Sink) {
         self.switch_file(sink);
-        self.flush(sink);
+        self.offer_unfinished(false, sink);
         self.framer.discard();
         self.reader.split_lines = Default::default();
     }

@@ -31,6 +31,7 @@ pub(crate) struct FileFormat {
 pub(crate) struct Format {
     pub file: FileFormat,
     pub has_records: bool,
+    pub has_audit_events: bool,
     /// From the first header on, a line without one is text inside a message, in later files too.
     pub has_headers: bool,
     /// Whether the latest klog or JSON record was JSON. A restart can change the format.
@@ -66,6 +67,22 @@ impl Format {
         true
     }
 
+    /// The same for an audit event.
+    pub(super) fn accepts_audit_event(&mut self) -> bool {
+        let is_ours = self.file.in_other_section != Some(true);
+        self.has_audit_events |= is_ours;
+        is_ours
+    }
+
+    /// Whether it has had neither a record nor an audit event.
+    pub(crate) fn is_blank(&self) -> bool {
+        !self.has_records && !self.has_audit_events
+    }
+
+    pub(crate) fn is_audit_log(&self) -> bool {
+        self.has_audit_events && !self.has_records
+    }
+
     pub(super) fn saw_other_line(&mut self, line: &[u8], depth: u8) {
         if depth == 0 {
             self.doubts.wrapping.saw_stray(line);
@@ -80,7 +97,7 @@ impl Format {
             let is_file_name = title.contains(&b'/') || title.has(".log");
             file.in_other_section = Some(match Component::of(title) {
                 Component::Apiserver | Component::Bundle => false,
-                Component::Systemd | Component::Other => true,
+                Component::Systemd | Component::Audit { .. } | Component::Other => true,
                 Component::Unnamed => !is_file_name,
             });
         }
@@ -97,9 +114,9 @@ impl Format {
         }
     }
 
-    /// What the input is instead, if it has had lines but no record.
+    /// What the input is instead, if it has had lines and is blank all the same.
     pub(crate) fn not_a_log(&self) -> Option<NotALog> {
-        self.doubts.not_a_log.filter(|_| !self.has_records)
+        self.doubts.not_a_log.filter(|_| self.is_blank())
     }
 
     /// Why some of the log may have been misread.
@@ -111,13 +128,14 @@ impl Format {
         self.doubts.has_several_records
     }
 
-    /// `None` until the log has had a record.
+    /// `None` while the log is blank.
     pub(crate) fn in_words(&self) -> Option<String> {
         let content = match self.is_json {
+            _ if self.is_audit_log() => "audit events",
             Some(true) => "JSON",
             _ => "klog text",
         };
-        self.has_records.then(|| match &self.file.envelope {
+        (!self.is_blank()).then(|| match &self.file.envelope {
             Some(envelope) => format!("{content}, {envelope}"),
             None => content.to_owned(),
         })

@@ -7,7 +7,13 @@ use crate::bytes::Text;
 /// Why nothing in a file could be read as a record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum NotALog {
+    /// Each of these two was given with the other's flag.
     AuditLog,
+    MainLog,
+    LegacyAuditLog,
+    GoogleAuditLog,
+    /// Such as an audit policy, or events in a wrapping that is not known.
+    AboutAuditing,
     Binary,
     Archive(&'static str),
     /// An indented JSON export that does not begin as JSON.
@@ -35,8 +41,12 @@ impl NotALog {
             Self::Archive("tar")
         } else if start.iter().filter(is_control).count() * 20 > start.len() {
             Self::Binary
-        } else if start.has("audit.k8s.io/") || start.has(" AUDIT: id=") {
-            Self::AuditLog
+        } else if start.has("AUDIT: id=") {
+            Self::LegacyAuditLog
+        } else if start.has("\"protoPayload\"") {
+            Self::GoogleAuditLog
+        } else if start.has("audit.k8s.io/") {
+            Self::AboutAuditing
         } else if start.begins("[{\"")
             || start.has_any(&["  \"message\": \"", "  \"textPayload\": \""])
         {
@@ -51,8 +61,12 @@ impl fmt::Display for NotALog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::AuditLog => f.write_str(
-                "it is an audit log, and the exporter reads what kube-apiserver writes to standard error",
+                "it is an audit log, which shows no starts or deaths; give it with --audit.path, and what kube-apiserver writes to standard error with --log.path",
             ),
+            Self::MainLog => f.write_str("it has kube-apiserver's records and no audit event; give it with --log.path"),
+            Self::LegacyAuditLog => f.write_str("it is an audit log in the legacy text format, which has no durations; start kube-apiserver with --audit-log-format=json"),
+            Self::GoogleAuditLog => f.write_str("it is in the format of Google's Cloud Audit Logs, which has no durations and is not read"),
+            Self::AboutAuditing => f.write_str("it names audit.k8s.io, but holds no audit event in a known form; give one JSON object a line, as kube-apiserver writes them"),
             Self::Binary => f.write_str("it is a binary file, not a log"),
             Self::Archive(name) => write!(f, "it is a {name} archive or stream that cannot be opened here; give it to report, replay or backfill as a file, or unpack it first"),
             Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),

@@ -8,7 +8,7 @@ use super::format::Format;
 use super::instances::{Instances, Owner};
 use super::not_a_log::NotALog;
 use super::record::bare::{self, IsKnown};
-use super::record::{Origin, Record, Sink, frame, json, klog, systemd};
+use super::record::{Origin, Record, Sink, audit, frame, json, klog, systemd};
 use super::syntax::stamp::Rfc3339;
 use crate::bytes::{Text, recycle};
 use crate::repair::{Line, LineReader, PartialLine, paste};
@@ -55,6 +55,10 @@ pub(super) struct Reading<'r, 's> {
     is_releasing: bool,
     /// Repetitions inside repetitions would multiply.
     is_repeating: bool,
+    /// The line in hand is counted as cut.
+    is_cut: bool,
+    /// The rest of the line in hand may still come.
+    pub may_go_on: bool,
 }
 
 impl Reader {
@@ -82,6 +86,8 @@ impl Reader {
             is_used: false,
             is_releasing: false,
             is_repeating: false,
+            is_cut: false,
+            may_go_on: false,
         }
     }
 
@@ -103,7 +109,7 @@ impl Reader {
 impl LineReader for Reading<'_, '_> {
     #[inline]
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool {
-        (self.may_be_decorated, self.is_used) = (may_be_decorated, false);
+        (self.may_be_decorated, self.is_used, self.is_cut) = (may_be_decorated, false, line.is_cut);
         self.reader
             .format
             .doubts
@@ -141,6 +147,7 @@ impl LineReader for Reading<'_, '_> {
         klog::parse(text, Origin::default()).is_some()
             || self.reader.timestamps.parse(text).is_some()
             || text.begins_any(&["{\"ts\":", "{\"log\":"])
+            || audit::is_as_written(text)
             || bare::parse(text, Origin::default(), None).is_some() && !text.begins("http")
     }
 
@@ -246,6 +253,7 @@ impl Reading<'_, '_> {
                     (self.sink)(record);
                 }
             }
+            Some(Found::AuditEvent) => self.take_audit_event(layer.text, layer.origin),
             Some(Found::Mended(lines)) => {
                 lines.iter().for_each(|line| self.peel(line, layer.origin))
             }
@@ -261,8 +269,15 @@ impl Reading<'_, '_> {
             reader.format.saw_envelope(name);
         }
         origin.is_shared |= wrapped.component == Some(Component::Bundle);
-        let neighbour = (wrapped.component).filter(|component| !reader.filter.admits(*component));
-        if let (Some(name), None | Some(Component::Systemd)) = (wrapped.instance, neighbour) {
+        let (mut component, mut renamed) = (wrapped.component, None);
+        if wrapped.has_named_audit() && audit::is_event(wrapped.text) {
+            renamed = wrapped.instance.and_then(audit::apiservers_stream);
+            origin.omits_reads = component.take() == Some(Component::Audit { omits_reads: true });
+            origin.is_stdout = true;
+        }
+        let neighbour = component.filter(|component| !reader.filter.admits(*component));
+        let instance = renamed.as_deref().or(wrapped.instance);
+        if let (Some(name), None | Some(Component::Systemd)) = (instance, neighbour) {
             reader.instances.hear(name);
             if reader.instances.owner == Owner::Another {
                 self.is_used = true;
@@ -315,6 +330,7 @@ impl Reading<'_, '_> {
         let mut line = std::mem::take(&mut self.reader.split_lines[stream].line);
         line.push(piece, split == Split::Last, limit, |whole| {
             self.reader.truncated_lines += u64::from(whole.is_cut);
+            self.is_cut |= whole.is_cut;
             self.peel_rebuilt(whole.text, origin);
         });
         self.reader.split_lines[stream] = SplitLine { origin, line };
@@ -375,6 +391,19 @@ impl Reading<'_, '_> {
             self.reader.assembler.begin(line, record, self.sink);
         } else {
             self.reader.assembler.begin(line, record, self.sink);
+        }
+    }
+
+    fn take_audit_event(&mut self, event: &[u8], origin: Origin) {
+        let is_whole = audit::is_whole(event);
+        if !is_whole && self.may_go_on {
+            return;
+        }
+        self.is_used = true;
+        if self.reader.format.accepts_audit_event() {
+            self.reader.instances.saw_record();
+            self.reader.truncated_lines += u64::from(!is_whole && !self.is_cut);
+            (self.sink)(&audit::record(event, origin));
         }
     }
 

@@ -1,5 +1,6 @@
 //! Shows each record to the detectors, in their order.
 
+use super::audit::AuditState;
 use super::benign::is_benign;
 use super::custom::Rules;
 use super::dedup::Dedup;
@@ -19,6 +20,7 @@ pub(crate) struct DetectorState {
     pub lifecycle: Lifecycle,
     pub dedup: Dedup,
     pub lone_parts: LoneParts,
+    pub audit: AuditState,
 }
 
 /// Finds the events in one apiserver's records.

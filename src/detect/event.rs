@@ -1,5 +1,6 @@
 //! What the detectors find.
 
+use super::audit::Request;
 use super::lifecycle::{Milestone, Run, Standing};
 use super::signals::Finding;
 use crate::decode::Level;
@@ -20,6 +21,8 @@ pub(crate) enum Event<'a> {
     Run(RunChange, &'a Run),
     /// The apiserver's state has changed.
     State(&'a Standing),
+    /// From the audit log.
+    Request(&'a Request<'a>),
     /// A match of the user's rule with this index.
     Custom {
         rule: usize,

@@ -2,7 +2,9 @@
 //!
 //! The [`detector`] shows each record to the [`lifecycle`], then to the [`trace`] reader and the
 //! [`signals`]. All match at the start of a message only, because clients control the rest.
+//! The events of an [`audit`] log go past all those.
 
+mod audit;
 mod benign;
 mod custom;
 mod dedup;
@@ -13,6 +15,10 @@ mod signals;
 mod text;
 mod trace;
 
+pub(crate) use audit::{
+    AuditState, Cause as AuditCause, Client, Heaviest, Load, Request, Resources, is_a_persons,
+    shown_user,
+};
 pub(crate) use custom::{MOST_LABELS, Rule, Rules};
 pub(crate) use dedup::{Burst, Dedup};
 pub(crate) use detector::{Detector, DetectorState, is_known_message};

@@ -1,4 +1,4 @@
-//! One live apiserver: its sources, its metrics, and the health of its reading.
+//! One live apiserver, or its audit log: its sources, its metrics, and the health of its reading.
 
 use super::last_lines::{BYTES_AT_HAND, LastLines};
 use super::processor::LogProcessor;
@@ -12,13 +12,15 @@ use crate::detect::Presence;
 use crate::input::{Arrival, Cursor, Look, Piece, Problem, SourceStatus, Sources, Turn};
 use crate::labels::{LabelValue, ProblemKind};
 use crate::metrics::{Metric, Scope, Store, StoreView};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, Wanted};
 use crate::state::Progress;
 use crate::time::{self, MILLISECOND, Micros, SECOND, seconds};
 use crate::witness::Probe;
 
 /// While one log is busy and all are polled, a log that is quiet is looked at less often.
 const QUIET_LOOK_INTERVAL: Micros = 100 * MILLISECOND;
+/// Holds the clients of about an hour of a busy audit log.
+const LOAD_BYTES: usize = 256 * 1024;
 
 pub(super) struct Apiserver {
     name: String,
@@ -48,11 +50,18 @@ impl Apiserver {
         (progress, store): (Progress, Store),
         config: &Config,
         calendar: Calendar,
+        wanted: Wanted,
     ) -> Self {
-        let pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
+        let mut pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
+        (pipeline.wanted, pipeline.load.most_bytes) = (wanted, LOAD_BYTES);
         let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
         let mut processor = LogProcessor::new(pipeline, store, progress.is_muted);
-        for cursor in &progress.cursors {
+        processor.hide_people(config);
+        for cursor in progress
+            .cursors
+            .iter()
+            .filter(|_| wanted != Wanted::AuditEvents)
+        {
             if let Cursor::Files(bookmark) = cursor
                 && let Some(bytes) = bookmark.bytes_before(BYTES_AT_HAND)
             {
@@ -103,9 +112,10 @@ impl Apiserver {
     pub(super) fn take_turn(&mut self, turn: &mut Turn, config: &Config) -> Look {
         self.last_look = turn.now;
         let (name, mut look, mut late_lines) = (&self.name, Look::default(), 0);
+        let is_audit_log = self.processor.is_audit_log();
         for source in &mut self.sources.open {
             let decoder = &mut self.processor.pipeline.decoder;
-            decoder.expect_several_instances(source.may_be_shared());
+            decoder.expect_several_instances(source.may_be_shared() && !is_audit_log);
             look |= source.read(turn, &mut |piece| {
                 if let Piece::Bytes { bytes, arrival: Arrival::Late, .. } = piece {
                     late_lines += memchr::memchr_iter(b'\n', bytes).count() as u64;
@@ -134,7 +144,7 @@ impl Apiserver {
         if !look.is_behind {
             let written = self.sources.open.iter().find_map(|source| source.written());
             look.has_read |= self.processor.rest(written, pause, config, time::now());
-            look.has_read |= !self.has_stream_backlog() && self.attend(config);
+            look.has_read |= !self.has_stream_backlog() && !is_audit_log && self.attend(config);
             self.warn_of_hidden_signals();
             self.warn_of_doubts();
         }
@@ -196,7 +206,7 @@ impl Apiserver {
 
     pub(super) fn has_stream_backlog(&self) -> bool {
         self.sources.open.iter().any(|source| source.is_flowing())
-            && self.processor.pipeline.last_event_time() < Some(self.started)
+            && self.processor.last_time() < Some(self.started)
     }
 
     fn warn_of_hidden_signals(&mut self) {
@@ -262,10 +272,7 @@ impl Apiserver {
             ..self.sources.status()
         };
         let mut store = self.processor.store.clone();
-        store.set(Metric::FilesOpen, &[], sources.open as f64);
-        store.set(Metric::FilesUnreadable, &[], sources.problems.len() as f64);
-        store.set(Metric::LagBytes, &[], sources.unread_bytes as f64);
-        if let Some(time) = pipeline.last_event_time() {
+        if let Some(time) = self.processor.last_time() {
             store.set(Metric::LastRecord, &[], seconds(time));
         }
         if let Some(delivery) = self.sources.delivery(time::now()) {
@@ -283,17 +290,25 @@ impl Apiserver {
             store.set(Metric::CertificateExpiry, &[], seconds(expiry));
         }
         // Zeros from a log that cannot be read would say that nothing has happened.
-        let format = pipeline.decoder.format().in_words();
-        let first_scope = match format.is_none() && !self.problems.is_empty() {
-            true => Scope::State,
-            false => Scope::Log,
+        let (format, is_audit_log) = (pipeline.decoder.format(), self.processor.is_audit_log());
+        let is_readable = self.problems.is_empty() && !format.has_audit_events;
+        let first_scope = match format.has_records || is_readable {
+            _ if is_audit_log => Scope::Audit,
+            true => Scope::Log,
+            false => Scope::State,
         };
-        ApiserverStatus {
+        let format = match is_audit_log {
+            true => (format.has_audit_events).then(|| "audit events".to_owned()),
+            false => format.in_words().filter(|_| format.has_records),
+        };
+        let mut status = ApiserverStatus {
             name: self.name.clone(),
+            is_audit_log,
+            audit_log: None,
             sources,
             has_stream_backlog: self.has_stream_backlog(),
             format,
-            last_record: pipeline.last_event_time(),
+            last_record: self.processor.last_time(),
             advice: pipeline.advice(),
             is_managed: self.is_managed(),
             runs: pipeline.runs().clone(),
@@ -304,6 +319,8 @@ impl Apiserver {
                 scopes: first_scope..=Scope::Reader,
                 store,
             },
-        }
+        };
+        status.show_sources();
+        status
     }
 }

@@ -8,16 +8,19 @@ use std::time::{Duration, Instant};
 use jiff::tz::TimeZone;
 
 use super::apiserver::Apiserver;
+use super::audit;
 use super::roster::Apiservers;
 use super::status::{ApiserverStatus, ProbeReport};
 use super::witnesses::Witnesses;
 use crate::config::Config;
 use crate::detect::State;
-use crate::input::{Doorbell, Finder, Inputs, Look, Turn};
+use crate::input::{Doorbell, Inputs, Look, Turn};
+use crate::labels::AUDIT_SUFFIX;
 use crate::metrics::{Extent, Metric, Scope, Store, StoreView};
+use crate::pipeline::Wanted;
 use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
-use crate::time::{self, Micros};
+use crate::time;
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
 const BUFFER_BYTES: usize = 128 * 1024;
@@ -36,11 +39,11 @@ pub(crate) enum Cause {
 }
 
 pub(crate) struct Follower {
-    pub(super) finders: Vec<Box<dyn Finder>>,
     pub doorbell: Doorbell,
     pub witnesses: Witnesses,
     pub(super) inbox: Option<Arc<Inbox>>,
-    apiservers: Apiservers,
+    pub(super) apiservers: Apiservers,
+    audit_logs: Apiservers,
     /// The metrics of the exporter as a whole.
     pub(super) own: Store,
     buffer: Vec<u8>,
@@ -61,17 +64,23 @@ impl Follower {
     ) -> Self {
         inputs.starts_at_end &= saved.is_none();
         let saved = saved.unwrap_or_else(|| Restored::empty(&config));
-        let mut apiservers = Apiservers::new(config, zone);
+        let mut audit_logs = Apiservers::new(config.clone(), zone.clone(), Wanted::AuditEvents);
+        let mut apiservers = Apiservers::new(config, zone, Wanted::All);
         for (name, saved) in saved.apiservers {
-            apiservers.entry(&name, Some(saved));
+            match name.strip_suffix(AUDIT_SUFFIX) {
+                Some(name) => audit_logs.entry(name, Some(saved)),
+                None => apiservers.entry(&name, Some(saved)),
+            };
         }
         let doorbell = Doorbell::default();
+        audit_logs.finders = inputs.of_audit().finders(&doorbell);
+        apiservers.finders = inputs.finders(&doorbell);
         Self {
-            finders: inputs.finders(&doorbell),
             doorbell,
             witnesses: Witnesses::default(),
             inbox: None,
             apiservers,
+            audit_logs,
             own: with_own_gauges(saved.own),
             buffer: vec![0; BUFFER_BYTES],
             last_search: None,
@@ -82,16 +91,14 @@ impl Follower {
 
     /// Follows what is pushed to `inbox` too.
     pub(crate) fn read_from(&mut self, inbox: &Arc<Inbox>) {
-        self.finders.push(inbox.finder());
+        self.apiservers.finders.push(inbox.finder(false));
+        self.audit_logs.finders.push(inbox.finder(true));
         self.inbox = Some(Arc::clone(inbox));
     }
 
     /// Gives every apiserver one turn.
     pub(crate) fn round(&mut self, cause: Cause) -> Look {
-        let (searches, had_room) = (
-            self.is_search_due(cause),
-            self.apiservers.ignored.is_empty(),
-        );
+        let (searches, had_room) = (self.is_search_due(cause), self.ignored().next().is_none());
         if searches {
             self.search();
             self.witnesses.visit(&mut self.apiservers, time::now());
@@ -112,13 +119,23 @@ impl Follower {
             }
         }
         self.apiservers.deliver_parcels();
-        if let Some(first) = self.apiservers.ignored.keys().next().filter(|_| had_room) {
+        // These come second, so that they have all that was audited before a death.
+        for log in self.audit_logs.by_name.values_mut() {
+            if cause != Cause::Poll || !log.may_be_skipped(now) {
+                look |= log.take_turn(&mut turn, &self.audit_logs.config);
+            }
+        }
+        if look.has_read {
+            audit::explain_deaths(&self.audit_logs, &mut self.apiservers);
+        }
+        if let Some(first) = self.ignored().next().filter(|_| had_room) {
             tracing::warn!(
                 "{first} and any further apiserver are not followed; raise limits.apiservers ({})",
                 self.apiservers.config.apiservers
             );
         }
-        let has_other_changes = (searches && self.take_stock(now))
+        let has_other_changes = (searches
+            && self.apiservers.take_stock(now) | self.audit_logs.take_stock(now))
             | (self.inbox.as_ref()).is_some_and(|inbox| inbox.move_counts_to(&mut self.own));
         self.revision += u64::from(look.has_read || look.has_changes || has_other_changes);
         self.layout_revision += u64::from(look.has_changes);
@@ -139,30 +156,24 @@ impl Follower {
     }
 
     fn search(&mut self) {
-        let (began, apiservers) = (Instant::now(), &mut self.apiservers);
-        apiservers.ignored.retain(|_, until| *until > began);
-        (self.finders.iter_mut()).for_each(|finder| finder.search(apiservers));
+        let began = Instant::now();
+        self.apiservers.search(began);
+        self.audit_logs.search(began);
+        audit::leave_events_to(&self.audit_logs, &mut self.apiservers);
         self.last_search = Some((began, began.elapsed()));
     }
 
-    /// Notes what has expired and what is wrong. Returns true if that changed a metric.
-    fn take_stock(&mut self, now: Micros) -> bool {
-        let apiservers = &mut self.apiservers;
-        let mut has_changes = apiservers.expire(now);
-        let finders = self.finders.iter_mut();
-        let missing = finders
-            .flat_map(|finder| finder.missing(apiservers))
-            .collect();
-        apiservers.show_missing(missing);
-        apiservers.limit_last_lines();
-        for apiserver in apiservers.by_name.values_mut() {
-            has_changes |= apiserver.report_problems();
-        }
-        has_changes
+    /// Every apiserver, and every audit log.
+    fn each(&self) -> impl Iterator<Item = &Apiserver> {
+        (self.apiservers.by_name.values()).chain(self.audit_logs.by_name.values())
     }
 
-    fn each(&self) -> impl Iterator<Item = &Apiserver> {
-        self.apiservers.by_name.values()
+    /// The labels that `limits.apiservers` leaves out.
+    fn ignored(&self) -> impl Iterator<Item = &String> {
+        let own = &self.apiservers.ignored;
+        let of_audit = self.audit_logs.ignored.keys();
+        own.keys()
+            .chain(of_audit.filter(|name| !own.contains_key(*name)))
     }
 
     pub(super) fn has_stream_backlog(&self) -> bool {
@@ -173,10 +184,8 @@ impl Follower {
     pub(super) fn reconfigure(&mut self, config: Config) {
         let now = time::now();
         self.own = with_own_gauges(config.store_with_values_of(&mut self.own, now));
-        for apiserver in self.apiservers.by_name.values_mut() {
-            apiserver.processor.reconfigure(&config, now);
-        }
-        self.apiservers.config = config;
+        self.audit_logs.reconfigure(config.clone(), now);
+        self.apiservers.reconfigure(config, now);
         self.revision += 1;
     }
 
@@ -186,18 +195,15 @@ impl Follower {
     }
 
     pub(super) fn encode(&mut self, encoder: &mut Encoder, extent: Extent) -> io::Result<Save> {
-        let apiservers = self.apiservers.by_name.iter_mut().map(|(name, apiserver)| {
-            (
-                &name[..],
-                apiserver.progress(),
-                &mut apiserver.processor.store,
-            )
-        });
-        encoder.encode(extent, apiservers, &mut self.own)
+        let own = (self.apiservers.by_name.iter_mut()).map(|(name, each)| (name.clone(), each));
+        let of_audit = self.audit_logs.by_name.iter_mut();
+        let all = own.chain(of_audit.map(|(name, each)| (format!("{name}{AUDIT_SUFFIX}"), each)));
+        let all = all.map(|(name, each)| (name, each.progress(), &mut each.processor.store));
+        encoder.encode(extent, all, &mut self.own)
     }
 
     pub(crate) fn status(&self) -> Vec<ApiserverStatus> {
-        self.each().map(Apiserver::status).collect()
+        audit::joined_status(&self.audit_logs, &self.apiservers)
     }
 
     pub(super) fn probes(&self) -> Vec<ProbeReport> {
@@ -213,7 +219,7 @@ impl Follower {
         store.set(
             Metric::ApiserversIgnored,
             &[],
-            self.apiservers.ignored.len() as f64,
+            self.ignored().count() as f64,
         );
         StoreView {
             apiserver: None,

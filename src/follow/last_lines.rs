@@ -11,14 +11,20 @@ const LINE_BYTES: usize = 400;
 const LINES_AT_HAND: usize = LINES_OF_A_DEATH + LINES_AFTER_DEATH as usize;
 pub(super) const BYTES_AT_HAND: usize = 48 * 1024;
 
-/// The latest bytes as they stood in the log, from the start of a line.
 #[derive(Default)]
-pub(super) struct LastLines(Vec<u8>);
+pub(super) struct LastLines {
+    /// The latest bytes as they stood in the log, from the start of a line.
+    bytes: Vec<u8>,
+    pub has_audit_events: bool,
+}
 
 impl LastLines {
     /// `bytes` were read before a restart, and may begin in the middle of a line.
     pub(super) fn resume(bytes: &[u8]) -> Self {
-        Self(latest_lines(bytes, LINES_AT_HAND).to_vec())
+        Self {
+            bytes: latest_lines(bytes, LINES_AT_HAND).to_vec(),
+            has_audit_events: false,
+        }
     }
 
     /// Serves the `runs` that want lines, now that `bytes` have been decoded up to the line before
@@ -35,27 +41,30 @@ impl LastLines {
         for run in runs.latest_first_mut() {
             let is_due = |span: &mut LineSpan| is_quiet || age(span.end) >= 0;
             if let Some(LineSpan { first, end }) = run.wanted_lines.take_if(is_due) {
-                let text = text.get_or_insert_with(|| [&self.0, bytes].concat());
+                let text = text.get_or_insert_with(|| [&self.bytes, bytes].concat());
                 let count = |line| usize::try_from(age(line)).unwrap_or(0);
-                run.last_lines = excerpt(text, first.map_or(usize::MAX, count), count(end));
+                let is_shown =
+                    |line: &&[u8]| !(self.has_audit_events && may_be_of_audit_event(line));
+                run.last_lines =
+                    excerpt(text, first.map_or(usize::MAX, count), count(end), is_shown);
             }
         }
         if !bytes.is_empty() {
             let own = latest_lines(bytes, LINES_AT_HAND);
             if own.len() < bytes.len() {
-                self.0.clear();
+                self.bytes.clear();
             }
-            let both = [&self.0, own].concat();
-            self.0 = latest_lines(&both, LINES_AT_HAND).to_vec();
+            let both = [&self.bytes, own].concat();
+            self.bytes = latest_lines(&both, LINES_AT_HAND).to_vec();
         }
         text.is_some()
     }
 
     /// The next bytes do not go on with an unfinished line.
     pub(super) fn end_line(&mut self) {
-        let unfinished = self.0.rsplit(|&byte| byte == b'\n').next();
+        let unfinished = self.bytes.rsplit(|&byte| byte == b'\n').next();
         if unfinished.is_some_and(|line| !line.is_empty()) {
-            self.0.push(b'\n');
+            self.bytes.push(b'\n');
         }
     }
 }
@@ -71,18 +80,34 @@ fn latest_lines(bytes: &[u8], count: usize) -> &[u8] {
 }
 
 /// Of the last `oldest` lines of `text`, those before the last `newest`.
-fn excerpt(text: &[u8], oldest: usize, newest: usize) -> Option<Excerpt> {
+fn excerpt(
+    text: &[u8],
+    oldest: usize,
+    newest: usize,
+    is_shown: impl Fn(&&[u8]) -> bool,
+) -> Option<Excerpt> {
     let lines = text
         .strip_suffix(b"\n")
         .unwrap_or(text)
         .rsplit(|&byte| byte == b'\n');
-    let lines = lines.take(oldest).skip(newest).take(LINES_OF_A_DEATH);
+    let lines = lines
+        .take(oldest)
+        .skip(newest)
+        .filter(is_shown)
+        .take(LINES_OF_A_DEATH);
     let mut lines: Vec<_> = lines
         .map(readable)
         .filter(|line| !line.is_empty())
         .collect();
     lines.reverse();
     (!lines.is_empty()).then(|| Excerpt::new(&lines.join("\n")))
+}
+
+/// Those hold people's names and bodies. A runtime or a journal splits a long one into pieces of 16 KiB or more.
+fn may_be_of_audit_event(line: &[u8]) -> bool {
+    line.len() >= 16 * 1024
+        || line.has_any(&["auditID", "stageTimestamp"])
+        || opened(line).is_some_and(|inner| inner.head.writer().is_stdout)
 }
 
 /// A JSON envelope's other fields would leave no room for the line itself.

@@ -31,7 +31,7 @@ impl LateRecorder<'_> {
 impl Observer for LateRecorder<'_> {
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         match event {
-            Event::Record(_) | Event::Signal { .. } | Event::Custom { .. } => {
+            Event::Record(_) | Event::Signal { .. } | Event::Request(_) | Event::Custom { .. } => {
                 self.recorder.observe(at, event)
             }
             // The recorder would take it for the latest start, and forget that one's version.

@@ -4,6 +4,7 @@
 //! lock, with a thread that reads and one that saves.
 
 mod apiserver;
+mod audit;
 mod follower;
 mod health;
 mod last_lines;

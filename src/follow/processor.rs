@@ -9,8 +9,8 @@ use crate::decode::NotALog;
 use crate::detect::{Presence, Sighting};
 use crate::input::{Arrival, Piece};
 use crate::metrics::{Metric, Recorder, Store};
-use crate::pipeline::{Pass, Pipeline};
-use crate::time::{Micros, SECOND};
+use crate::pipeline::{Pass, Pipeline, Wanted};
+use crate::time::{self, Micros, SECOND};
 
 /// After this long, what is unfinished is counted as it stands.
 const QUIET: Micros = 2 * SECOND;
@@ -77,6 +77,26 @@ impl LogProcessor {
     pub(super) fn reconfigure(&mut self, config: &Config, now: Micros) {
         self.store = config.store_with_values_of(&mut self.store, now);
         self.pipeline.decoder.set_line_limit(config.line_bytes);
+        self.hide_people(config);
+    }
+
+    /// An earlier configuration may have allowed names that `config` does not.
+    pub(super) fn hide_people(&mut self, config: &Config) {
+        if !config.series_limits.shows_people {
+            let runs = self.pipeline.lifecycle_mut().runs.latest_first_mut();
+            (runs.filter_map(|run| run.heaviest.as_mut()))
+                .for_each(|clients| clients.hide_people());
+        }
+    }
+
+    pub(super) fn is_audit_log(&self) -> bool {
+        self.pipeline.wanted == Wanted::AuditEvents
+    }
+
+    /// Of the latest record, or else of the latest audited request.
+    pub(super) fn last_time(&self) -> Option<Micros> {
+        let last_request = || Some(self.pipeline.audit().last_request?.min(time::now()));
+        self.pipeline.last_event_time().or_else(last_request)
     }
 
     /// An event that a wrong clock put in the future would keep its alert firing until then.
@@ -187,7 +207,11 @@ impl LogProcessor {
     }
 
     fn keep_last_lines(&mut self, bytes: &[u8], is_quiet: bool) -> bool {
+        if self.is_audit_log() {
+            return false;
+        }
         let next_line = self.pipeline.decoder.next_line();
+        self.last_lines.has_audit_events = self.pipeline.decoder.format().has_audit_events;
         let runs = &mut self.pipeline.lifecycle_mut().runs;
         self.last_lines.advance(bytes, runs, next_line, is_quiet)
     }
@@ -216,9 +240,20 @@ impl LogProcessor {
         let format = self.pipeline.decoder.format();
         let has_had_its_chance =
             || self.read_bytes() > if self.is_flushed { 0 } else { LONGEST_PREFACE };
-        let kind = format.not_a_log().unwrap_or(NotALog::OtherText);
-        (!format.has_records && (kind != NotALog::OtherText || has_had_its_chance()))
-            .then_some(kind)
+        let kind = match (
+            self.is_audit_log(),
+            format.has_records,
+            format.has_audit_events,
+        ) {
+            (true, _, true) | (false, true, _) => return None,
+            (true, true, _) => NotALog::MainLog,
+            // Events on standard output can fill a file while the apiserver has nothing to say.
+            (false, _, true) if !self.pipeline.audit().has_unmarked_events => return None,
+            (false, _, true) => NotALog::AuditLog,
+            _ => format.not_a_log().unwrap_or(NotALog::OtherText),
+        };
+        let is_certain = !matches!(kind, NotALog::OtherText | NotALog::MainLog);
+        (is_certain || has_had_its_chance()).then_some(kind)
     }
 
     /// How long ago the latest bytes were read.

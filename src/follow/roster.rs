@@ -1,4 +1,4 @@
-//! The live apiservers by name: taking them in, within the limit, and letting them go.
+//! The live apiservers, or their audit logs, by name: taking them in, within the limit, and letting them go.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -9,9 +9,9 @@ use super::apiserver::Apiserver;
 use super::processor::Parcel;
 use crate::clock::Calendar;
 use crate::config::Config;
-use crate::input::{Piece, Problem, Roster, Sources};
+use crate::input::{Finder, Piece, Problem, Roster, Sources};
 use crate::metrics::Store;
-use crate::pipeline::{has_records, instance_label};
+use crate::pipeline::{Wanted, has_records, instance_label};
 use crate::state::Progress;
 use crate::time::{self, Micros};
 
@@ -25,15 +25,19 @@ pub(super) struct Apiservers {
     pub by_name: BTreeMap<String, Apiserver>,
     /// The apiservers that the limit leaves out, each until the first search after its time.
     pub ignored: BTreeMap<String, Instant>,
+    pub finders: Vec<Box<dyn Finder>>,
+    wanted: Wanted,
     zone: TimeZone,
 }
 
 impl Apiservers {
-    pub(super) fn new(config: Config, zone: TimeZone) -> Self {
+    pub(super) fn new(config: Config, zone: TimeZone, wanted: Wanted) -> Self {
         Self {
             config,
             by_name: BTreeMap::new(),
             ignored: BTreeMap::new(),
+            finders: Vec::new(),
+            wanted,
             zone,
         }
     }
@@ -43,8 +47,37 @@ impl Apiservers {
         self.by_name.entry(name.to_owned()).or_insert_with(|| {
             let saved = saved.unwrap_or_else(|| (Progress::default(), self.config.new_store()));
             let calendar = Calendar::new(self.zone.clone(), None);
-            Apiserver::resume(name.to_owned(), saved, &self.config, calendar)
+            Apiserver::resume(name.to_owned(), saved, &self.config, calendar, self.wanted)
         })
+    }
+
+    pub(super) fn search(&mut self, now: Instant) {
+        self.ignored.retain(|_, until| *until > now);
+        let mut finders = std::mem::take(&mut self.finders);
+        finders.iter_mut().for_each(|finder| finder.search(self));
+        self.finders = finders;
+    }
+
+    /// Notes what has expired and what is wrong. Returns true if that changed a metric.
+    pub(super) fn take_stock(&mut self, now: Micros) -> bool {
+        let mut has_changes = self.expire(now);
+        let mut finders = std::mem::take(&mut self.finders);
+        let missing = (finders.iter_mut().flat_map(|finder| finder.missing(self))).collect();
+        self.finders = finders;
+        self.show_missing(missing);
+        self.limit_last_lines();
+        for apiserver in self.by_name.values_mut() {
+            has_changes |= apiserver.report_problems();
+        }
+        has_changes
+    }
+
+    /// Keeps the values of every metric that the new configuration still has.
+    pub(super) fn reconfigure(&mut self, config: Config, now: Micros) {
+        for apiserver in self.by_name.values_mut() {
+            apiserver.processor.reconfigure(&config, now);
+        }
+        self.config = config;
     }
 
     /// At the limit, a live apiserver takes the place of the one that has been gone longest.
@@ -125,7 +158,7 @@ impl Apiservers {
     }
 
     /// Forgets those whose sources have been gone for long. Returns true if there were any.
-    pub(super) fn expire(&mut self, now: Micros) -> bool {
+    fn expire(&mut self, now: Micros) -> bool {
         let (count, expiry) = (self.by_name.len(), self.config.apiserver_expiry);
         self.by_name.retain(|_, apiserver| {
             apiserver
@@ -138,7 +171,7 @@ impl Apiservers {
     }
 
     /// Shares the room for the last lines of runs. Each apiserver keeps at least its latest.
-    pub(super) fn limit_last_lines(&mut self) {
+    fn limit_last_lines(&mut self) {
         let share = LAST_LINES_BYTES / self.by_name.len().max(1);
         for apiserver in self.by_name.values_mut() {
             let mut taken = 0;
@@ -152,7 +185,7 @@ impl Apiservers {
     }
 
     /// Shows each source that is missing as an apiserver of its own, for as long as that lasts.
-    pub(super) fn show_missing(&mut self, missing: Vec<(String, Problem)>) {
+    fn show_missing(&mut self, missing: Vec<(String, Problem)>) {
         (self.by_name.values_mut()).for_each(|apiserver| apiserver.missing = None);
         for (name, problem) in missing {
             self.entry(&name, None).missing = Some(problem);

@@ -3,12 +3,16 @@
 use crate::advice::Advice;
 use crate::detect::{Runs, Standing};
 use crate::input::SourceStatus;
-use crate::metrics::StoreView;
+use crate::metrics::{Metric, StoreView};
 use crate::time::Micros;
 use crate::witness::ProbeStatus;
 
 pub(crate) struct ApiserverStatus {
     pub name: String,
+    /// It is an audit log, so nothing is known of runs or of the state.
+    pub is_audit_log: bool,
+    /// The audit log of the same name, whose counts are among `metrics` too.
+    pub audit_log: Option<Box<Self>>,
     pub sources: SourceStatus,
     /// A stream is still giving entries from before the exporter started.
     pub has_stream_backlog: bool,
@@ -23,6 +27,34 @@ pub(crate) struct ApiserverStatus {
     /// It is a pod whose cgroup cannot be found, so an OOM kill would go unseen.
     pub lacks_cgroup: bool,
     pub metrics: StoreView,
+}
+
+impl ApiserverStatus {
+    /// Itself, and then its audit log.
+    pub(crate) fn logs(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(self.audit_log.as_deref())
+    }
+
+    pub(super) fn join(&mut self, audit_log: Self) {
+        self.metrics.store.absorb(&audit_log.metrics.store);
+        self.audit_log = Some(Box::new(audit_log));
+        self.show_sources();
+    }
+
+    pub(super) fn show_sources(&mut self) {
+        let sum = |of: fn(&SourceStatus) -> f64| self.logs().map(|log| of(&log.sources)).sum();
+        let gauges = [
+            (Metric::FilesOpen, sum(|sources| sources.open as f64)),
+            (
+                Metric::FilesUnreadable,
+                sum(|sources| sources.problems.len() as f64),
+            ),
+            (Metric::LagBytes, sum(|sources| sources.unread_bytes as f64)),
+        ];
+        for (gauge, value) in gauges {
+            self.metrics.store.set(gauge, &[], value);
+        }
+    }
 }
 
 pub(crate) struct ProbeReport {

@@ -63,7 +63,7 @@ fn a_source_of_any_kind_can_appear_and_expire_while_running() {
         Follower::new(Inputs::default(), TimeZone::UTC, config, None),
         Mailbox::default(),
     );
-    follower.finders.push(Box::new(mailbox.clone()));
+    follower.apiservers.finders.push(Box::new(mailbox.clone()));
     let mut deaths_become = |expected: &[u64]| {
         let is_reached = (0..1000).any(|_| {
             std::thread::sleep(std::time::Duration::from_millis(10));

@@ -33,12 +33,22 @@ pub(crate) use wake::{Doorbell, Waker};
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
     pub patterns: Vec<Pattern>,
+    pub audit_patterns: Vec<Pattern>,
     pub journal_units: Vec<String>,
     /// Lines that are already there set gauges but no counters.
     pub starts_at_end: bool,
 }
 
 impl Inputs {
+    /// The audit logs, as the inputs of a roster of their own.
+    pub(crate) fn of_audit(&self) -> Self {
+        Self {
+            patterns: self.audit_patterns.clone(),
+            starts_at_end: self.starts_at_end,
+            ..Self::default()
+        }
+    }
+
     /// Sources with a thread of their own ring `doorbell` when they have something.
     pub(crate) fn finders(self, doorbell: &Doorbell) -> Vec<Box<dyn Finder>> {
         let mut finders: Vec<Box<dyn Finder>> = Vec::new();

@@ -1,10 +1,10 @@
 //! The metrics of runs, of reading and of the exporter itself. Those of signals follow from the
 //! catalog in `detect/signals`. `docs/metrics.md` is generated from both.
 
-use super::declaration::Kind::{self, Counter, Gauge, Histogram};
+use super::declaration::Kind::{self, Counter, Gauge, Histogram, Time};
 use super::declaration::{Label, Scope, Values};
 use crate::decode::Level;
-use crate::detect::{FatalReason, GatedSignal, Milestone, State};
+use crate::detect::{AuditCause, FatalReason, GatedSignal, Milestone, State};
 use crate::labels::ProblemKind;
 
 pub(super) struct BuiltIn {
@@ -41,6 +41,10 @@ macro_rules! metrics {
 }
 
 const FATAL_REASON: Label = Label::of::<FatalReason>("reason");
+pub(super) const USER: Label = Label::open("user");
+const USER_AGENT: Label = Label::open("user_agent");
+const VERB: Label = Label::open("verb");
+const RESOURCE: Label = Label::open("resource");
 
 metrics! {
     Log {
@@ -70,6 +74,22 @@ metrics! {
         StateSince: Gauge, "state_since_timestamp_seconds", [], "Unix time at which the present state began.";
         FailingCheck: Gauge, "failing_check", [Label::bounded("check")], "1 for each /readyz check that fails now, from the probe or the log.";
         CertificateExpiry: Gauge, "serving_certificate_expiry_timestamp_seconds", [], "Unix time at which the certificate in the probe's latest handshake expires.";
+    }
+    Audit {
+        AuditRequests: Counter, "audit_requests_total", [USER, USER_AGENT, VERB, RESOURCE, Label::bounded("code")],
+            "Requests in the audit log, each when it ends. Like all audit metrics, it lacks those that the audit policy leaves out.";
+        AuditRequestTime: Time, "audit_request_seconds_total", [USER, USER_AGENT, VERB, RESOURCE],
+            "Time from receiving each audited request until its end. Watches and streams are left out.";
+        AuditSlowRequests: Counter, "audit_slow_requests_total", [USER, USER_AGENT, VERB, RESOURCE, Label::of::<AuditCause>("cause")],
+            "Audited requests that took over 500 ms, by the annotated part that took more than half. A write that waits for etcd has the cause unknown.";
+        AuditEtcdTime: Histogram, "audit_etcd_duration_seconds", [VERB, RESOURCE],
+            "Time that a request over 500 ms spent in etcd. The apiserver does not annotate the time of a create, an update or a patch. See also apiserver_log_audit_latency_visible.";
+        AuditUnauthorized: Counter, "audit_unauthorized_requests_total", [Label::open("subnet"), Label::bounded("network"), USER_AGENT],
+            "Audited requests that were answered with 401, by the address of their connection.";
+        AuditDeprecated: Counter, "audit_deprecated_requests_total", [USER, USER_AGENT, RESOURCE, Label::open("removed_release")],
+            "Audited requests for a deprecated API. The release is unknown if no removal is planned.";
+        AuditLatencyVisible: Gauge, "audit_latency_visible", [],
+            "1 if the latest slow request in the audit log had latency annotations, 0 if it had none, absent before the first. At 0 no etcd time is measured, and every cause is unknown.";
     }
     Limits {
         TruncatedLines: Counter, "truncated_lines_total", [], "Lines and multi-line records that were cut at the length limit, and broken entries of a JSON document.";

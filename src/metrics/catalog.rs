@@ -18,7 +18,7 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     pub(crate) fn new(trace_bounds: &[f64], ready_bounds: &[f64], rules: Vec<Declaration>) -> Self {
-        let mut declarations = built_in(ready_bounds);
+        let mut declarations = built_in(trace_bounds, ready_bounds);
         let mut signals = Vec::new();
         for &signal in Signal::ALL {
             signals.push(declarations.len());
@@ -67,11 +67,11 @@ pub(crate) fn labels_of(signal: Signal) -> Vec<Label> {
     signal.labels().into_iter().flat_map(expand).collect()
 }
 
-fn built_in(ready_bounds: &[f64]) -> Vec<Declaration> {
+fn built_in(trace_bounds: &[f64], ready_bounds: &[f64]) -> Vec<Declaration> {
     let advice = Advice::general();
     let declarations = BUILT_IN.iter().map(|metric| Declaration {
         name: match metric.scope {
-            Scope::Log | Scope::State => format!("{PREFIX}{}", metric.name),
+            Scope::Log | Scope::State | Scope::Audit => format!("{PREFIX}{}", metric.name),
             _ => format!("{EXPORTER_PREFIX}{}", metric.name),
         },
         help: metric.help.replace("{advice}", &advice),
@@ -79,6 +79,7 @@ fn built_in(ready_bounds: &[f64]) -> Vec<Declaration> {
         kind: metric.kind,
         labels: metric.labels.to_vec(),
         bounds: match metric.kind {
+            Kind::Histogram if metric.scope == Scope::Audit => trace_bounds.to_vec(),
             Kind::Histogram => ready_bounds.to_vec(),
             _ => Vec::new(),
         },

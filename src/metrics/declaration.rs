@@ -13,6 +13,8 @@ pub(crate) enum Scope {
     Log,
     /// How an apiserver stands now, by its log and by the probe.
     State,
+    /// What its audit log has.
+    Audit,
     /// What the limits cut from an apiserver's log.
     Limits,
     /// The following of an apiserver's files.
@@ -25,7 +27,7 @@ pub(crate) enum Scope {
 pub(crate) enum Values {
     /// Taken from the log, so the series limit applies.
     Open,
-    /// Taken from the configuration or the exporter.
+    /// Taken from the configuration or the exporter, or checked to be one of a few.
     Bounded,
     /// Bounded where it is made. A series that has no value lacks the label.
     Optional,
@@ -64,6 +66,8 @@ impl Label {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     Counter,
+    /// A counter of seconds. Its series count microseconds.
+    Time,
     Gauge,
     Histogram,
 }
@@ -71,7 +75,7 @@ pub(crate) enum Kind {
 impl Kind {
     pub(crate) fn as_str(self) -> &'static str {
         match self {
-            Self::Counter => "counter",
+            Self::Counter | Self::Time => "counter",
             Self::Gauge => "gauge",
             Self::Histogram => "histogram",
         }

@@ -128,7 +128,7 @@ impl Collector for StoreCollector {
                 continue;
             }
             let kind = match declaration.kind {
-                Kind::Counter => MetricType::Counter,
+                Kind::Counter | Kind::Time => MetricType::Counter,
                 Kind::Gauge => MetricType::Gauge,
                 Kind::Histogram => MetricType::Histogram,
             };
@@ -160,6 +160,7 @@ fn encode_series(
 ) -> fmt::Result {
     match declaration.kind {
         Kind::Counter => encoder.encode_counter::<NoLabelSet, _, u64>(&series.count, None),
+        Kind::Time => encoder.encode_counter::<NoLabelSet, _, f64>(&series.seconds(), None),
         Kind::Gauge => encoder.encode_gauge(&series.value),
         Kind::Histogram => {
             let beyond = series

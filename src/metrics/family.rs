@@ -8,10 +8,8 @@ use super::key::{Key, Labels};
 use super::series::Series;
 use super::table::Table;
 use crate::detect::MOST_LABELS;
-use crate::labels::label_text;
+use crate::labels::{OVERFLOW, label_text};
 use crate::time::{MINUTE, Micros};
-
-const OVERFLOW: &str = "__overflow__";
 
 /// Bounds on what a log can make the exporter keep.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +18,8 @@ pub(crate) struct SeriesLimits {
     pub series_per_metric: usize,
     /// At the series limit, series idle for this long make room. `None` keeps them all.
     pub idle: Option<Micros>,
+    /// Whether a `user` label may hold a person's name.
+    pub shows_people: bool,
 }
 
 /// What the limits did to an event's labels.

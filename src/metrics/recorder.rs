@@ -6,8 +6,8 @@ use super::built_in::Metric;
 use super::store::Store;
 use super::subnets::Subnets;
 use crate::detect::{
-    Death, Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase, Run, RunChange,
-    Signal, Standing, State, Value,
+    Death, Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase, Request, Run,
+    RunChange, Signal, Standing, State, Value, shown_user,
 };
 use crate::labels::{LabelValue, one_line};
 use crate::time::{Micros, seconds};
@@ -37,6 +37,7 @@ impl Observer for Recorder<'_> {
             ),
             Event::Run(change, run) => self.record_run(change, run),
             Event::State(standing) => self.store.show(standing),
+            Event::Request(request) => self.record_request(request),
             Event::Custom {
                 rule,
                 labels,
@@ -120,6 +121,43 @@ impl Recorder<'_> {
             let labels = || [network(), word.as_bytes()];
             let last = self.store.aliased(gauge, Some(alias(0)), labels);
             last.raise(seconds(at));
+        }
+    }
+
+    #[inline(never)]
+    fn record_request(&mut self, request: &Request) {
+        if let Some(is_visible) = request.shows_latency {
+            (self.store).set(Metric::AuditLatencyVisible, &[], is_visible.into());
+        }
+        if !self.is_counting {
+            return;
+        }
+        let user = shown_user(request.user, self.store.shows_people());
+        let (agent, verb, resource) = (
+            request.user_agent,
+            request.verb.as_bytes(),
+            request.resource,
+        );
+        let with = |last| [user, agent, verb, resource, last];
+        self.count(Metric::AuditRequests, &with(request.code));
+        if let Some(duration) = request.duration {
+            let labels = [user, agent, verb, resource];
+            (self.store).add(Metric::AuditRequestTime, &labels, duration.unsigned_abs());
+        }
+        if let Some(cause) = request.cause {
+            self.count(Metric::AuditSlowRequests, &with(cause.as_bytes()));
+        }
+        if let Some(etcd) = request.etcd {
+            self.measure(Metric::AuditEtcdTime, &[verb, resource], etcd as f64);
+        }
+        if request.is_unauthorized() {
+            let values = [Value::Peer(request.peer), Value::Name(agent)];
+            (self.subnets).with_texts(&values, true, |labels| {
+                self.count(Metric::AuditUnauthorized, labels)
+            });
+        }
+        if let Some(release) = request.removed_release {
+            self.count(Metric::AuditDeprecated, &[user, agent, resource, release]);
         }
     }
 

@@ -33,6 +33,7 @@ fn the_reference_page_lists_every_metric() {
     for (title, scopes) in [
         ("How the apiserver stands now", Scope::State..=Scope::State),
         ("What the apiserver logged", Scope::Log..=Scope::Log),
+        ("What its audit log has", Scope::Audit..=Scope::Audit),
         (
             "The exporter's health, for each apiserver",
             Scope::Limits..=Scope::Reader,

@@ -55,6 +55,19 @@ impl Series {
         }
     }
 
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.add(other.count);
+        self.value += other.value;
+        for (own, other) in self.buckets.iter_mut().zip(&other.buckets) {
+            *own = own.saturating_add(*other);
+        }
+    }
+
+    /// Of a counter of time.
+    pub(crate) fn seconds(&self) -> f64 {
+        self.count as f64 / 1e6
+    }
+
     pub(crate) fn sum(&self) -> f64 {
         self.value / 1e6
     }

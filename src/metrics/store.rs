@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::built_in::Metric;
+use super::built_in::{Metric, USER};
 use super::catalog::Catalog;
-use super::declaration::{Declaration, Kind};
+use super::declaration::{Declaration, Kind, Scope};
 use super::family::{Family, SeriesLimits};
 use super::series::Series;
 use super::table::Alias;
 use super::transfer::{self, Exported, Extent};
+use crate::detect::is_a_persons;
 use crate::time::{Micros, seconds};
 
 #[derive(Clone, Debug)]
@@ -39,6 +40,10 @@ impl Store {
 
     pub(crate) fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    pub(super) fn shows_people(&self) -> bool {
+        self.limits.shows_people
     }
 
     /// Finds a series, or makes it within the limits.
@@ -148,6 +153,18 @@ impl Store {
         series.retain(|key, _| key.values().next() != Some(value));
     }
 
+    /// Adds the counts of the same apiserver's audit log, and takes its audit gauges.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let families = self.families.iter_mut().zip(&other.families);
+        for (declared, (own, other)) in self.catalog.declarations().iter().zip(families) {
+            match (declared.scope, declared.kind) {
+                (Scope::Audit, Kind::Gauge) if other.series.len() > 0 => *own = other.clone(),
+                (Scope::Log | Scope::State, _) | (_, Kind::Gauge) => {}
+                _ => own.series.absorb(&other.series),
+            }
+        }
+    }
+
     /// A metric's series with their label values, sorted. `metric` indexes the catalog.
     pub(crate) fn all(&self, metric: impl Into<usize>) -> Vec<(Vec<&str>, &Series)> {
         self.families[metric.into()].series.sorted().collect()
@@ -161,11 +178,17 @@ impl Store {
             .sum()
     }
 
+    /// The greatest value among a gauge's series.
+    pub(crate) fn gauge(&self, metric: Metric) -> Option<f64> {
+        let all = self.all(metric).into_iter();
+        all.map(|(_, series)| series.value).reduce(f64::max)
+    }
+
     /// The most lines that its exposition can have, apart from comments.
     pub(super) fn lines(&self) -> usize {
         let lines = |(declaration, family): (&Declaration, &Family)| match declaration.kind {
             Kind::Histogram => family.series.len() * (declaration.bounds.len() + 3),
-            Kind::Counter | Kind::Gauge => family.series.len(),
+            Kind::Counter | Kind::Time | Kind::Gauge => family.series.len(),
         };
         self.catalog
             .declarations()
@@ -188,9 +211,16 @@ impl Store {
     }
 
     /// Takes over a metric's values, if there still is one with the same name and labels.
-    pub(crate) fn import(&mut self, metric: Exported) {
+    pub(crate) fn import(&mut self, mut metric: Exported) {
         let mut known = self.catalog.declarations().iter().zip(&mut self.families);
         if let Some((declared, family)) = known.find(|(known, _)| known.name == metric.name) {
+            // An earlier configuration may have allowed names that this one does not.
+            let has_users =
+                declared.scope == Scope::Audit && declared.labels.first() == Some(&USER);
+            if has_users && !self.limits.shows_people {
+                let is_named = |user: &String| is_a_persons(user.as_bytes());
+                (metric.series).retain(|(values, _)| !values.first().is_some_and(is_named));
+            }
             transfer::import(metric, declared, family, self.now);
         }
     }

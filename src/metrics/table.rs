@@ -96,6 +96,19 @@ impl Table {
         self.series.truncate(kept);
     }
 
+    /// Adds the counts of `other`, which has the same buckets.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        if self.series.is_empty() {
+            return self.clone_from(other);
+        }
+        for (key, series) in other.index.keys.iter().zip(&other.series) {
+            match self.index.keys.get_index_of(key) {
+                Some(place) => self.at(place).absorb(series),
+                None => _ = self.insert(key.clone(), series.clone()),
+            }
+        }
+    }
+
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Key, &mut Series)> {
         self.index.keys.iter().zip(&mut self.series)
     }

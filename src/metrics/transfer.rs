@@ -36,8 +36,8 @@ pub(super) fn export(
     for (key, own) in family.series.iter_mut() {
         let is_worth_keeping = match declared.kind {
             // The other gauges describe the present.
-            Kind::Gauge => declared.scope == Scope::Log,
-            Kind::Counter | Kind::Histogram => own.count > 0,
+            Kind::Gauge => matches!(declared.scope, Scope::Log | Scope::Audit),
+            Kind::Counter | Kind::Time | Kind::Histogram => own.count > 0,
         };
         if is_worth_keeping && (extent == Extent::Whole || own.saved != Saved::Current) {
             own.saved = Saved::Current;

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::bytes::{Text, printable};
 use crate::decode::otlp::{self, Fault, Line, Message, Reading};
-use crate::labels::LabelValue;
+use crate::labels::{AUDIT_SUFFIX, LabelValue};
 
 /// Also after decompression.
 pub(crate) const LARGEST_BODY: usize = 8 << 20;
@@ -40,7 +40,8 @@ pub(crate) enum Refusal {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Heading {
-    /// The `apiserver` label.
+    /// The `apiserver` label. Audit events have [`AUDIT_SUFFIX`] after it: they come by another way, so
+    /// they must not make the apiserver's own lines late.
     pub name: String,
     pub provider: String,
     /// Of all its lines and their times, so a retry has the same.
@@ -131,6 +132,7 @@ pub(crate) fn sort_out(
             Reading::Line(line) => {
                 name.clear();
                 line.write_name(&mut name);
+                name.extend(AUDIT_SUFFIX.bytes().filter(|_| line.is_audit_event));
                 let at = (batches.get_index_of(&name))
                     .unwrap_or_else(|| batches.insert_full(name.clone(), begin(&name, line)).0);
                 add(line, now, &mut batches[at], entries);
@@ -161,12 +163,17 @@ fn message(body: &[u8], is_json: bool) -> Result<Message<'_>, Refusal> {
 }
 
 fn begin(name: &[u8], first: &Line) -> Batch {
+    let suffix = if first.is_audit_event {
+        AUDIT_SUFFIX
+    } else {
+        ""
+    };
+    let label = match &name[..name.len() - suffix.len()] {
+        [] => UNNAMED.to_owned(),
+        label => printable(&label.lossy()),
+    };
     let heading = Heading {
-        name: printable(&if name.is_empty() {
-            UNNAMED.into()
-        } else {
-            name.lossy()
-        }),
+        name: label + suffix,
         provider: first.provider.as_str().to_owned(),
         fingerprint: xxh3_64(name),
         times: (0, 0, first.observed),

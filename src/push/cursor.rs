@@ -15,7 +15,7 @@ const PERIOD: Micros = 15 * MINUTE;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Progress {
-    /// The `apiserver` label.
+    /// As in the headings of its batches.
     pub name: String,
     pub provider: String,
     /// The position of the latest batch that was taken. Those up to it are read, unless they are `unread`.

@@ -9,10 +9,13 @@ use super::cursor::Progress;
 use super::mailroom::{Dropped, Mailroom};
 use super::source::Pushed;
 use crate::input::{Finder, Roster};
+use crate::labels::AUDIT_SUFFIX;
 
 pub(super) struct PushFinder {
     pub mailroom: Arc<Mutex<Mailroom>>,
     pub window: Duration,
+    /// Whether it finds audit events, or all other lines.
+    pub is_for_audit: bool,
 }
 
 impl Finder for PushFinder {
@@ -25,7 +28,11 @@ impl Finder for PushFinder {
         }
         let names: Vec<_> = self.mailroom.lock().arrivals.keys().cloned().collect();
         for name in names {
-            let Some(sources) = roster.admit_instance(&name) else {
+            let label = name.strip_suffix(AUDIT_SUFFIX);
+            if label.is_some() != self.is_for_audit {
+                continue;
+            }
+            let Some(sources) = roster.admit_instance(label.unwrap_or(&name)) else {
                 let mut mailroom = self.mailroom.lock();
                 for batch in mailroom.arrivals.remove(&name).unwrap_or_default() {
                     mailroom.count_dropped(Dropped::ApiserverLimit, batch.heading.lines);

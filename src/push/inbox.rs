@@ -98,10 +98,11 @@ impl Inbox {
         })
     }
 
-    pub(crate) fn finder(&self) -> Box<dyn Finder> {
+    pub(crate) fn finder(&self, is_for_audit: bool) -> Box<dyn Finder> {
         Box::new(PushFinder {
             mailroom: Arc::clone(&self.mailroom),
             window: self.window,
+            is_for_audit,
         })
     }
 

@@ -9,6 +9,7 @@ use super::cursor::Progress;
 use super::mailroom::Mailroom;
 use super::waiting::Waiting;
 use crate::input::{Arrival, Cursor, Delivery, Look, Piece, Source, SourceStatus, Turn};
+use crate::labels::AUDIT_SUFFIX;
 use crate::time::{Micros, SECOND};
 
 /// After a failure, the Collector waits up to about this long before it sends the next batch.
@@ -104,10 +105,11 @@ impl Source for Pushed {
             let step = self.waiting.step(budget, &mut buffer, &mut |time, entry| {
                 let delay = turn.now - (time / 1000).cast_signed();
                 delays.note(delay.max(0), turn.now);
-                let is_late = time < *read_until;
+                // Audit events count the same in any order.
+                let is_late = time < *read_until && !name.ends_with(AUDIT_SUFFIX);
                 // A line from a clock that is ahead must not make all that follow it late.
                 if !is_late && delay >= 0 {
-                    *read_until = time;
+                    *read_until = time.max(*read_until);
                 }
                 lines.add(
                     entry,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
+use super::bodies::without_bodies;
 use super::lines::{Line, PartialLine};
 use super::paste;
 use crate::bytes::{Text, pattern};
@@ -23,6 +24,8 @@ const LONG_PAYLOAD: usize = 128 << 10;
 const PAYLOAD_START: &str = r#"\{\s*"(?:resourceLogs|messageType|owner|logEvents)""#;
 /// `kubectl cluster-info dump` begins with one, and goes on with lines.
 const KUBERNETES_OBJECT: &[&str] = &["{\"kind\"", "{\"apiVersion\"", "{\"metadata\""];
+/// An audit event is one too, as `jq` prints it with and without `-S`.
+const AUDIT_EVENT: &[&str] = &[r#"{"kind":"Event""#, r#"{"apiVersion":"audit"#];
 
 fn is_payload(start: &[u8]) -> bool {
     static START: Lazy<Regex> = Lazy::new(|| pattern(&format!("^{PAYLOAD_START}")));
@@ -51,7 +54,8 @@ pub(super) fn is_document(start: &[u8]) -> bool {
     compact.retain(|byte| !byte.is_ascii_whitespace());
     let is_indented = start.begins_any(&["{\n", "{\r\n"]) && compact.begins("{\"");
     compact.begins("[{\"")
-        || is_indented && !compact.begins_any(KUBERNETES_OBJECT)
+        || is_indented
+            && (!compact.begins_any(KUBERNETES_OBJECT) || compact.begins_any(AUDIT_EVENT))
         || is_payload(start)
         || start.begins("{") && start_of_entries(start).is_some()
 }
@@ -70,6 +74,7 @@ pub(super) fn split(
         return pending.bytes.extend_from_slice(bytes);
     }
     let text = [&pending.bytes, bytes].concat();
+    let text = without_bodies(&text);
     // Only the bounds of entries are wanted here, so the parser is not shown what a paste has added.
     let masked = paste::blanked(&text);
     let mut rest = &masked[..];

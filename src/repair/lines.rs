@@ -1,5 +1,8 @@
 //! Cuts a byte stream into lines of bounded length.
 
+use std::borrow::Cow;
+
+use super::bodies::without_bodies;
 use crate::bytes::recycle;
 
 /// The beginning of a line whose end has not arrived.
@@ -43,10 +46,14 @@ impl PartialLine {
             // A file that is truncated under a writer without O_APPEND begins with a hole.
             piece = &piece[piece.iter().take_while(|&&byte| byte == 0).count()..];
         }
-        let room = limit.saturating_sub(self.bytes.len());
-        let is_cut = piece.len() > room;
-        self.bytes
-            .extend_from_slice(&piece[..piece.len().min(room)]);
+        self.bytes.extend_from_slice(piece);
+        if self.bytes.len() > limit
+            && let Cow::Owned(shorter) = without_bodies(&self.bytes)
+        {
+            self.bytes = shorter;
+        }
+        let is_cut = self.bytes.len() > limit;
+        self.bytes.truncate(limit);
         if ends || is_cut {
             take(Line {
                 text: &self.bytes,

@@ -2,6 +2,7 @@
 //!
 //! [`paste`] mends what shows only once a line's envelopes are off, so the decoder calls it.
 
+mod bodies;
 mod csv;
 mod document;
 mod encoding;
@@ -9,6 +10,7 @@ mod framer;
 mod lines;
 pub(crate) mod paste;
 
+pub(crate) use bodies::without_bodies;
 pub(crate) use document::LONGEST_PAYLOAD;
 pub(crate) use encoding::{Transcoder, to_utf8};
 pub(crate) use framer::{Framer, FramerState, Layout, LineReader};

@@ -167,6 +167,13 @@ impl Memory {
             _ = writeln!(text, "  {}", screen.paint(tone, &story));
             let words = self.message(run).or_else(|| run.death()?.detail());
             text.extend(words.map(|words| format!("    {}\n", printable(words))));
+            if let Some(heaviest) = &run.heaviest {
+                let Period { first, last } = heaviest.period;
+                let (first, last) = (screen.time(first, "%T"), screen.time(last, "%T"));
+                _ = writeln!(text, "    Heaviest clients from {first} to {last}:");
+                let clients = heaviest.clients.iter().map(run_words::load_of);
+                text.extend(clients.map(|client| format!("      {client}\n")));
+            }
         }
         for run in runs.iter().rev() {
             if let Some(lines) = self.last_lines(run) {

@@ -10,8 +10,9 @@ mod window;
 mod words;
 
 pub(crate) use backfill::{History, Sampler};
-pub(crate) use incident::{LogFacts, Summarizer, json, text};
+pub(crate) use incident::{LogFacts, Summarizer, Summary, json, text};
 pub(crate) use memory::{Memory, Remembered};
+pub(crate) use run_words::LATENCY_HIDDEN;
 pub(crate) use screen::Screen;
 pub(crate) use status::{Note, Overview};
 pub(crate) use window::Window;

@@ -1,12 +1,14 @@
 //! A run as a person reads it, in a report or on the status page.
 
 use super::screen::Tone;
-use super::words::duration;
-use crate::detect::{Milestone, Phase, Run, State};
-use crate::labels::{LabelValue, one_line};
+use super::words::{counted, duration};
+use crate::bytes::printable;
+use crate::detect::{Client, Milestone, Phase, Run, State};
+use crate::labels::{LabelValue, UNKNOWN, one_line};
 use crate::time::Micros;
 
 pub(super) const VERSION_BYTES: usize = 64;
+pub(crate) const LATENCY_HIDDEN: &str = "slow requests in the audit log have no latency annotations, as before Kubernetes 1.24 and in 1.34.3, so they have no cause and no etcd time";
 
 pub(super) fn time_to_ready(run: &Run) -> String {
     match run.time_to(Milestone::Ready) {
@@ -48,6 +50,23 @@ pub(super) fn story(run: &Run, time: impl Fn(Micros) -> String) -> (Tone, String
         None => ending,
     });
     (tone, parts.join(", "))
+}
+
+pub(super) fn client(user: &str, user_agent: &str) -> String {
+    match user_agent {
+        UNKNOWN => user.to_owned(),
+        _ => format!("{user} ({user_agent})"),
+    }
+}
+
+/// One of the heaviest clients before a death. The figures come first, since a long name may be cut.
+pub(super) fn load_of(own: &Client) -> String {
+    let bound = if own.is_exact { "" } else { "at least " };
+    let (time, requests) = (duration(own.time), counted(own.requests, "request"));
+    printable(&format!(
+        "{bound}{time} in {requests}: {}",
+        client(&own.user, &own.user_agent)
+    ))
 }
 
 pub(super) fn tone_of(state: State) -> Tone {

@@ -63,7 +63,7 @@ impl Encoder {
     pub(crate) fn encode<'a>(
         &mut self,
         extent: Extent,
-        apiservers: impl Iterator<Item = (&'a str, Progress, &'a mut Store)>,
+        apiservers: impl Iterator<Item = (impl AsRef<str>, Progress, &'a mut Store)>,
         own: &mut Store,
     ) -> io::Result<Save> {
         let mut earlier = std::mem::take(&mut self.saved);
@@ -75,6 +75,7 @@ impl Encoder {
             false => Extent::Whole,
         };
         for (name, mut progress, store) in apiservers {
+            let name = name.as_ref();
             let runs = progress.lifecycle_mut().runs.latest_first();
             let excerpts: Vec<_> = runs.filter_map(|run| run.last_lines.clone()).collect();
             let progress = to_raw_value(&schema::Progress::from(progress))?;

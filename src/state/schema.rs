@@ -4,7 +4,7 @@
 //! or given another meaning. A missing field has its default. An unknown field or word is passed
 //! over, so that a rollback keeps the state too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,8 @@ pub(super) struct Metric {
 /// A count, a gauge's value or a sum in millionths, and a histogram's buckets.
 pub(super) type Values = (u64, f64, Vec<u64>);
 
-/// All that is saved of one apiserver, apart from its metrics.
+/// All that is saved of one apiserver, apart from its metrics. Its audit log has an entry of its own, under
+/// the label with `\taudit` after it.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Progress {
@@ -46,6 +47,18 @@ pub(super) struct Progress {
     pub lone_parts: Vec<LonePart>,
     pub standing: Standing,
     pub outside: Outside,
+    pub audit: Audit,
+}
+
+/// What the audit events so far have shown.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Audit {
+    pub resources: BTreeSet<String>,
+    /// `whole` or `without_reads`.
+    pub feed: Option<String>,
+    pub has_unmarked_events: bool,
+    pub last_request: Option<Time>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -115,6 +128,7 @@ pub(super) struct File {
 #[serde(default)]
 pub(super) struct Format {
     pub has_records: bool,
+    pub has_audit_events: bool,
     pub has_headers: bool,
     pub is_json: Option<bool>,
     pub has_named_apiserver: bool,
@@ -182,6 +196,7 @@ pub(super) struct Origin {
     pub pid: Option<u32>,
     pub is_shared: bool,
     pub is_stdout: bool,
+    pub omits_reads: bool,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -222,6 +237,25 @@ pub(super) struct Run {
     pub is_ready_confirmed: bool,
     /// The key under which the journal has them.
     pub last_lines: Option<u32>,
+    pub heaviest: Option<Heaviest>,
+}
+
+/// The heaviest clients before a death.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Heaviest {
+    pub period: (Time, Time),
+    pub clients: Vec<Client>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Client {
+    pub user: String,
+    pub user_agent: String,
+    pub requests: u64,
+    pub time: Time,
+    pub is_exact: bool,
 }
 
 pub(super) mod phase {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::clock::Calendar;
 use crate::config::Config;
 use crate::detect::Observer;
 use crate::input::{Arrival, Piece};
@@ -20,7 +19,7 @@ pub(in crate::commands) struct Finished<O> {
 
 pub(super) struct Apiservers<'a, O> {
     config: &'a Config,
-    calendar: &'a Calendar,
+    new_pipeline: &'a dyn Fn() -> Pipeline,
     begin: &'a dyn Fn() -> O,
     now: Micros,
     /// It is given the whole log, and sets the others' lines aside.
@@ -30,21 +29,17 @@ pub(super) struct Apiservers<'a, O> {
     pub left_out: Option<Vec<u8>>,
 }
 
-fn new_pipeline(config: &Config, calendar: &Calendar) -> Pipeline {
-    Pipeline::resume(Default::default(), calendar.clone(), config.line_bytes)
-}
-
 impl<'a, O: Observer> Apiservers<'a, O> {
     pub(super) fn new(
         config: &'a Config,
-        calendar: &'a Calendar,
+        new_pipeline: &'a dyn Fn() -> Pipeline,
         begin: &'a dyn Fn() -> O,
     ) -> Self {
-        let mut first = new_pipeline(config, calendar);
+        let mut first = new_pipeline();
         first.decoder.expect_several_instances(true);
         Self {
             config,
-            calendar,
+            new_pipeline,
             begin,
             now: time::now(),
             first: (first, begin()),
@@ -74,7 +69,7 @@ impl<'a, O: Observer> Apiservers<'a, O> {
             let key = instance_label("", &instance);
             if !self.others.contains_key(&key) && has_records(&bytes, config.line_bytes) {
                 if 1 + self.others.len() < config.apiservers {
-                    let apiserver = (new_pipeline(config, self.calendar), (self.begin)());
+                    let apiserver = ((self.new_pipeline)(), (self.begin)());
                     self.others.insert(key.clone(), apiserver);
                 } else {
                     self.left_out.get_or_insert(instance);

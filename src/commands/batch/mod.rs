@@ -2,7 +2,9 @@
 
 mod apiservers;
 mod files;
+mod pairing;
 mod reading;
 mod review;
 
+pub(super) use pairing::{Whereabouts, pair};
 pub(super) use reading::Batch;

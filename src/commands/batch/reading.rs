@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::detect::{FatalReason, Incident, Observer, Run, Runs};
 use crate::input::{self, Piece, Problem, SavedLog};
 use crate::labels::ProblemKind;
-use crate::pipeline::instance_label;
+use crate::pipeline::{Pipeline, instance_label};
 use crate::time;
 use crate::witness::KernelLog;
 
@@ -21,6 +21,8 @@ const OPENING_BYTES: usize = 16 * 1024;
 /// The logs that a command was given, and how to read them.
 pub(in crate::commands) struct Batch {
     pub config: Config,
+    /// What each apiserver may keep of who has loaded it when.
+    pub load_bytes: usize,
     calendar: Calendar,
     logs: Vec<SavedLog>,
     kernel_log: KernelLog,
@@ -46,6 +48,7 @@ impl Batch {
         }
         Ok(Self {
             config,
+            load_bytes: 0,
             calendar: flags.calendar(),
             files: Files::of(&logs),
             logs,
@@ -89,7 +92,16 @@ impl Batch {
         log: &SavedLog,
         begin: &impl Fn() -> O,
     ) -> Result<Vec<Finished<O>>, Problem> {
-        let mut apiservers = Apiservers::new(&self.config, &self.calendar, begin);
+        let new_pipeline = || {
+            let mut pipeline = Pipeline::resume(
+                Default::default(),
+                self.calendar.clone(),
+                self.config.line_bytes,
+            );
+            pipeline.load.most_bytes = self.load_bytes;
+            pipeline
+        };
+        let mut apiservers = Apiservers::new(&self.config, &new_pipeline, begin);
         let kills = self.kernel_log.kills_in(&log.pod_uids());
         for incident in kills.iter().flatten() {
             (apiservers.first().lifecycle_mut()).note_incident(incident.clone());

@@ -20,10 +20,13 @@ pub(super) fn review<O>(
             let path = file.path.display();
             return Err(Problem::new(ProblemKind::Unrecognized, path, kind));
         }
-        if !format.has_records {
+        if format.is_blank() {
             tracing::warn!("{name}: the log is empty");
         }
-        if !format.has_several_records() && paste::has_run_together_line(opening) {
+        if !format.has_several_records()
+            && !format.has_audit_events
+            && paste::has_run_together_line(opening)
+        {
             tracing::warn!(
                 "{name}: the log has lost its line breaks, so only its first record was read; copy it again as a file"
             );
@@ -50,7 +53,7 @@ fn warn<O>(finished: &Finished<O>, config: &Config) {
     if finished.truncated_lines > 0 {
         let (lines, limit) = (finished.truncated_lines, config.line_bytes);
         tracing::warn!(
-            "{name}: lines cut at limits.line_bytes ({limit}), or where a JSON document is broken: {lines}"
+            "{name}: lines cut at limits.line_bytes ({limit}), or where a JSON document or an audit event is broken: {lines}"
         );
     }
 }

@@ -1,7 +1,9 @@
 //! What a row of the table is given, and what it gives back.
 
+use crate::bytes::Text;
 use crate::decode::component::Component;
 use crate::decode::format::Format;
+use crate::decode::record::audit::EKS_AUDIT_STREAM;
 use crate::decode::record::bare::IsKnown;
 use crate::decode::record::{Origin, Record};
 use crate::decode::syntax::stamp::Rfc3339;
@@ -29,6 +31,8 @@ pub(in crate::decode) enum Found<'a> {
     Record(Record<'a>),
     /// A record that ends whichever is open, and has no further lines.
     Interjection(Record<'a>),
+    /// It leaves an open record open, since another writer may put it in the middle of one.
+    AuditEvent,
     /// The line as it was before a paste damaged it, or the several that it holds.
     Mended(Vec<&'a [u8]>),
     /// It has no envelope and no header.
@@ -52,6 +56,15 @@ pub(in crate::decode) struct Wrapped<'a> {
     pub split: Option<Split>,
     /// The text stands for this many equal lines.
     pub repetitions: Option<i64>,
+}
+
+impl Wrapped<'_> {
+    /// Whether the envelope says that it is from a stream for audit events.
+    #[inline(always)]
+    pub(in crate::decode) fn has_named_audit(&self) -> bool {
+        matches!(self.component, Some(Component::Audit { .. }))
+            || (self.instance).is_some_and(|name| name.begins(EKS_AUDIT_STREAM))
+    }
 }
 
 /// A piece's place in its line.

@@ -30,6 +30,7 @@ pub(super) type Recognise =
 /// they must be tried before the looser envelopes.
 pub(super) const TABLE: &[Recognise] = &[
     cri::open,
+    unwrapped::audit_event,
     syslog::open_after_timestamp,
     timestamped::open,
     kubectl::open,
@@ -37,6 +38,7 @@ pub(super) const TABLE: &[Recognise] = &[
     unwrapped::json_record,
     export::open,
     payload::open,
+    unwrapped::resaved_audit_event,
     pasted::byte_order_mark,
     pasted::curly_quotes,
     quoted::open,

@@ -1,5 +1,6 @@
 //! Many entries in one JSON object: a CloudWatch subscription's payload, or an OTLP request as the
 //! Collector's file exporter writes it. Each entry becomes a line that says by itself whose it is.
+//! So does each event in the body of an audit webhook's request.
 
 use super::layer::{Context, Found, Layer};
 use crate::bytes::Text;
@@ -18,6 +19,10 @@ pub(super) fn open<'a>(
     entries: &'a mut Vec<u8>,
 ) -> Option<Found<'a>> {
     let object = Some(layer.text).filter(|_| layer.origin.depth == 0)?;
+    if object.begins(r#"{"kind":"EventList","apiVersion":"audit.k8s.io/"#) {
+        let events = json::items(json::field(object, "items")?.raw);
+        return Some(Found::Mended(events.map(|event| event.raw).collect()));
+    }
     let mut fields = json::fields(object);
     let (key, list) = fields.find(|(key, _)| matches!(*key, b"logEvents" | b"resourceLogs"))?;
     let is_whole = match key {

@@ -5,7 +5,6 @@ use regex::bytes::Regex;
 
 use super::layer::{Context, Found, Layer, Wrapped};
 use crate::bytes::{Text, pattern};
-use crate::decode::component::Component;
 use crate::decode::record::bare;
 use crate::repair::paste::{HEADER_PATTERN, LONGEST_PREFIX};
 
@@ -23,7 +22,7 @@ pub(super) fn open_known<'a>(
         text,
         origin: layer.origin.inner(),
         // A prefix is sure only of other components: a host called k3s-1 does not make the log k3s's.
-        component: (component == Component::Other).then_some(component),
+        component: component.is_neighbour().then_some(component),
         instance: instance(prefix),
         ..Wrapped::default()
     }))
@@ -83,8 +82,7 @@ pub(super) fn open_new<'a>(
 fn find(line: &[u8], may_be_clipped: bool) -> Option<&[u8]> {
     static LINE_START: Lazy<Regex> = Lazy::new(|| {
         let envelope = r"(?:\d{4}-\d\d-\d\dT[0-9:.]+(?:Z|[+-][0-9:]+) (?:std(?:err|out) [FP] )?)?";
-        let others =
-            r#"Trace\[\d+\]: |\{"ts":\d|\{"level":"\w+","ts":|\{"log":"|time="[^"]+" level="#;
+        let others = r#"Trace\[\d+\]: |\{"ts":\d|\{"level":"\w+","ts":|\{"log":"|\{"kind":"Event","apiVersion":"audit|time="[^"]+" level="#;
         let first_words = r"Error: unknown flag: |Flag --\S+ has been deprecated";
         pattern(&format!(
             "{envelope}(?:{HEADER_PATTERN}|{others}|{first_words})"

@@ -13,10 +13,13 @@ pub(super) fn open<'a>(
     let quoted = layer.text.skip("\"").filter(|quoted| {
         layer.origin.depth == 0
             && (klog::parse(quoted, layer.origin).is_some()
-                || klog::trace_tag_length(quoted).is_some())
+                || klog::trace_tag_length(quoted).is_some()
+                || quoted.begins("{") && quoted.has("\"auditID"))
     })?;
     match split_quoted(quoted) {
-        (escaped, b"" | b",") if !escaped.has("\"\"") => unescape(escaped, buffer),
+        (escaped, b"" | b",") if escaped.begins("{") || !escaped.has("\"\"") => {
+            unescape(escaped, buffer)
+        }
         _ => {
             let cell = quoted.strip_suffix(b"\"").unwrap_or(quoted);
             buffer.extend(cell.lossy().replace("\"\"", "\"").bytes());

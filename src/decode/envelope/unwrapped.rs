@@ -2,7 +2,7 @@
 
 use super::layer::{Context, Found, Layer};
 use crate::bytes::Text;
-use crate::decode::record::{json, klog, supervisor};
+use crate::decode::record::{audit, json, klog, supervisor};
 
 pub(super) fn json_record<'a>(
     layer: &Layer<'a>,
@@ -10,6 +10,23 @@ pub(super) fn json_record<'a>(
     buffer: &'a mut Vec<u8>,
 ) -> Option<Found<'a>> {
     json::parse(layer.text, layer.origin, buffer).map(Found::Record)
+}
+
+pub(super) fn audit_event<'a>(
+    layer: &Layer<'a>,
+    _: &mut Context,
+    _: &'a mut Vec<u8>,
+) -> Option<Found<'a>> {
+    audit::is_as_written(layer.text).then_some(Found::AuditEvent)
+}
+
+/// This takes a walk through the object's keys, so the JSON envelopes come first.
+pub(super) fn resaved_audit_event<'a>(
+    layer: &Layer<'a>,
+    _: &mut Context,
+    _: &'a mut Vec<u8>,
+) -> Option<Found<'a>> {
+    audit::is_event(layer.text).then_some(Found::AuditEvent)
 }
 
 pub(super) fn supervisors_record<'a>(

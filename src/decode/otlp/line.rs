@@ -4,7 +4,9 @@ use super::attributes::{Fact, Facts};
 use crate::bytes::Text;
 use crate::decode::component::Component;
 use crate::decode::instances::LONGEST_NAME;
+use crate::decode::record::audit;
 use crate::labels::label_enum;
+use crate::repair::without_bodies;
 
 /// A time before 2001 is no real one.
 const EARLIEST_NANOS: u64 = 1_000_000_000_000_000_000;
@@ -37,13 +39,14 @@ pub(crate) struct Line<'a> {
     pub namespace: &'a [u8],
     pub instance: &'a [u8],
     pub provider: Provider,
+    pub is_audit_event: bool,
     /// In nanoseconds. Without a time of its own, it has that at which it was `observed`.
     pub time: Option<u64>,
     pub observed: u64,
     pub id: Option<&'a [u8]>,
     text: &'a [u8],
     /// The other keys of its entry.
-    details: [(&'static str, Option<&'a [u8]>); 4],
+    details: [(&'static str, Option<&'a [u8]>); 5],
 }
 
 /// A request's records mostly share one name, and telling its component costs more than reading a record.
@@ -90,24 +93,35 @@ pub(super) fn interpret(
             (pod.and(namespace), (instance, Provider::Other), container)
         }
     };
-    let is_apiservers = match (container, name(Fact::Program)) {
-        (Some(container), _) => Component::of_container(container).runs_apiserver(),
-        (None, Some(program)) => last_name.component(program).runs_apiserver(),
+    let component = match (container, name(Fact::Program)) {
+        (Some(container), _) => Component::of_container(container),
+        (None, Some(program)) => last_name.component(program),
         // A host or a zone may have any name.
-        _ if namespace.is_none() && provider != Provider::Eks => true,
-        _ => last_name.component(instance) != Component::Other,
+        _ if namespace.is_none() && provider != Provider::Eks => Component::Apiserver,
+        _ if last_name.component(instance).is_neighbour() => Component::Other,
+        _ => Component::Apiserver,
     };
-    if !is_apiservers || is_audit_event(text) {
+    let is_audit_event = audit::is_event(text);
+    if !(component.runs_apiserver()
+        || is_audit_event && matches!(component, Component::Audit { .. }))
+    {
         return visit(Reading::OtherComponent);
     }
+    // Pushed lines wait on disk.
+    let (text, renamed) = match is_audit_event {
+        true => (without_bodies(text), audit::apiservers_stream(instance)),
+        false => (text.into(), None),
+    };
+    let omits_reads = component == Component::Audit { omits_reads: true };
     // An SDK names the file of the program that called it, which need not be the apiserver's.
     let go_file = fact(Fact::GoFile).filter(|file| file.ends_with(b".go"));
     let of_header = |of| go_file.and(fact(of));
     let is_real = |time: &u64| *time >= EARLIEST_NANOS;
     visit(Reading::Line(&Line {
         namespace: namespace.unwrap_or_default(),
-        instance,
+        instance: (renamed.as_deref().filter(|_| provider == Provider::Eks)).unwrap_or(instance),
         provider,
+        is_audit_event,
         time: [times.logged, times.observed].into_iter().find(is_real),
         observed: times.observed,
         id: name(Fact::Id),
@@ -117,13 +131,9 @@ pub(super) fn interpret(
             ("severity", of_header(Fact::Severity)),
             ("jsonPayload.pid", of_header(Fact::Pid)),
             ("stream", fact(Fact::Stream).filter(|it| *it == b"stdout")),
+            ("category", name(Fact::Program).filter(|_| omits_reads)),
         ],
     }))
-}
-
-/// EKS names its audit streams as it does the apiserver's, and a pod may write both to one log.
-fn is_audit_event(text: &[u8]) -> bool {
-    text.begins("{") && text[..text.len().min(64)].has("\"audit.k8s.io/")
 }
 
 /// `/var/log/pods/NAMESPACE_POD_UID/CONTAINER/0.log`.

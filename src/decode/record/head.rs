@@ -31,6 +31,8 @@ pub(crate) enum RecordKind {
     Systemd,
     /// A call in a Go stack. It is no record by itself, but can show where one crashed.
     Frame,
+    /// An event of the audit log. Its message is its JSON.
+    Audit,
 }
 
 impl RecordKind {
@@ -62,8 +64,10 @@ pub(crate) struct Origin {
     pub pid: Option<u32>,
     /// Other components log through the same process, as in k3s.
     pub is_shared: bool,
-    /// The container runtime took it from standard output, where audit events may go.
+    /// It is from standard output, where audit events may go, or from a cloud's stream for those.
     pub is_stdout: bool,
+    /// That stream is a copy of the audit log without its gets and lists.
+    pub omits_reads: bool,
     /// The line's number since the decoder began. It wraps around.
     pub line: u32,
 }
@@ -86,6 +90,10 @@ pub(crate) struct Writer {
     pub is_shared: bool,
     /// A program collected the line, so it is not something else from a person's terminal.
     pub is_captured: bool,
+    /// It came apart from the apiserver's records, so it is no text inside one.
+    pub is_stdout: bool,
+    /// It is from a copy of the audit log without its gets and lists.
+    pub omits_reads: bool,
 }
 
 /// Everything about a record but its text.
@@ -119,6 +127,8 @@ impl Head {
             pid: self.origin.pid,
             is_shared: self.origin.is_shared,
             is_captured: self.origin.depth > 0,
+            is_stdout: self.origin.is_stdout,
+            omits_reads: self.origin.omits_reads,
         }
     }
 

@@ -1,5 +1,6 @@
 //! What a record is, and the forms in which one is written: one file each.
 
+pub(super) mod audit;
 pub(super) mod bare;
 pub(super) mod frame;
 mod head;
@@ -8,4 +9,4 @@ pub(super) mod klog;
 pub(super) mod supervisor;
 pub(super) mod systemd;
 
-pub(crate) use head::{Head, Level, Logged, Origin, Record, RecordKind, Sink};
+pub(crate) use head::{Head, Level, Logged, Origin, Record, RecordKind, Sink, Writer};

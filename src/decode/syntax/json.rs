@@ -10,7 +10,7 @@ use crate::bytes::{Text, first_of};
 
 /// A field's value, still as it was written.
 #[derive(Clone, Copy)]
-pub(in crate::decode) struct Value<'a> {
+pub(crate) struct Value<'a> {
     /// A string's escaped content, or the whole text of anything else.
     pub raw: &'a [u8],
     pub is_string: bool,
@@ -18,7 +18,7 @@ pub(in crate::decode) struct Value<'a> {
 
 impl<'a> Value<'a> {
     /// A string's text.
-    pub(in crate::decode) fn text(self) -> Cow<'a, [u8]> {
+    pub(crate) fn text(self) -> Cow<'a, [u8]> {
         if first_of(self.raw, [b'\\']).is_none() {
             return self.raw.into();
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::visibility::Visibility;
 use crate::bytes::checksum;
+use crate::detect::audit::Heaviest;
 use crate::labels::{LabelValue, label_enum};
 use crate::time::{Micros, Period};
 
@@ -114,6 +115,8 @@ pub(crate) struct Run {
     /// The lines that are yet to be made into `last_lines`, by whoever has the log's bytes.
     pub wanted_lines: Option<LineSpan>,
     pub last_lines: Option<Excerpt>,
+    /// For one that has died, if there is an audit log.
+    pub heaviest: Option<Box<Heaviest>>,
 }
 
 impl Run {

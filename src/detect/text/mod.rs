@@ -7,3 +7,4 @@ pub(super) mod message;
 pub(super) mod phrases;
 pub(super) mod resource;
 pub(super) mod stored_object;
+pub(super) mod user_agent;

@@ -56,6 +56,14 @@ pub(in crate::detect) fn of_key(key: &[u8]) -> &[u8] {
     }
 }
 
+/// Whether a request for this subresource lasts as long as its client likes.
+pub(in crate::detect) fn is_stream(subresource: &[u8]) -> bool {
+    matches!(
+        subresource,
+        b"log" | b"exec" | b"attach" | b"portforward" | b"proxy"
+    )
+}
+
 /// The resource and subresource of a request's path.
 pub(in crate::detect) fn of_url(url: &[u8]) -> (&[u8], &[u8]) {
     let mut segments = url.until(b'?').split(|&byte| byte == b'/').skip(1);

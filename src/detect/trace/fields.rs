@@ -2,8 +2,8 @@
 //!
 //! Values are not escaped and clients choose some, so a client can mislabel its own request.
 
-use crate::bytes::{Text, first_of};
-use crate::detect::text::resource;
+use crate::bytes::Text;
+use crate::detect::text::{resource, user_agent};
 
 #[derive(Default)]
 pub(super) struct Fields<'a> {
@@ -90,19 +90,10 @@ impl<'a> Fields<'a> {
 
     /// Whether the request lasts as long as its client likes, as `kubectl logs -f` does.
     pub(super) fn is_stream(&self) -> bool {
-        matches!(
-            resource::of_url(self.url).1,
-            b"log" | b"exec" | b"attach" | b"portforward" | b"proxy"
-        )
+        resource::is_stream(resource::of_url(self.url).1)
     }
 
-    /// The user agent's product: `kubelet` of `kubelet/v1.34.3 (linux/amd64)`.
     pub(super) fn product(&self) -> &'a [u8] {
-        let end = first_of(self.user_agent, *b"/(;\n");
-        let name = &self.user_agent[..end.unwrap_or(self.user_agent.len())];
-        let version = name
-            .windows(2)
-            .position(|pair| pair[0] == b' ' && pair[1].is_ascii_digit());
-        name[..version.unwrap_or(name.len())].trim_ascii_end()
+        user_agent::product(self.user_agent)
     }
 }

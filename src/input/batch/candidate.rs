@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::names::Find;
 use super::saved_log::{SavedFile, Stored};
+use crate::bytes::Text;
 use crate::input::paths::layout::{Located, inode_of};
 use crate::input::problem::Problem;
 
@@ -54,6 +55,13 @@ impl Candidate {
         known.unwrap_or_else(|| Sameness::Path(self.file.path.clone()))
     }
 
+    /// Whether it was taken for an audit log by its name alone, and is none.
+    pub(super) fn is_false_find(&self) -> bool {
+        const SAMPLE_BYTES: u64 = 4096;
+        let is_other = |start: Vec<u8>| !start.has_any(&["auditID", "AUDIT: id="]);
+        self.find == Some(Find::Audit) && self.file.first_bytes(SAMPLE_BYTES).is_some_and(is_other)
+    }
+
     /// An archive gives only what has an apiserver's name, and has no directories to look at.
     pub(super) fn is_sidecar(&self) -> bool {
         matches!(self.file.stored, Stored::File(_)) && self.located.is_sidecar()
@@ -72,7 +80,7 @@ impl Haul {
     pub(super) fn has_log(&self) -> bool {
         self.found
             .iter()
-            .any(|candidate| candidate.find != Some(Find::Kernel))
+            .any(|candidate| candidate.find != Some(Find::Kernel) && !candidate.is_false_find())
     }
 
     /// Takes in the outcome of searching an archive that lies within.

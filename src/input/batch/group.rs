@@ -32,7 +32,7 @@ pub(crate) fn group(paths: &[PathBuf]) -> Result<Saved, Problem> {
             kernel_logs.push(candidate.file);
             continue;
         }
-        if !seen.insert(candidate.sameness()) {
+        if candidate.is_false_find() || !seen.insert(candidate.sameness()) {
             continue;
         }
         match &candidate.find {

@@ -28,6 +28,8 @@ pub(super) enum Find {
     Original,
     /// A copy of a pod's file under another name.
     Copy { pod: String, part: Part },
+    /// Named like an audit log, as Linux's own is too.
+    Audit,
     /// The kernel's log, or a system's log that holds it.
     Kernel,
 }
@@ -87,6 +89,7 @@ pub(super) fn classify(path: &Path) -> Option<Find> {
         ([.., unit], "journal.log") if MICROK8S_UNITS.contains(unit) => Some(Find::Original),
         (_, "messages" | "syslog" | "journal.log") => Some(Find::Kernel),
         _ if is_kernels_alone(path) => Some(Find::Kernel),
+        (_, base) if is_named_like_audit_log(&directories, base) => Some(Find::Audit),
         (_, base) => {
             let stem = base.strip_suffix(".log")?;
             match container_link(stem) {
@@ -118,6 +121,18 @@ pub(super) fn is_anothers(path: &Path) -> bool {
 fn is_named_for_apiserver(name: &str) -> bool {
     let mut words = name.split(['-', '_', '.']);
     name.starts_with(CONTAINER) && !words.any(|word| LOOKALIKES.contains(&word))
+}
+
+/// OpenShift's other API servers write audit logs of the same form, and a container's link can hold any word.
+fn is_named_like_audit_log(directories: &[&str], name: &str) -> bool {
+    let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
+    let is_anothers = |directory: &&str| {
+        ["openshift-apiserver", "oauth-apiserver", "oauth-server"].contains(directory)
+    };
+    matches!(extension, "log" | "json" | "jsonl")
+        && stem.split(['-', '_', '.']).any(|word| word == "audit")
+        && container_link(stem).is_none()
+        && !directories.last().is_some_and(is_anothers)
 }
 
 /// The name ends in the node's, which can hold any word.

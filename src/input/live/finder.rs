@@ -1,4 +1,4 @@
-//! Gives each log that `--log.path` matches to its apiserver.
+//! Gives each log that a pattern matches to its apiserver.
 
 use std::collections::{BTreeMap, HashSet};
 

@@ -1,4 +1,4 @@
-//! `--log.path`: which logs to follow, and what it finds now.
+//! `--log.path` and `--audit.path`: which logs to follow, and what it finds now.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -24,6 +24,8 @@ const WILDCARDS: [char; 3] = ['*', '?', '['];
 pub(crate) struct Pattern {
     /// As the user wrote it.
     pub text: String,
+    /// It is no problem if nothing matches.
+    pub is_optional: bool,
     name: Option<String>,
     glob: String,
 }
@@ -46,6 +48,7 @@ impl FromStr for Pattern {
         }
         Ok(Self {
             text: text.to_owned(),
+            is_optional: false,
             name: name.map(printable),
             glob: glob.to_owned(),
         })
@@ -203,7 +206,10 @@ pub(crate) fn discover(patterns: &[Pattern]) -> (Vec<Found>, Vec<(&Pattern, Prob
                 }
             }
         }
-        if !has_match || obstacle.is_some() {
+        let is_missing = obstacle
+            .as_ref()
+            .is_none_or(|it| it.kind == ProblemKind::Missing);
+        if (!has_match || obstacle.is_some()) && !(pattern.is_optional && is_missing) {
             let nothing = || {
                 Problem::new(
                     ProblemKind::Missing,

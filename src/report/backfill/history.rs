@@ -134,16 +134,22 @@ impl History {
         Ok(())
     }
 
-    /// Ends an apiserver's series with their samples at `last_step`.
+    /// Ends an apiserver's series with their samples at `last_step`. Only those that are `wanted` are kept.
     pub(super) fn close(
         &mut self,
         open: OpenTracks,
         apiserver: &str,
         last_step: i64,
+        wanted: impl Fn(Scope) -> bool,
     ) -> io::Result<()> {
         let mut front = String::new();
         label("apiserver", apiserver, &mut front);
-        for (open, finished) in open.0.into_iter().zip(&mut self.finished) {
+        let metrics = open
+            .0
+            .into_iter()
+            .zip(&mut self.finished)
+            .zip(self.catalog.declarations());
+        for ((open, finished), _) in metrics.filter(|(_, metric)| wanted(metric.scope)) {
             for (labels, mut track) in open {
                 track.set(last_step + 1, None, &mut self.spool)?;
                 let labels = [&front[1..], &labels, &self.shared_labels].concat();
@@ -241,6 +247,7 @@ fn lines(metric: &Declaration, labels: &str, series: &Series) -> Vec<String> {
     let (name, count) = (&metric.name, series.count);
     match metric.kind {
         Kind::Counter => vec![format!("{name}{{{labels}}} {count} ")],
+        Kind::Time => vec![format!("{name}{{{labels}}} {:?} ", series.seconds())],
         Kind::Gauge => vec![format!("{name}{{{labels}}} {:?} ", series.value)],
         Kind::Histogram => {
             let mut within = 0;

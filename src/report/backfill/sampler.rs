@@ -1,137 +1,66 @@
-//! Applies one apiserver's events to a store, and has the history note it whenever a step ends.
+//! Samples one apiserver's metrics at every step.
 
 use std::cell::RefCell;
 use std::io;
 
-use super::history::{History, OpenTracks};
+use super::history::History;
+use super::lane::Lane;
 use crate::config::Config;
 use crate::detect::{Event, Observer};
-use crate::metrics::{Metric, Recorder, Store, Subnets};
+use crate::metrics::{Metric, Scope};
+use crate::report::run_words::LATENCY_HIDDEN;
 use crate::report::window::Window;
-use crate::report::words::{self, counted, duration, number};
-use crate::time::{MINUTE, Micros, Period, SECOND};
+use crate::time::Micros;
 
-/// At some 10 kB of output a step, this is a gigabyte for each apiserver.
-const MOST_STEPS: i64 = 100_000;
-/// A record that is this much older than one before it is out of order, not just overtaken.
-const DISORDER: Micros = MINUTE;
-
+/// An export may have all of one stream before the other, so each has steps of its own.
 pub(crate) struct Sampler<'a> {
-    /// The apiservers of one log write to it in turns.
-    history: &'a RefCell<History>,
-    tracks: OpenTracks,
-    step: Micros,
-    store: Store,
-    subnets: &'a Subnets,
-    window: Window,
-    /// Of the whole log, and of its events in the window.
-    whole_period: Option<Period>,
-    period: Option<Period>,
-    /// The end of the step that is being filled.
-    step_end: Option<Micros>,
-    late_records: u64,
-    /// After a failure the log is only surveyed, so that the error can describe all of it.
-    failure: Option<io::Error>,
+    records: Lane<'a>,
+    requests: Lane<'a>,
 }
 
 impl<'a> Sampler<'a> {
     pub(crate) fn new(config: &'a Config, window: Window, history: &'a RefCell<History>) -> Self {
         Self {
-            history,
-            tracks: history.borrow().open(),
-            step: history.borrow().step,
-            store: config.new_store(),
-            subnets: &config.subnets,
-            window,
-            whole_period: None,
-            period: None,
-            step_end: None,
-            late_records: 0,
-            failure: None,
+            records: Lane::new(config, window, history),
+            requests: Lane::new(config, window, history),
         }
-    }
-
-    #[cold]
-    fn begin_step(&mut self, at: Micros) {
-        let step = self.step;
-        let ended = self
-            .step_end
-            .replace((at + step - 1).div_euclid(step) * step);
-        if let Some(ended) = ended.filter(|_| self.failure.is_none() && self.steps() <= MOST_STEPS)
-        {
-            self.failure = (self.history.borrow_mut())
-                .note(&mut self.tracks, ended / step, &self.store)
-                .err();
-        }
-    }
-
-    fn steps(&self) -> i64 {
-        self.period.map_or(0, Period::length) / self.step
     }
 
     /// Returns what the user should be warned of.
     pub(crate) fn finish(
-        mut self,
+        self,
         apiserver: &str,
+        is_audit_log: bool,
         truncated_lines: u64,
     ) -> io::Result<Vec<String>> {
-        let (Some(period), Some(step_end)) = (self.period, self.step_end) else {
-            let why = self.whole_period.map(words::missed_window);
-            let why = why.unwrap_or("no record has a time".to_owned());
-            return Ok(vec![format!("no samples, because {why}")]);
-        };
-        if self.steps() > MOST_STEPS {
-            return Err(io::Error::other(format!(
-                "{} ({}) is {} steps, and the limit is {}; use --step {}s or more, or choose a part with --since and --until",
-                words::period(period),
-                duration(period.length()),
-                number(self.steps() as u64),
-                number(MOST_STEPS as u64),
-                period.length() / MOST_STEPS / SECOND + 1,
-            )));
+        let Self {
+            mut records,
+            mut requests,
+        } = self;
+        let lacks_latency = requests.store.gauge(Metric::AuditLatencyVisible) == Some(0.0);
+        let mut remarks = Vec::from_iter(lacks_latency.then(|| LATENCY_HIDDEN.to_owned()));
+        if is_audit_log || requests.has_samples() && !records.has_samples() {
+            (requests.store).add(Metric::TruncatedLines, &[], truncated_lines);
+            remarks.extend(requests.finish(apiserver, |scope| scope >= Scope::Audit)?);
+            return Ok(remarks);
         }
-        if let Some(failure) = self.failure {
-            return Err(failure);
+        // What the limits cut from both is one set of series.
+        records.store.absorb(&requests.store);
+        (records.store).add(Metric::TruncatedLines, &[], truncated_lines);
+        remarks.extend(records.finish(apiserver, |scope| scope != Scope::Audit)?);
+        if requests.has_samples() {
+            remarks.extend(requests.finish(apiserver, |scope| scope == Scope::Audit)?);
         }
-        let step = step_end / self.step;
-        self.store.add(Metric::TruncatedLines, &[], truncated_lines);
-        let mut history = self.history.borrow_mut();
-        history.note(&mut self.tracks, step, &self.store)?;
-        // One more sample gives rate() two points that both hold the last event.
-        history.close(self.tracks, apiserver, step + 1)?;
-        let late = (self.late_records > 0).then(|| {
-            let records = counted(self.late_records, "record");
-            format!("the log's clock steps back, which delays the samples of {records}")
-        });
-        Ok(late.into_iter().collect())
+        Ok(remarks)
     }
 }
 
 impl Observer for Sampler<'_> {
     #[inline]
     fn observe(&mut self, at: Option<Micros>, event: Event) {
-        Period::widen(&mut self.whole_period, at);
-        if at
-            .zip(self.window.until)
-            .is_some_and(|(at, until)| at >= until)
-        {
-            return;
+        match event {
+            Event::Request(_) => self.requests.observe(at, event),
+            _ => self.records.observe(at, event),
         }
-        // What came before the window still sets gauges, such as the version.
-        let is_counting = self.window.holds(at);
-        if let Some(at) = at.filter(|_| is_counting) {
-            Period::widen(&mut self.period, Some(at));
-            if self.step_end.is_none_or(|end| at > end) {
-                self.begin_step(at);
-            } else if let (Event::Record(_), Some(period)) = (event, self.period) {
-                self.late_records += u64::from(period.last - at > DISORDER);
-            }
-        }
-        let mut recorder = Recorder {
-            store: &mut self.store,
-            subnets: self.subnets,
-            is_counting,
-        };
-        recorder.observe(at, event);
     }
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::audit::{AuditSummary, TABLES};
 use super::figures::Figures;
 use super::summary::{Summary, Topic};
-use super::top_k::Row;
+use super::top_k::{Ranking, Row};
 use crate::advice::FIRST_STEP;
 use crate::decode::Level;
-use crate::detect::{Death, GatedSignal, Milestone, Phase, Run, Visibility};
+use crate::detect::{Death, GatedSignal, Heaviest, Milestone, Phase, Run, Visibility};
 use crate::labels::LabelValue;
 use crate::report::window::Window;
 use crate::report::words::timestamp;
@@ -48,6 +49,32 @@ struct Apiserver<'a> {
     runs_omitted: u64,
     findings: Map<'a, Finding<'a>>,
     custom_rules: Map<'a, Finding<'a>>,
+    audit: Option<Audit<'a>>,
+}
+
+#[derive(Serialize)]
+struct Audit<'a> {
+    requests: u64,
+    #[serde(flatten)]
+    times: Times,
+    latency_visible: Option<bool>,
+    findings: Map<'a, Finding<'a>>,
+}
+
+#[derive(Serialize)]
+struct HeaviestEntry<'a> {
+    #[serde(flatten)]
+    times: Times,
+    clients: Vec<ClientEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClientEntry<'a> {
+    user: &'a str,
+    user_agent: &'a str,
+    requests: u64,
+    sum_seconds: f64,
+    exact: bool,
 }
 
 #[derive(Serialize)]
@@ -76,6 +103,7 @@ pub(in crate::report) struct RunEntry<'a> {
     #[serde(flatten)]
     times: Times,
     signal_visible: Map<'a, Option<bool>>,
+    heaviest_clients: Option<HeaviestEntry<'a>>,
 }
 
 #[derive(Serialize)]
@@ -164,6 +192,32 @@ fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
         runs_omitted,
         findings: findings.collect(),
         custom_rules: custom_rules.collect(),
+        audit: summary.audit.as_ref().map(|one| audit(one, top)),
+    }
+}
+
+fn audit(audit: &AuditSummary, top: usize) -> Audit<'_> {
+    let tables = TABLES.iter().zip(&audit.rankings);
+    let findings = tables.map(|(table, ranking)| (table.key, rows(ranking, table.labels, top)));
+    Audit {
+        requests: audit.requests(),
+        times: times(audit.period()),
+        latency_visible: audit.annotated.latest,
+        findings: findings.collect(),
+    }
+}
+
+fn heaviest(heaviest: &Heaviest) -> HeaviestEntry<'_> {
+    let clients = heaviest.clients.iter().map(|client| ClientEntry {
+        user: &client.user,
+        user_agent: &client.user_agent,
+        requests: client.requests,
+        sum_seconds: seconds(client.time),
+        exact: client.is_exact,
+    });
+    HeaviestEntry {
+        times: times(Some(heaviest.period)),
+        clients: clients.collect(),
     }
 }
 
@@ -186,41 +240,51 @@ pub(in crate::report) fn run(run: &Run) -> RunEntry<'_> {
         fatal_message: run.death().map(|death| death.message.as_str()),
         times: times(run.period),
         signal_visible: signals(run.visibility),
+        heaviest_clients: run.heaviest.as_deref().map(heaviest),
     }
 }
 
 fn finding(topic: &Topic, top: usize) -> (&str, Finding<'_>) {
-    let ranking = &topic.ranking;
-    let rows = ranking.rows.iter().take(top).map(|row| RowEntry {
-        labels: labels(topic, row),
-        counts: counts(&row.figures),
-        message: row.message.as_deref(),
-        samples: row.samples(),
-    });
+    let names = &topic.label_names;
     let kinds = topic.kinds.as_ref().map(|kinds| {
         let entries = kinds.rows.iter().take(top).map(|kind| KindEntry {
-            labels: labels(topic, kind),
+            labels: labels(names, kind),
             shape: &kind.shape,
             counts: counts(&kind.figures),
             sample: kind.sample(),
         });
         entries.collect()
     });
-    let rows: Vec<_> = rows.collect();
-    let in_rows: u64 = rows.iter().map(|row| row.counts.count).sum();
     let finding = Finding {
-        total: counts(&ranking.total),
-        rows,
-        count_not_in_rows: ranking.total.count - in_rows,
-        rows_exact: !ranking.has_dropped_rows,
         kinds,
         kinds_exact: topic.kinds.as_ref().map(|kinds| !kinds.has_dropped_rows),
+        ..rows(&topic.ranking, names, top)
     };
     (&topic.key, finding)
 }
 
-fn labels<'a>(topic: &'a Topic, row: &'a Row) -> Map<'a, &'a str> {
-    let names = topic.label_names.iter().map(String::as_str);
+/// A finding that has no kinds.
+fn rows<'a>(ranking: &'a Ranking, names: &'a [impl AsRef<str>], top: usize) -> Finding<'a> {
+    let rows = ranking.rows.iter().take(top).map(|row| RowEntry {
+        labels: labels(names, row),
+        counts: counts(&row.figures),
+        message: row.message.as_deref(),
+        samples: row.samples(),
+    });
+    let rows: Vec<_> = rows.collect();
+    let in_rows: u64 = rows.iter().map(|row| row.counts.count).sum();
+    Finding {
+        total: counts(&ranking.total),
+        rows,
+        count_not_in_rows: ranking.total.count - in_rows,
+        rows_exact: !ranking.has_dropped_rows,
+        kinds: None,
+        kinds_exact: None,
+    }
+}
+
+fn labels<'a>(names: &'a [impl AsRef<str>], row: &'a Row) -> Map<'a, &'a str> {
+    let names = names.iter().map(AsRef::as_ref);
     names.zip(row.labels.iter().map(String::as_str)).collect()
 }
 

@@ -1,6 +1,8 @@
 //! What happened in a log: [`Summarizer`] gathers it from the events, [`text`] and [`json`] tell it.
 
 mod activity;
+mod audit;
+mod audit_text;
 mod excerpt;
 mod figures;
 mod json;
@@ -19,5 +21,5 @@ mod top_k;
 pub(crate) use json::json;
 pub(super) use json::{RunEntry, run as run_entry};
 pub(crate) use summarizer::Summarizer;
-pub(crate) use summary::LogFacts;
+pub(crate) use summary::{LogFacts, Summary};
 pub(crate) use text::text;

@@ -4,12 +4,14 @@ use super::excerpt::excerpt;
 use super::run_list::{RunList, most_telling};
 use super::sample;
 use super::sheet::Sheet;
-use crate::detect::{Death, Milestone, Run};
+use crate::detect::{Death, Heaviest, Milestone, Run};
 use crate::report::run_words;
 use crate::report::screen::{Tone, cut, fit};
 use crate::report::words::counted;
 
 const MESSAGE_LINES: usize = 3;
+/// Of a death, however short the tables are.
+const FEWEST_CLIENTS: usize = 3;
 const WIDEST_VERSION: usize = 20;
 /// From this many alike in a row, runs are shown as the first, a count and the last.
 const SHORTEST_LOOP: usize = 4;
@@ -81,6 +83,24 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
                 sheet.line(format!("    {line}"));
             }
         }
+        if let Some(heaviest) = &run.heaviest {
+            draw_clients(sheet, heaviest);
+        }
+    }
+}
+
+fn draw_clients(sheet: &mut Sheet, heaviest: &Heaviest) {
+    let [first, last] =
+        [heaviest.period.first, heaviest.period.last].map(|at| sheet.time(Some(at)));
+    let title = format!("    Heaviest clients from {first} to {last}:");
+    sheet.line(sheet.screen.paint(Tone::Faint, &title));
+    for client in heaviest
+        .clients
+        .iter()
+        .take(sheet.layout.rows.max(FEWEST_CLIENTS))
+    {
+        let line = format!("      {}", run_words::load_of(client));
+        sheet.line(cut(&line, sheet.screen.width));
     }
 }
 

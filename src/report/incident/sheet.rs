@@ -48,7 +48,7 @@ impl Sheet<'_> {
 
     /// A time in a table: with its day only if the heading does not settle that.
     pub(super) fn time(&self, time: Option<Micros>) -> String {
-        let mut period = self.summary.period;
+        let mut period = self.summary.axis();
         for run in [
             self.summary.runs.kept.front(),
             self.summary.runs.kept.back(),

@@ -1,5 +1,6 @@
 //! Gathers one apiserver's events into a summary.
 
+use super::audit::Gathering;
 use super::figures::Sighting;
 use super::run_list::RunList;
 use super::summary::{LogFacts, Summary, Topic, Totals};
@@ -23,6 +24,7 @@ pub(crate) struct Summarizer<'a> {
     runs: RunList,
     signals: Vec<SignalRows>,
     rules: Vec<TopK>,
+    audit: Gathering,
 }
 
 /// The rows of one signal, arranged as its catalog entry asks.
@@ -127,6 +129,12 @@ impl Observer for Summarizer<'_> {
                 }
             }
             Event::Run(RunChange::Settled, run) => self.runs.add(run, self.window),
+            Event::Request(request) => {
+                self.audit.survey(at);
+                if is_wanted {
+                    self.audit.add(at, request, &self.config.subnets);
+                }
+            }
             Event::State(_) => {}
             _ if !is_wanted => {}
             Event::Run(change, run) => self.count_run(change, run, plain),
@@ -158,6 +166,7 @@ impl<'a> Summarizer<'a> {
             runs: RunList::default(),
             signals: signals.collect(),
             rules: config.catalog.rules().iter().map(|_| new_rows()).collect(),
+            audit: Gathering::new(new_rows),
         }
     }
 
@@ -219,10 +228,12 @@ impl<'a> Summarizer<'a> {
             kinds: None,
         };
         let rules = self.config.catalog.rules().iter().zip(self.rules);
+        let audit = log.has_audit_events.then(|| self.audit.finish());
         Summary {
             log,
-            whole_period: self.whole_period,
-            period: self.period,
+            whole_period: (self.whole_period).or_else(|| audit.as_ref()?.whole_period),
+            period: self.period.or_else(|| audit.as_ref()?.period()),
+            audit,
             totals: self.totals,
             runs: self.runs,
             signals: Signal::ALL

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::audit::AuditSummary;
 use super::figures::Figures;
 use super::run_list::RunList;
 use super::top_k::Ranking;
 use crate::advice::Step;
 use crate::decode::Level;
-use crate::detect::{Signal, Visibility};
+use crate::detect::{Load, Signal, Visibility};
 use crate::labels::LabelValue;
 use crate::report::words;
 use crate::time::Period;
@@ -17,6 +18,9 @@ pub(crate) struct LogFacts {
     pub apiserver: String,
     pub files: Vec<PathBuf>,
     pub format: Option<String>,
+    pub has_audit_events: bool,
+    /// It has nothing else.
+    pub is_audit_log: bool,
     /// For the last run.
     pub advice: Vec<Step>,
     /// Some times are from a clock without a year, and the user gave none.
@@ -47,7 +51,7 @@ pub(super) struct Topic {
 }
 
 pub(crate) struct Summary {
-    pub(super) log: LogFacts,
+    pub log: LogFacts,
     /// Of the whole log, and of its records in the window.
     pub(super) whole_period: Option<Period>,
     pub(super) period: Option<Period>,
@@ -56,6 +60,7 @@ pub(crate) struct Summary {
     /// In the order of the catalog.
     pub(super) signals: Vec<(Signal, Topic)>,
     pub(super) rules: Vec<Topic>,
+    pub(super) audit: Option<AuditSummary>,
 }
 
 impl Summary {
@@ -65,10 +70,38 @@ impl Summary {
 
     /// Why all counts are zero, if that is because the window holds no record.
     pub(crate) fn missed_window(&self) -> Option<String> {
-        let is_empty = self.totals.records.iter().all(|count| *count == 0);
+        let is_empty = !self.has_records()
+            && self
+                .audit
+                .as_ref()
+                .is_none_or(|audit| audit.requests() == 0);
         self.whole_period
             .filter(|_| is_empty)
             .map(words::missed_window)
+    }
+
+    /// In the window.
+    pub(super) fn has_records(&self) -> bool {
+        self.totals.records.iter().any(|count| *count > 0)
+    }
+
+    pub(crate) fn has_deaths(&self) -> bool {
+        self.totals.fatals.count + self.totals.unclean_exits > 0
+    }
+
+    pub(crate) fn explain_deaths(&mut self, load: &Load) {
+        load.explain(self.runs.kept.iter_mut(), true);
+    }
+
+    /// Holds every record and every request in the window.
+    pub(super) fn axis(&self) -> Option<Period> {
+        let (mut axis, audited) = (
+            self.period,
+            self.audit.as_ref().and_then(AuditSummary::period),
+        );
+        Period::widen(&mut axis, audited.map(|period| period.first));
+        Period::widen(&mut axis, audited.map(|period| period.last));
+        axis
     }
 
     /// At the window's end.

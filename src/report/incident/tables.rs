@@ -14,17 +14,18 @@ use crate::labels::UNKNOWN;
 use crate::report::screen::{Tone, cut, fit};
 use crate::report::words::{counted, duration, number};
 
-struct Line<'a> {
-    tone: Tone,
-    name: String,
+pub(super) struct Line<'a> {
+    pub tone: Tone,
+    pub name: String,
     /// Follows the name, or goes beneath it if there is no room.
-    detail: String,
-    figures: Option<&'a Figures>,
+    pub detail: String,
+    pub figures: Option<&'a Figures>,
     /// The log's own words, each behind what tells it from the others.
-    samples: Vec<(String, &'a str)>,
+    pub samples: Vec<(String, &'a str)>,
 }
 
-pub(super) fn draw(sheet: &mut Sheet) {
+/// `more` follow the signals.
+pub(super) fn draw<'a>(sheet: &mut Sheet<'a>, more: Vec<Line<'a>>) {
     let (summary, most) = (sheet.summary, sheet.layout.rows);
     let (mut lines, mut brief) = (Vec::new(), Vec::new());
     for (signal, topic) in &summary.signals {
@@ -64,6 +65,7 @@ pub(super) fn draw(sheet: &mut Sheet) {
         figures: Some(&topic.ranking.total),
         samples: samples_of_kinds(topic, sheet.layout.kinds),
     }));
+    lines.extend(more);
     if !lines.is_empty() {
         sheet.gap();
         draw_lines(sheet, &lines);
@@ -146,7 +148,7 @@ pub(super) fn name(labels: &[String]) -> String {
 
 fn draw_lines(sheet: &mut Sheet, lines: &[Line]) {
     let screen = sheet.screen;
-    let axis = sheet.summary.period.filter(|period| period.length() > 0);
+    let axis = sheet.summary.axis().filter(|period| period.length() > 0);
     let bars = if screen.width < 100 {
         8
     } else {
@@ -196,7 +198,7 @@ fn draw_lines(sheet: &mut Sheet, lines: &[Line]) {
     });
     let name_width = (widths.max().unwrap_or(0) + 1).min(room);
     let hint = match sheet.layout.sample_lines {
-        0 => "--top 1 adds the log's words",
+        0 if sheet.summary.has_records() => "--top 1 adds the log's words",
         _ => "",
     };
     sheet.line(screen.paint(Tone::Faint, (fit(hint, name_width) + &head).trim_end()));

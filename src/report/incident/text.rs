@@ -2,7 +2,7 @@
 
 use super::sheet::{Layout, Sheet};
 use super::summary::Summary;
-use super::{messages, runs, tables};
+use super::{audit_text, messages, runs, tables};
 use crate::decode::Level;
 use crate::detect::GatedSignal;
 use crate::report::screen::{Screen, Tone, wrap};
@@ -67,15 +67,24 @@ fn draw_sheet(summary: &Summary, screen: &Screen, layout: Layout) -> String {
         lines: Vec::new(),
     };
     sheet.paragraph(Tone::Title, &summary.log.apiserver);
-    if summary.totals.records.iter().any(|count| *count > 0) {
-        heading(&mut sheet);
+    let missed_window = summary.missed_window();
+    if missed_window.is_some() || summary.log.format.is_none() {
+        let why = missed_window.as_deref().unwrap_or("the log is empty");
+        sheet.paragraph(Tone::Warning, why);
+        return sheet.lines.join("\n") + "\n";
+    }
+    heading(&mut sheet);
+    if summary.has_records() {
         runs::draw(&mut sheet, layout.runs);
-        tables::draw(&mut sheet);
+    }
+    let audited = (summary.audit.as_ref()).map(|audit| audit_text::lines(audit, layout.rows));
+    tables::draw(&mut sheet, audited.unwrap_or_default());
+    if let Some(audit) = &summary.audit {
+        audit_text::blind_spots(&mut sheet, audit);
+    }
+    if summary.has_records() {
         blind_spots(&mut sheet);
         messages::draw(&mut sheet);
-    } else {
-        let why = summary.missed_window();
-        sheet.paragraph(Tone::Warning, why.as_deref().unwrap_or("the log is empty"));
     }
     sheet.lines.join("\n") + "\n"
 }
@@ -94,12 +103,16 @@ fn heading(sheet: &mut Sheet) {
         };
         facts.push(format!("{} to {end}{doubt}", time(first, "%F %T")));
     }
-    facts.push(format!(
-        "{}, {}",
-        counted(records.iter().sum(), "record"),
-        counted(records[Level::Error as usize], "error")
-    ));
-    facts.extend(log.format.clone());
+    if !log.is_audit_log {
+        facts.push(format!(
+            "{}, {}",
+            counted(records.iter().sum(), "record"),
+            counted(records[Level::Error as usize], "error")
+        ));
+    }
+    let audit = sheet.summary.audit.as_ref();
+    facts.extend(audit.map(|audit| counted(audit.requests(), "audited request")));
+    facts.extend(log.format.clone().filter(|_| !log.is_audit_log));
     if log.files.len() > 1 {
         facts.push(counted(log.files.len() as u64, "file"));
     }

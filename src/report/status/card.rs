@@ -54,12 +54,20 @@ impl Card {
         };
         let standing = &status.standing;
         let checks = Some(standing.failing_checks.join(", ")).filter(|all| !all.is_empty());
+        let audit_log = status.logs().find(|log| log.is_audit_log);
         let mut facts = vec![
             ("Since", Vec::from_iter(standing.since.map(when))),
             ("Failing", Vec::from_iter(checks)),
-            ("Source", sources(status)),
+            (
+                "Source",
+                if status.is_audit_log {
+                    Vec::new()
+                } else {
+                    sources(status)
+                },
+            ),
         ];
-        if let Some(format) = &status.format {
+        if let Some(format) = status.format.as_ref().filter(|_| !status.is_audit_log) {
             let started = status.runs.latest_first().find(|run| run.has_start);
             let version = started.and_then(|run| run.version.clone());
             let start = started.and_then(|run| run.start).map(when);
@@ -78,6 +86,10 @@ impl Card {
                 ("Last record", Vec::from_iter(status.last_record.map(when))),
             ]);
         }
+        if let Some(log) = audit_log {
+            facts.push(("Audit log", sources(log)));
+            facts.push(("Last request", Vec::from_iter(log.last_record.map(when))));
+        }
         facts.retain(|(_, lines)| !lines.is_empty());
         let deaths = status.runs.recent_deaths().map(|(at, death)| Death {
             time: at.map_or("at an unknown time".to_owned(), when),
@@ -88,7 +100,10 @@ impl Card {
         let runs = status.runs.worth_telling();
         Self {
             name: printable(&status.name),
-            state: (run_words::tone_of(standing.state), standing.state.as_str()),
+            state: match status.is_audit_log {
+                true => (Tone::Faint, "audit log only"),
+                false => (run_words::tone_of(standing.state), standing.state.as_str()),
+            },
             facts,
             notes: notes(status),
             deaths: deaths.collect(),
@@ -115,16 +130,48 @@ fn sources(status: &ApiserverStatus) -> Vec<String> {
 }
 
 fn notes(status: &ApiserverStatus) -> Vec<Note> {
-    let problems = status.sources.problems.iter();
-    let mut notes: Vec<_> = problems
-        .map(|problem| Note::fault(problem.to_string()))
-        .collect();
-    if status.format.is_none() {
-        if notes.is_empty() {
-            notes.push(Note::warning("the log has no records yet"));
+    let mut notes = Vec::new();
+    for log in status.logs() {
+        let (problems, name) = (
+            &log.sources.problems,
+            if log.is_audit_log { "audit log" } else { "log" },
+        );
+        notes.extend(
+            problems
+                .iter()
+                .map(|problem| Note::fault(problem.to_string())),
+        );
+        if log.format.is_none() && problems.is_empty() {
+            notes.push(Note::warning(format!("the {name} has no records yet")));
+        } else if log.format.is_some() && !log.is_audit_log {
+            notes.extend(notes_on_signals(log));
         }
-        return notes;
+        if log.sources.unread_bytes > NOTABLE_LAG_BYTES {
+            let unread = HumanBytes(log.sources.unread_bytes);
+            notes.push(Note::warning(format!(
+                "{unread} of the {name} are not read yet"
+            )));
+        }
     }
+    if status.is_audit_log {
+        let text = "no apiserver of this name is followed; give --audit.path NAME=GLOB to join one";
+        notes.push(Note::new(Tone::Faint, text));
+    }
+    let store = &status.metrics.store;
+    if store.gauge(Metric::AuditLatencyVisible) == Some(0.0) {
+        notes.push(Note::new(Tone::Faint, run_words::LATENCY_HIDDEN));
+    }
+    if let gaps @ 1.. = store.total(Metric::Gaps) {
+        let times = counted(gaps, "time");
+        notes.push(Note::warning(format!(
+            "part of the log was, or may have been, lost {times}"
+        )));
+    }
+    notes
+}
+
+fn notes_on_signals(status: &ApiserverStatus) -> Vec<Note> {
+    let mut notes = Vec::new();
     let signals = |state| GatedSignal::names(|signal| status.advice.visibility.of(signal) == state);
     if let Some(names) = signals(Some(true)) {
         notes.push(Note::good(format!(
@@ -149,19 +196,6 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
     if status.lacks_cgroup {
         let text = "its pod has no cgroup v2 under --node.cgroup-root, so an OOM kill is only an unclean exit";
         notes.push(Note::new(Tone::Faint, text));
-    }
-    let store = &status.metrics.store;
-    if let gaps @ 1.. = store.total(Metric::Gaps) {
-        let times = counted(gaps, "time");
-        notes.push(Note::warning(format!(
-            "part of the log was, or may have been, lost {times}"
-        )));
-    }
-    if status.sources.unread_bytes > NOTABLE_LAG_BYTES {
-        let unread = HumanBytes(status.sources.unread_bytes);
-        notes.push(Note::warning(format!(
-            "{unread} of the log are not read yet"
-        )));
     }
     notes
 }

@@ -6,7 +6,7 @@ use super::card::Card;
 use super::note::Note;
 use super::probe;
 use crate::follow::{ApiserverStatus, ProbeReport};
-use crate::metrics::{Metric, Store, StoreView};
+use crate::metrics::{Metric, StoreView};
 use crate::report::screen::Tone;
 use crate::report::words::counted;
 
@@ -25,7 +25,7 @@ impl Overview {
         probes: &[ProbeReport],
         zone: &TimeZone,
     ) -> Self {
-        if gauge(&own.store, Metric::ConfigReloadSuccessful) == Some(0.0) {
+        if own.store.gauge(Metric::ConfigReloadSuccessful) == Some(0.0) {
             notes.push(Note::fault(
                 "the configuration file was refused at the last reload; the previous one is in force",
             ));
@@ -36,7 +36,7 @@ impl Overview {
                 "saving the state has failed {times}"
             )));
         }
-        if let ignored @ 1.. = gauge(&own.store, Metric::ApiserversIgnored).unwrap_or(0.0) as u64 {
+        if let ignored @ 1.. = own.store.gauge(Metric::ApiserversIgnored).unwrap_or(0.0) as u64 {
             let apiservers = counted(ignored, "more apiserver");
             notes.push(Note::fault(format!(
                 "limits.apiservers leaves out {apiservers}"
@@ -60,13 +60,4 @@ impl Overview {
     pub(crate) fn faults(&self) -> u64 {
         self.count(Tone::Bad)
     }
-}
-
-/// The greatest value among a gauge's series.
-fn gauge(store: &Store, metric: Metric) -> Option<f64> {
-    let values = store
-        .all(metric)
-        .into_iter()
-        .map(|(_, series)| series.value);
-    values.reduce(f64::max)
 }

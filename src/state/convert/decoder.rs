@@ -6,7 +6,7 @@ use crate::decode::{
     ComponentFilter, DecoderState, FileFormat, Format, HeldLine, OpenRecord, Origin, Prefixes,
     Section, SplitLine,
 };
-use crate::repair::{FramerState, Layout, PartialLine, Transcoder};
+use crate::repair::{FramerState, Layout, PartialLine, Transcoder, without_bodies};
 use crate::state::scalars::{Bytes, Time};
 use crate::state::schema::{self, Unfinished, part};
 use crate::time::WallClock;
@@ -21,6 +21,7 @@ pub(super) fn save_format(state: &DecoderState) -> schema::Format {
     };
     schema::Format {
         has_records: format.has_records,
+        has_audit_events: format.has_audit_events,
         has_headers: format.has_headers,
         is_json: format.is_json,
         has_named_apiserver: state.filter.has_named_apiserver,
@@ -58,7 +59,7 @@ pub(super) fn save_unfinished(state: DecoderState) -> Vec<Unfinished> {
         if !bytes.is_empty() || is_cut {
             parts.push(Unfinished {
                 part: part.to_owned(),
-                bytes: Bytes(bytes),
+                bytes: Bytes(without_bodies(&bytes).into_owned()),
                 is_cut,
                 origin: origin.into(),
             });
@@ -162,6 +163,7 @@ fn load_format(format: schema::Format) -> DecoderState {
                 }),
             },
             has_records: format.has_records,
+            has_audit_events: format.has_audit_events,
             has_headers: format.has_headers,
             is_json: format.is_json,
             doubts: Default::default(),
@@ -188,6 +190,7 @@ impl From<Origin> for schema::Origin {
             pid: origin.pid,
             is_shared: origin.is_shared,
             is_stdout: origin.is_stdout,
+            omits_reads: origin.omits_reads,
         }
     }
 }
@@ -205,6 +208,7 @@ impl From<schema::Origin> for Origin {
             pid: origin.pid,
             is_shared: origin.is_shared,
             is_stdout: origin.is_stdout,
+            omits_reads: origin.omits_reads,
             line: 0,
         }
     }

@@ -44,6 +44,7 @@ impl From<Run> for schema::Run {
             period: run.period.map(save_period),
             is_ready_confirmed: run.is_ready_confirmed,
             last_lines: run.last_lines.map(|lines| lines.key),
+            heaviest: run.heaviest.map(|heaviest| (*heaviest).into()),
         }
     }
 }
@@ -79,6 +80,7 @@ impl From<schema::Run> for Run {
             period: run.period.map(load_period),
             is_ready_confirmed: run.is_ready_confirmed,
             wanted_lines: None,
+            heaviest: run.heaviest.map(|heaviest| Box::new(heaviest.into())),
             // The journal fills in the text.
             last_lines: (run.last_lines).map(|key| Excerpt {
                 key,

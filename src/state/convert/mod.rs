@@ -2,6 +2,7 @@
 //!
 //! Loading names every live field, so a new one fails to compile until it is given a value here.
 
+mod audit;
 mod cursors;
 mod decoder;
 mod detector;

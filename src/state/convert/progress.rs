@@ -65,6 +65,7 @@ impl From<Progress> for schema::Progress {
             lone_parts: detector.lone_parts.0.into_iter().map(Into::into).collect(),
             standing: standing.into(),
             outside: outside::save(outside, progress.surroundings),
+            audit: detector.audit.into(),
         }
     }
 }
@@ -103,6 +104,7 @@ impl From<schema::Progress> for Progress {
         }
         let detector = DetectorState {
             lifecycle,
+            audit: saved.audit.into(),
             dedup: Dedup {
                 bursts: saved.bursts.into_iter().filter_map(load_burst).collect(),
             },

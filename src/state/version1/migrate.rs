@@ -104,6 +104,7 @@ fn format(carry: &old::Carry) -> new::Format {
         None => None,
     };
     new::Format {
+        has_audit_events: false,
         has_records: carry.has_records,
         has_headers: carry.header_depth.is_some(),
         is_json: carry.is_json,

@@ -16,6 +16,7 @@ pub(super) fn unfinished(carry: old::Carry) -> Vec<Unfinished> {
             bytes,
             is_cut,
             origin: Origin {
+                omits_reads: false,
                 depth: wrapping.depth,
                 instant: wrapping.instant,
                 wall: wrapping.wall,

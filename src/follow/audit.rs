@@ -1,0 +1,57 @@
+//! Joins audit logs to their apiservers.
+//!
+//! An audit log is followed as an apiserver's own log is, with its own position and store. So neither can
+//! hold up, reorder or outlive the other, and the two meet only here.
+
+use std::collections::BTreeMap;
+
+use super::apiserver::Apiserver;
+use super::roster::Apiservers;
+use super::status::ApiserverStatus;
+use crate::pipeline::Wanted;
+
+/// With `--audit-log-path=-` one file is both logs, and its events must count once.
+pub(super) fn leave_events_to(audit_logs: &Apiservers, apiservers: &mut Apiservers) {
+    for (name, apiserver) in &mut apiservers.by_name {
+        apiserver.processor.pipeline.wanted = match audit_logs.by_name.get(name) {
+            Some(log) if !log.is_gone() => Wanted::Records,
+            _ => Wanted::All,
+        };
+    }
+}
+
+/// Gives each death its heaviest clients.
+pub(super) fn explain_deaths(audit_logs: &Apiservers, apiservers: &mut Apiservers) {
+    let shows_people = apiservers.config.series_limits.shows_people;
+    // Without a common name, only one of each is sure to belong together.
+    let sole_log = only(audit_logs).filter(|_| only(apiservers).is_some());
+    for (name, apiserver) in &mut apiservers.by_name {
+        let log = audit_logs.by_name.get(name).or(sole_log);
+        let load = log.map(|log| &log.processor.pipeline.load);
+        let pipeline = &mut apiserver.processor.pipeline;
+        pipeline.explain_deaths(load.filter(|load| !load.is_empty()), shows_people);
+    }
+}
+
+fn only(all: &Apiservers) -> Option<&Apiserver> {
+    let is_read = |each: &&Apiserver| !each.processor.pipeline.decoder.format().is_blank();
+    let mut read = all.by_name.values().filter(is_read);
+    read.next().filter(|_| read.next().is_none())
+}
+
+/// One for each label, in their order.
+pub(super) fn joined_status(
+    audit_logs: &Apiservers,
+    apiservers: &Apiservers,
+) -> Vec<ApiserverStatus> {
+    let mut all: BTreeMap<_, _> = (apiservers.by_name.iter())
+        .map(|(name, apiserver)| (name, apiserver.status()))
+        .collect();
+    for (name, log) in &audit_logs.by_name {
+        match all.get_mut(name) {
+            Some(apiserver) => apiserver.join(log.status()),
+            None => _ = all.insert(name, log.status()),
+        }
+    }
+    all.into_values().collect()
+}
