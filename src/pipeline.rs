@@ -224,16 +224,12 @@ impl Pipeline {
         step: impl FnOnce(&mut Decoder, &mut Sink),
     ) {
         step(&mut self.decoder, &mut |record: &Record| {
-            let is_audit_event = record.head.kind == RecordKind::Audit;
-            if is_audit_event || self.wanted == Wanted::AuditEvents {
-                if is_audit_event && self.wanted != Wanted::Records {
-                    audit(
-                        record,
-                        &mut self.detector.state,
-                        &mut self.load,
-                        pass.observer,
-                    );
-                }
+            if record.head.kind == RecordKind::Audit {
+                let counts = self.wanted != Wanted::Records;
+                let (state, load) = (&mut self.detector.state, &mut self.load);
+                return audit(record, counts, state, load, pass.observer);
+            }
+            if self.wanted == Wanted::AuditEvents {
                 return;
             }
             if record.head.kind == RecordKind::Frame {
@@ -273,10 +269,18 @@ impl Pipeline {
 
 /// An audit event has a time of its own, and moves neither the clock nor the runs.
 #[inline(never)]
-fn audit(event: &Record, state: &mut DetectorState, load: &mut Load, observer: &mut impl Observer) {
+fn audit(
+    event: &Record,
+    counts: bool,
+    state: &mut DetectorState,
+    load: &mut Load,
+    observer: &mut impl Observer,
+) {
     let may_be_quoted = state.lifecycle.quotes_remote_text;
     state.audit.read(event, may_be_quoted, |at, request| {
-        load.add(at, request);
-        observer.observe(at, Event::Request(request));
+        if counts {
+            load.add(at, request);
+            observer.observe(at, Event::Request(request));
+        }
     });
 }

@@ -13,9 +13,9 @@ use crate::pipeline::Wanted;
 /// With `--audit-log-path=-` one file is both logs, and its events must count once.
 pub(super) fn leave_events_to(audit_logs: &Apiservers, apiservers: &mut Apiservers) {
     for (name, apiserver) in &mut apiservers.by_name {
-        apiserver.processor.pipeline.wanted = match audit_logs.by_name.get(name) {
-            Some(log) if !log.is_gone() => Wanted::Records,
-            _ => Wanted::All,
+        apiserver.processor.pipeline.wanted = match audit_logs.by_name.contains_key(name) {
+            true => Wanted::Records,
+            false => Wanted::All,
         };
     }
 }

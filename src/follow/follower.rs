@@ -44,6 +44,7 @@ pub(crate) struct Follower {
     pub(super) inbox: Option<Arc<Inbox>>,
     pub(super) apiservers: Apiservers,
     audit_logs: Apiservers,
+    has_audit_paths: bool,
     /// The metrics of the exporter as a whole.
     pub(super) own: Store,
     buffer: Vec<u8>,
@@ -74,6 +75,7 @@ impl Follower {
         }
         let doorbell = Doorbell::default();
         audit_logs.finders = inputs.of_audit().finders(&doorbell);
+        let has_audit_paths = !inputs.audit_patterns.is_empty();
         apiservers.finders = inputs.finders(&doorbell);
         Self {
             doorbell,
@@ -81,6 +83,7 @@ impl Follower {
             inbox: None,
             apiservers,
             audit_logs,
+            has_audit_paths,
             own: with_own_gauges(saved.own),
             buffer: vec![0; BUFFER_BYTES],
             last_search: None,
@@ -159,7 +162,9 @@ impl Follower {
         let began = Instant::now();
         self.apiservers.search(began);
         self.audit_logs.search(began);
-        audit::leave_events_to(&self.audit_logs, &mut self.apiservers);
+        if self.has_audit_paths {
+            audit::leave_events_to(&self.audit_logs, &mut self.apiservers);
+        }
         self.last_search = Some((began, began.elapsed()));
     }
 

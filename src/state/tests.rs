@@ -86,11 +86,13 @@ fn every_field_of_version_2_survives() {
             "milestones": {"serving": 6, "caches_synced": 7, "ready": 8},
             "visible": {"tls_handshake": false, "trace": true},
             "reason": "hung", "detail": "failing check etcd", "message": "no answer", "is_ready_confirmed": true,
+            "heaviest": {"period": [1, 2], "clients": [{"user": "a", "user_agent": "b", "requests": 3, "time": 4, "is_exact": true}]},
         })
     };
     let part = |part: &str| json!({"part": part, "bytes": "eA=="});
     let progress = version_2_with(json!({
-        "format": {"instance": "YQ==", "file": {"envelope": "CRI", "dump_section": "Yg=="}},
+        "audit": {"resources": ["widgets"], "feed": "without_reads", "has_unmarked_events": true, "last_request": 1},
+        "format": {"has_audit_events": true, "instance": "YQ==", "file": {"envelope": "CRI", "dump_section": "Yg=="}},
         "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
         "process": {
             "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,

@@ -149,13 +149,50 @@ fn compare_apiserver(metrics: &Metrics, report: &Value) {
     compare_runs(metrics, report["runs"].as_array().unwrap());
 }
 
+/// Only the report names people, so rows are not compared.
+fn compare_audit(metrics: &Metrics, audit: &Value) {
+    for (selector, key, figure) in [
+        ("requests_total", "requests", "count"),
+        ("request_seconds_total", "client_time", "sum_seconds"),
+        ("request_seconds_total", "request_time", "sum_seconds"),
+        ("slow_requests_total", "slow_requests", "count"),
+        ("etcd_duration_seconds_count", "etcd_time", "count"),
+        ("etcd_duration_seconds_sum", "etcd_time", "sum_seconds"),
+        (
+            "requests_total{code=\"429\"}",
+            "throttled_requests",
+            "count",
+        ),
+        ("requests_total{code=\"403\"}", "refused_requests", "count"),
+        (
+            "unauthorized_requests_total",
+            "unauthorized_requests",
+            "count",
+        ),
+        ("deprecated_requests_total", "deprecated_requests", "count"),
+    ] {
+        assert_sum(
+            metrics,
+            &format!("audit_{selector}"),
+            &audit["findings"][key][figure],
+        );
+    }
+    let is_visible = audit["latency_visible"].as_bool().map(f64::from);
+    assert_eq!(metrics.sum("audit_latency_visible"), is_visible);
+}
+
 #[test]
 fn report_agrees_with_replay() {
     for_every_log("report", |path, metrics| {
         let reports = reported(&[path]);
-        assert_eq!(reports.len(), metrics.values("starts_total").len());
+        assert_eq!(
+            reports.len(),
+            metrics.values("exporter_truncated_lines_total").len()
+        );
         for report in &reports {
-            compare_apiserver(&metrics.of(report["apiserver"].as_str().unwrap()), report);
+            let metrics = metrics.of(report["apiserver"].as_str().unwrap());
+            compare_apiserver(&metrics, report);
+            compare_audit(&metrics, &report["audit"]);
         }
 
         let text = output(&["report", path]);

@@ -10,6 +10,7 @@ mod support;
 
 mod agreement;
 mod archives;
+mod audit;
 mod backfill;
 mod bad_archives;
 mod browser;

@@ -76,6 +76,7 @@ fn the_json_keeps_its_keys() {
             "time_to_ready_seconds": 3.0, "end": "fatal", "end_time": time("40"),
             "fatal_reason": "other", "fatal_detail": null, "fatal_message": "gone",
             "first_time": time("00"), "last_time": time("40"), "signal_visible": visible,
+            "heaviest_clients": null,
         });
         let expected = json!({
             "format": "klog text, CRI", "first_time": time("00"), "last_time": time("40"),
@@ -83,7 +84,7 @@ fn the_json_keeps_its_keys() {
             "records": {"info": 3, "warning": 0, "error": 0, "fatal": 1, "unknown": 0},
             "truncated_lines": 0, "starts": 1, "shutdowns": 0, "unclean_exits": 0,
             "fatal_events": {"other": 1}, "signal_visible": visible, "revealing_flag": "-v=2", "advice": [],
-            "runs": [run], "runs_omitted": 0, "custom_rules": {},
+            "runs": [run], "runs_omitted": 0, "custom_rules": {}, "audit": null,
         });
         assert_eq!(report, expected);
         let expected = json!({

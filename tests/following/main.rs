@@ -1,5 +1,6 @@
 //! The serving binary against files that are written, rotated and deleted while it runs.
 
+mod audit;
 mod bounds;
 mod copies;
 mod health;

@@ -52,7 +52,7 @@ fn neighbours() -> Vec<Shape> {
     vec![
         (json!({"k8s.namespace.name": "a", "k8s.pod.name": "kube-apiserver-a", "k8s.container.name": "setup"}), json!(DEATH), none.clone()),
         (none.clone(), json!(DEATH), json!({"log.file.path": "/var/log/pods/ns_dns_0a/coredns/0.log"})),
-        (stream("kube-apiserver-audit-01"), audit, none.clone()),
+        (stream("authenticator-02"), audit, none.clone()),
         (stream("kube-scheduler-01"), json!(DEATH), none.clone()),
         (stream("authenticator-01"), json!(DEATH), none.clone()),
         (gke("scheduler"), json!({"message": DEATH}), none.clone()),

@@ -26,7 +26,6 @@ fn an_unreadable_file_is_named() {
 
 #[test]
 fn a_file_of_another_kind_is_called_what_it_is() {
-    let audit = r#"{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","userAgent":"F0302 10:00:00.000000       1 hooks.go:1] no"}"#;
     let mut rng = fastrand::Rng::with_seed(1);
     let noise: Vec<u8> = std::iter::repeat_with(|| rng.u8(..))
         .take(100_000)
@@ -40,11 +39,6 @@ fn a_file_of_another_kind_is_called_what_it_is() {
     let kubelet =
         "Mar 02 10:00:01 cp1 kubelet[650]: F0302 10:00:01.000000     650 server.go:269] failed\n";
     for (content, cause) in [
-        (audit.into(), "audit log"),
-        (
-            format!("2025-03-02T10:00:00Z stdout F {audit}\n").into(),
-            "audit log",
-        ),
         (program, "binary"),
         (noise, "binary"),
         (

@@ -1,5 +1,6 @@
 //! How logs are read: every format, metric and kind of death, through the real binary.
 
+mod audit;
 mod bad_input;
 mod clocks;
 mod configuration;

@@ -6,6 +6,7 @@
     reason = "each test binary uses its own part"
 )]
 
+pub mod audit;
 pub mod certificates;
 mod exporter;
 mod files;

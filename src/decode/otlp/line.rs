@@ -107,11 +107,10 @@ pub(super) fn interpret(
     {
         return visit(Reading::OtherComponent);
     }
-    // Pushed lines wait on disk.
-    let (text, renamed) = match is_audit_event {
-        true => (without_bodies(text), audit::apiservers_stream(instance)),
-        false => (text.into(), None),
-    };
+    // Pushed lines wait on disk, and an event may still be in its runtime's envelope.
+    let text = without_bodies(text);
+    let renamed =
+        audit::apiservers_stream(instance).filter(|_| is_audit_event && provider == Provider::Eks);
     let omits_reads = component == Component::Audit { omits_reads: true };
     // An SDK names the file of the program that called it, which need not be the apiserver's.
     let go_file = fact(Fact::GoFile).filter(|file| file.ends_with(b".go"));
@@ -119,7 +118,7 @@ pub(super) fn interpret(
     let is_real = |time: &u64| *time >= EARLIEST_NANOS;
     visit(Reading::Line(&Line {
         namespace: namespace.unwrap_or_default(),
-        instance: (renamed.as_deref().filter(|_| provider == Provider::Eks)).unwrap_or(instance),
+        instance: renamed.as_deref().unwrap_or(instance),
         provider,
         is_audit_event,
         time: [times.logged, times.observed].into_iter().find(is_real),

@@ -24,7 +24,7 @@ pub(in crate::decode) fn is_event(text: &[u8]) -> bool {
 
 /// Whether it has its end. A cloud cuts long events, and a writer may be in the middle of one.
 pub(in crate::decode) fn is_whole(event: &[u8]) -> bool {
-    event.ends_with(b"}") && event.has("\"stageTimestamp\"")
+    event.ends_with(b"}") && (event.has("\"stageTimestamp\"") || !event.has("\"stage\""))
 }
 
 pub(in crate::decode) fn record(event: &[u8], origin: Origin) -> Record<'_> {

@@ -69,14 +69,16 @@ impl<'a> Lane<'a> {
         self.period.map_or(0, Period::length) / self.step
     }
 
-    pub(super) fn has_samples(&self) -> bool {
-        self.period.is_some()
+    /// `None` if it has no samples.
+    pub(super) fn end(&self) -> Option<Micros> {
+        self.step_end
     }
 
-    /// Returns what the user should be warned of.
+    /// Its samples go on until `log_end`. Returns what the user should be warned of.
     pub(super) fn finish(
         mut self,
         apiserver: &str,
+        log_end: Option<Micros>,
         wanted: impl Fn(Scope) -> bool,
     ) -> io::Result<Vec<String>> {
         let (Some(period), Some(step_end)) = (self.period, self.step_end) else {
@@ -98,10 +100,14 @@ impl<'a> Lane<'a> {
             return Err(failure);
         }
         let step = step_end / self.step;
+        // Streams that far apart have clocks that disagree, as with a wrong year.
+        let last_step = (log_end.map(|end| end / self.step))
+            .filter(|last| last - step <= MOST_STEPS - self.steps())
+            .unwrap_or(step);
         let mut history = self.history.borrow_mut();
         history.note(&mut self.tracks, step, &self.store)?;
         // One more sample gives rate() two points that both hold the last event.
-        history.close(self.tracks, apiserver, step + 1, wanted)?;
+        history.close(self.tracks, apiserver, last_step + 1, wanted)?;
         let late = (self.late_records > 0).then(|| {
             let records = counted(self.late_records, "record");
             format!("the log's clock steps back, which delays the samples of {records}")

@@ -39,17 +39,18 @@ impl<'a> Sampler<'a> {
         } = self;
         let lacks_latency = requests.store.gauge(Metric::AuditLatencyVisible) == Some(0.0);
         let mut remarks = Vec::from_iter(lacks_latency.then(|| LATENCY_HIDDEN.to_owned()));
-        if is_audit_log || requests.has_samples() && !records.has_samples() {
+        let end = records.end().max(requests.end());
+        if is_audit_log || requests.end().is_some() && records.end().is_none() {
             (requests.store).add(Metric::TruncatedLines, &[], truncated_lines);
-            remarks.extend(requests.finish(apiserver, |scope| scope >= Scope::Audit)?);
+            remarks.extend(requests.finish(apiserver, end, |scope| scope >= Scope::Audit)?);
             return Ok(remarks);
         }
         // What the limits cut from both is one set of series.
         records.store.absorb(&requests.store);
         (records.store).add(Metric::TruncatedLines, &[], truncated_lines);
-        remarks.extend(records.finish(apiserver, |scope| scope != Scope::Audit)?);
-        if requests.has_samples() {
-            remarks.extend(requests.finish(apiserver, |scope| scope == Scope::Audit)?);
+        remarks.extend(records.finish(apiserver, end, |scope| scope != Scope::Audit)?);
+        if requests.end().is_some() {
+            remarks.extend(requests.finish(apiserver, end, |scope| scope == Scope::Audit)?);
         }
         Ok(remarks)
     }
