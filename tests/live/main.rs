@@ -2,6 +2,7 @@
 //! exporter, Prometheus and Alertmanager. Run it with `scripts/live-test`.
 
 mod advice;
+mod audit;
 mod boot;
 mod catalog;
 mod dashboards;

@@ -12,6 +12,8 @@ use super::{Process, Response, curl, pki, tool, wait_for};
 pub const API_ADDRESS: &str = "127.0.0.1:6443";
 pub const API_URL: &str = "https://127.0.0.1:6443";
 const ETCD_URL: &str = "http://127.0.0.1:2379";
+/// The user whom `TOKEN` stands for.
+pub const ADMIN: &str = "admin";
 pub const TOKEN: &str = "test-admin-token";
 
 /// A working directory with credentials. It is kept if the test fails.
@@ -33,7 +35,7 @@ impl Cluster {
             directory: TempDir::with_prefix(format!("apiserver-{version}-")).unwrap(),
         };
         pki::write(cluster.directory.path());
-        let tokens = format!("{TOKEN},admin,1,system:masters\n");
+        let tokens = format!("{TOKEN},{ADMIN},1,system:masters\n");
         fs::write(cluster.path("tokens.csv"), tokens).unwrap();
         let kubeconfig = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
@@ -101,15 +103,26 @@ impl Cluster {
 
     /// Calls the API as an administrator.
     pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Response {
-        let (ca, url) = (self.path("ca.crt"), format!("{API_URL}{path}"));
-        let mut arguments = vec![&url, "--request", method, "--oauth2-bearer", TOKEN];
-        arguments.extend(["--cacert", ca.to_str().unwrap()]);
+        let mut arguments = vec!["--request", method];
         let body = body.map(Value::to_string);
         if let Some(body) = &body {
             arguments.extend(["--header", "Content-Type: application/json"]);
             arguments.extend(["--data-raw", body]);
         }
-        curl(&arguments)
+        self.request_as(TOKEN, path, &arguments)
+    }
+
+    /// Calls the API with any token. `arguments` are curl's.
+    pub fn request_as(&self, token: &str, path: &str, arguments: &[&str]) -> Response {
+        let (ca, url) = (self.path("ca.crt"), format!("{API_URL}{path}"));
+        let own = [
+            &url,
+            "--oauth2-bearer",
+            token,
+            "--cacert",
+            ca.to_str().unwrap(),
+        ];
+        curl(&[&own, arguments].concat())
     }
 
     /// kubectl, as an administrator.

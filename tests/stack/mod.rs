@@ -20,7 +20,7 @@ mod namespace;
 mod pki;
 mod process;
 
-pub use cluster::{API_ADDRESS, API_URL, Cluster, TOKEN};
+pub use cluster::{ADMIN, API_ADDRESS, API_URL, Cluster, TOKEN};
 pub use http::{Response, curl};
 pub use namespace::isolated;
 pub use process::{Process, run, same, tool, wait_for};
