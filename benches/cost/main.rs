@@ -1,9 +1,10 @@
-//! What the exporter costs, beside mtail and ripgrep.
+//! What the exporter costs, beside mtail, ripgrep and jq.
 //!
-//! `cargo bench --bench cost` makes its own logs, runs the three programs on them, checks the counts
+//! `cargo bench --bench cost` makes its own logs, runs the programs on them, checks the counts
 //! and prints a Markdown table. A wrong count is a failure; a missed target is only reported. It
-//! needs Linux, `mtail`, `rg` and 2 GB under `target/`. `docs/performance.md` gives the method.
+//! needs Linux, `mtail`, `rg`, `jq` and 2 GB under `target/`. `docs/performance.md` gives the method.
 
+mod audit;
 mod counts;
 mod cpu;
 mod error;
@@ -19,6 +20,7 @@ mod rows;
 mod standard_log;
 mod table;
 mod workspace;
+mod writing;
 
 use std::process::ExitCode;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-/// Measures the exporter beside mtail and ripgrep.
+/// Measures the exporter beside mtail, ripgrep and jq.
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench cost --")]
 pub struct Options {

@@ -1,4 +1,4 @@
-//! The command lines of the exporter, mtail and ripgrep.
+//! The command lines of the exporter, mtail, ripgrep and jq.
 
 use std::path::Path;
 use std::process::Command;
@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::process::{Server, best_cpu_seconds, retry};
 use crate::workspace::Workspace;
 
+pub const JQ: &str = "jq";
 pub const MTAIL: &str = "mtail";
 pub const RIPGREP: &str = "rg";
 
@@ -146,5 +147,13 @@ pub fn ripgrep(log: &Path) -> Command {
         command.args(["-e", literal]);
     }
     command.arg(log);
+    command
+}
+
+/// The first step of the usual `jq | sort | uniq -c` on an audit log. It prints a line for each event.
+pub fn jq(log: &Path) -> Command {
+    let mut command = Command::new(JQ);
+    let fields = "[.user.username,.userAgent,.verb,.objectRef.resource]|@tsv";
+    command.args(["--raw-output", fields]).arg(log);
     command
 }

@@ -45,8 +45,9 @@ pub fn preamble() -> Result<String> {
         .map_or(std::env::consts::ARCH, |(_, model)| model.trim());
     let cores = std::thread::available_parallelism()?;
     let (mtail, rg) = (version(programs::MTAIL)?, version(programs::RIPGREP)?);
+    let jq = version(programs::JQ)?;
     Ok(format!(
-        "{model}, {cores} cores; mtail {mtail} with GOMAXPROCS=1; ripgrep {rg}. CPU is user plus system time."
+        "{model}, {cores} cores; mtail {mtail} with GOMAXPROCS=1; ripgrep {rg}; jq {jq}. CPU is user plus system time."
     ))
 }
 
@@ -55,9 +56,10 @@ fn version(program: &str) -> Result<String> {
         .arg("--version")
         .output()
         .map_err(|error| {
-            format!("cannot run {program} ({error}); on Debian: apt-get install mtail ripgrep")
+            format!("cannot run {program} ({error}); on Debian: apt-get install mtail ripgrep jq")
         })?;
     let text = String::from_utf8_lossy(&output.stdout);
     let number = text.split_whitespace().find(|word| word.contains('.'));
-    Ok(number.unwrap_or("of unknown version").to_owned())
+    let number = number.unwrap_or("of unknown version");
+    Ok(number.trim_start_matches("jq-").to_owned())
 }

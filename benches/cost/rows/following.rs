@@ -1,7 +1,6 @@
 //! What it costs to follow a live log, and how soon a line shows.
 
 use std::fs;
-use std::io::Write;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -59,31 +58,12 @@ fn follow_steadily(workspace: &Workspace, program: Program) -> Result<(f64, f64)
     let mut best = f64::INFINITY;
     for _ in 0..WINDOWS {
         let before = server.cpu_seconds()?;
-        let lines = write_steadily(&mut log)?;
+        let lines = log.write_steadily(LINES_PER_SECOND, WINDOW_SECONDS)?;
         server.wait_for(&program.expected(workspace, &log.generator.counts))?;
         let seconds_of_log = f64::from(lines) / f64::from(LINES_PER_SECOND);
         best = best.min((server.cpu_seconds()? - before) / seconds_of_log * 100.0);
     }
     Ok((best, server.peak_mebibytes()?))
-}
-
-/// Writes one window of lines, each with its own system call, and returns their number.
-fn write_steadily(log: &mut Log) -> Result<u32> {
-    let began = Instant::now();
-    let mut lines = 0;
-    while lines < LINES_PER_SECOND * WINDOW_SECONDS {
-        let mut text = Vec::new();
-        for record in log.generator.next_event() {
-            record.write(Format::Text, &mut text)?;
-        }
-        for line in text.split_inclusive(|&byte| byte == b'\n') {
-            let due = Duration::from_secs(1) * lines / LINES_PER_SECOND;
-            sleep(due.saturating_sub(began.elapsed()));
-            log.file.write_all(line)?;
-            lines += 1;
-        }
-    }
-    Ok(lines)
 }
 
 pub fn idle(workspace: &Workspace) -> Result<Vec<Row>> {
@@ -126,7 +106,7 @@ pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
         .arg(workspace.path("cgroup"));
     let server = Server::start(&mut command, workspace.scratch_directory()?)?;
     for _ in 0..WINDOWS {
-        write_steadily(&mut log)?;
+        log.write_steadily(LINES_PER_SECOND, WINDOW_SECONDS)?;
         server.wait_for(&Exporter.expected(workspace, &log.generator.counts))?;
     }
     sleep(Duration::from_secs(3));

@@ -1,5 +1,6 @@
 //! The measurements, each with its target.
 
+mod audit;
 mod following;
 mod pushed;
 mod scale;
@@ -12,7 +13,7 @@ use crate::workspace::Workspace;
 type Measure = fn(&Workspace) -> Result<Vec<Row>>;
 
 /// By the name that selects them.
-pub const ALL: [(&str, Measure); 13] = [
+pub const ALL: [(&str, Measure); 15] = [
     ("replay", throughput::replay),
     ("catch-up", throughput::catch_up),
     ("recorded", throughput::recorded),
@@ -23,6 +24,8 @@ pub const ALL: [(&str, Measure); 13] = [
     ("probe", following::probed),
     ("latency", following::latency),
     ("pushed", pushed::steady),
+    ("audit", audit::replay),
+    ("audit-follow", audit::steady),
     ("tenfold", scale::tenfold),
     ("apiservers", scale::many_apiservers),
     ("subnets", scale::many_subnets),
