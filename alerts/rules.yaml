@@ -514,9 +514,12 @@ groups:
             {{- end }}
           runbook: docs/runbooks.md#apiservertlshandshakesurge
 
+      # Traces and the audit log show the same calls, so they are not added. Traces come first: they have the writes too.
       - alert: ApiserverEtcdSlow
         expr: |
           max_over_time(apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m[10m1s])
+            > 30 # tunable: slowEtcdTotalSeconds
+          or max_over_time(apiserver:apiserver_log_audit_etcd_duration_seconds:paired5m[10m1s])
             > 30 # tunable: slowEtcdTotalSeconds
         labels:
           severity: warning
@@ -529,6 +532,30 @@ groups:
             {{- else }} Check the latency of etcd's disk, and look for a client that makes large lists.
             {{- end }}
           runbook: docs/runbooks.md#apiserveretcdslow
+
+      # The 5-minute window counts towards "for", so a burst must last 10 minutes. A start begins the wait anew, because
+      # from 1.31 an apiserver answers 429 until its watch caches are filled. Once it fires, it outlasts an exporter restart.
+      - alert: ApiserverThrottling
+        expr: |
+          (
+            last_over_time(apiserver:apiserver_log_audit_throttled_requests:increase5m[2m1s])
+              unless last_over_time(apiserver_log_last_start_timestamp_seconds[3m1s]) > time() - 300
+            or last_over_time(apiserver:apiserver_log_audit_throttled_requests:increase5m[10m1s])
+              and on (instance, apiserver) ALERTS{alertname="ApiserverThrottling", alertstate="firing"}
+          ) > 100 # tunable: throttledRequests
+        for: 15m # tunable: throttlingFor
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-apiserver keeps refusing requests with 429.
+          description: >-
+            {{ $labels.apiserver }} answered {{ printf "%.0f" $value }} requests with 429 within 5 minutes.
+            {{- $refused := printf `apiserver_log_audit_requests_total{cluster=%q, instance=%q, apiserver=%q, code="429"}` $labels.cluster $labels.instance $labels.apiserver }}
+            {{- with printf `topk(1, sum by (user, user_agent) ((%[1]s - (last_over_time(%[1]s[5m1s] offset 10m) <= %[1]s) or %[1]s) unless apiserver_log_audit_requests_total{code="429", verb="create", resource="pods"}) > 0)` $refused | query }}
+            Throttled most: {{ (first .).Labels.user_agent }} (user {{ (first .).Labels.user }}).
+            {{- end }}
+            Find the client that sends the most in the exporter's /report, and slow it down or give it a FlowSchema of its own.
+          runbook: docs/runbooks.md#apiserverthrottling
 
       - alert: ApiserverEtcdUnreachable
         expr: |
@@ -625,7 +652,8 @@ groups:
 
       # A series that some scrapes lack was born in the window, so all of it is new. Growth counts only if one
       # exporter process kept up with the log for the whole window. Else it may be an old log being read. So may a
-      # pushed log that is very late, or of which over 10 minutes came within these 5.
+      # pushed log that is very late, or of which over 10 minutes came within these 5. An open audit log keeps files_open
+      # above 0, so a main log that was only just found or became readable is ruled out by itself.
       - record: apiserver:apiserver_log_etcd_trace_duration_seconds:increase5m
         expr: |
           sum without (operation, resource) (
@@ -638,6 +666,9 @@ groups:
           )
           and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
           and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
+          unless max_over_time(apiserver_log_exporter_files_unreadable[5m1s]) > min_over_time(apiserver_log_exporter_files_unreadable[5m1s])
+          unless ignoring (level) count_over_time(apiserver_log_records_total{level="info"}[5m1s])
+            < ignoring (level) count_over_time(apiserver_log_exporter_files_open[5m1s])
           unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
             > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
           unless ignoring (provider) (
@@ -664,6 +695,75 @@ groups:
           )
           and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
           and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e6
+          unless max_over_time(apiserver_log_exporter_files_unreadable[5m1s]) > min_over_time(apiserver_log_exporter_files_unreadable[5m1s])
+          unless ignoring (level) count_over_time(apiserver_log_records_total{level="info"}[5m1s])
+            < ignoring (level) count_over_time(apiserver_log_exporter_files_open[5m1s])
+          unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+            > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+          unless ignoring (provider) (
+            apiserver_log_exporter_delivery_delay_seconds
+              > 3600 # tunable: maxDelaySeconds
+            or apiserver_log_exporter_delivery_delay_seconds > 600 and ignoring (provider)
+              apiserver_log_exporter_last_record_timestamp_seconds - min_over_time(apiserver_log_exporter_last_record_timestamp_seconds[5m1s]) > 600
+          )
+
+      # An audit log that stands beside one main log takes that log's labels, so that slow etcd is one alert.
+      - record: apiserver:apiserver_log_audit_etcd_duration_seconds:paired5m
+        expr: |
+          (
+            max by (cluster, job, instance) (apiserver:apiserver_log_audit_etcd_duration_seconds:increase5m)
+              * on (cluster, job, instance) group_right () apiserver:apiserver_log_unjoined_main_log:bool
+            or apiserver:apiserver_log_audit_etcd_duration_seconds:increase5m
+              unless on (cluster, job, instance) apiserver:apiserver_log_unjoined_main_log:bool
+          )
+          unless apiserver:apiserver_log_unmended_death_timestamp_seconds:max
+
+      # The only main log of an exporter that has one other log. With more, nothing says which belong together.
+      - record: apiserver:apiserver_log_unjoined_main_log:bool
+        expr: |
+          group without (state) (apiserver_log_state)
+          and on (cluster, job, instance) count by (cluster, job, instance) (group without (state) (apiserver_log_state)) == 1
+          and on (cluster, job, instance) count by (cluster, job, instance) (apiserver_log_exporter_files_open) == 2
+          unless ignoring (verb, resource) apiserver_log_audit_etcd_duration_seconds_sum
+
+      # Counted as traces are. A flood writes megabytes of audit log a second, so a larger lag is still keeping up.
+      - record: apiserver:apiserver_log_audit_etcd_duration_seconds:increase5m
+        expr: |
+          sum without (verb, resource) (
+            (
+              apiserver_log_audit_etcd_duration_seconds_sum
+              and count_over_time(apiserver_log_audit_etcd_duration_seconds_sum[5m1s])
+                < ignoring (verb, resource) group_left () count_over_time(apiserver_log_exporter_files_open[5m1s])
+            )
+            or apiserver_log_audit_etcd_duration_seconds_sum - min_over_time(apiserver_log_audit_etcd_duration_seconds_sum[5m1s])
+          )
+          and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
+          and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e7
+          unless max_over_time(apiserver_log_exporter_files_unreadable[5m1s]) > min_over_time(apiserver_log_exporter_files_unreadable[5m1s])
+          unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+            > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
+          unless ignoring (provider) (
+            apiserver_log_exporter_delivery_delay_seconds
+              > 3600 # tunable: maxDelaySeconds
+            or apiserver_log_exporter_delivery_delay_seconds > 600 and ignoring (provider)
+              apiserver_log_exporter_last_record_timestamp_seconds - min_over_time(apiserver_log_exporter_last_record_timestamp_seconds[5m1s]) > 600
+          )
+
+      # An eviction gets 429 from a PodDisruptionBudget for as long as a drain waits, and counts as a create of pods.
+      - record: apiserver:apiserver_log_audit_throttled_requests:increase5m
+        expr: |
+          sum without (user, user_agent, verb, resource, code) (
+            (
+              apiserver_log_audit_requests_total{code="429"}
+                and count_over_time(apiserver_log_audit_requests_total{code="429"}[5m1s])
+                  < ignoring (user, user_agent, verb, resource, code) group_left () count_over_time(apiserver_log_exporter_files_open[5m1s])
+              or apiserver_log_audit_requests_total{code="429"} - min_over_time(apiserver_log_audit_requests_total{code="429"}[5m1s])
+            )
+            unless apiserver_log_audit_requests_total{code="429", verb="create", resource="pods"}
+          )
+          and min_over_time(apiserver_log_exporter_files_open[5m1s]) > 0
+          and max_over_time(apiserver_log_exporter_lag_bytes[5m1s]) < 1e7
+          unless max_over_time(apiserver_log_exporter_files_unreadable[5m1s]) > min_over_time(apiserver_log_exporter_files_unreadable[5m1s])
           unless on (cluster, job, instance) max_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
             > min_over_time(process_start_time_seconds{job="apiserver-log-exporter"}[5m1s])
           unless ignoring (provider) (
@@ -868,6 +968,7 @@ groups:
             With any --vmodule, a stalled log reader hangs every request. The same holds for -v=5.{{ end }}
           runbook: docs/runbooks.md#apiserverlogsignalhidden
 
+      # An audit log with no main log has neither signal.
       - alert: ApiserverLogSignalUnknown
         expr: |
           (
@@ -875,6 +976,10 @@ groups:
             or label_replace(last_over_time(apiserver_log_exporter_files_open[3m1s]) > 0, "signal", "trace", "", "")
           )
           unless last_over_time(apiserver_log_signal_visible[3m1s])
+          unless ignoring (signal) (
+            group without (user, user_agent, verb, resource, code) (last_over_time(apiserver_log_audit_requests_total[3m1s]))
+            unless ignoring (state) last_over_time(apiserver_log_state[3m1s])
+          )
           unless ignoring (signal, provider) last_over_time(apiserver_log_exporter_delivery_delay_seconds{provider!="other"}[1h1s])
         for: 15m # tunable: signalFor
         labels:
@@ -924,12 +1029,12 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The exporter cannot read a log, so a fatal error would go unseen.
+          summary: The exporter cannot read a log, so the faults in it would go unseen.
           description: >-
-            The log of {{ $labels.apiserver }} on {{ $labels.instance }} is missing, unreadable or not an apiserver's.
+            A log of {{ $labels.apiserver }} on {{ $labels.instance }} is missing, unreadable or not an apiserver's.
             {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
             Check which logs the Collector sends. The exporter's status page names the fault.
-            {{- else }} Check --log.path, its mount and its permissions. The exporter's status page names the fault.
+            {{- else }} Check --log.path and any --audit.path, their mounts and their permissions. The exporter's status page names the fault.
             {{- end }}
           runbook: docs/runbooks.md#apiserverlogexporternolog
 
@@ -956,7 +1061,7 @@ groups:
             {{ $value | humanize1024 }}B of the log of {{ $labels.apiserver }} are unread.
             {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
             Raise the exporter's CPU limit, unless the lag is falling.
-            {{- else }} Raise the exporter's CPU limit or lower the apiserver's -v, unless the lag is falling.
+            {{- else }} Raise the exporter's CPU limit, or lower the apiserver's -v or what it audits, unless the lag is falling.
             {{- end }}
           runbook: docs/runbooks.md#apiserverlogexporterbehind
 
@@ -1000,7 +1105,7 @@ groups:
             Events from {{ $labels.apiserver }} may be missing.
             {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
             Read the exporter's log, and check its volume.
-            {{- else }} Raise kubelet's containerLogMaxSize or containerLogMaxFiles, unless the node was reset.
+            {{- else }} Raise kubelet's containerLogMaxSize or containerLogMaxFiles, or --audit-log-maxbackup for an audit log, unless the node was reset.
             {{- end }}
           runbook: docs/runbooks.md#apiserverlogexporterlostlines
 

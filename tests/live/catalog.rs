@@ -5,7 +5,8 @@ use std::process::Command;
 use regex::Regex;
 
 const RULES: &str = include_str!("../../alerts/rules.yaml");
-const RULE_TESTS: [&str; 9] = [
+const RULE_TESTS: [&str; 10] = [
+    include_str!("../../alerts/tests/audit.yaml"),
     include_str!("../../alerts/tests/deaths.yaml"),
     include_str!("../../alerts/tests/delay.yaml"),
     include_str!("../../alerts/tests/dependencies.yaml"),
