@@ -26,7 +26,6 @@ local openEnded = {
   dependency_failures_total: ['dependency', 'reason'],
   etcd_trace_duration_seconds_bucket: ['operation', 'resource', 'le'],
   etcd_trace_duration_seconds_count: ['operation', 'resource'],
-  exporter_overflowed_events_total: ['metric'],
   slow_requests_total: ['verb', 'resource', 'user_agent', 'cause'],
   tls_handshake_errors_total: ['subnet', 'network', 'reason'],
   trace_duration_seconds_bucket: ['trace', 'resource', 'le'],
@@ -52,16 +51,16 @@ local stepAgo(selector) = selector + ' offset $__interval';
 local anyOf(parts) = if std.length(parts) == 1 then parts[0] else '(' + std.join(' or ', parts) + ')';
 
 // Conditions with one series for each apiserver. The join to the counter applies the variables to them.
-local scraped = 'apiserver_log_records_total{level="info"}';
+local scraped = "apiserver_log_records_total{level='info'}";
 local lag = 'apiserver_log_exporter_lag_bytes';
 local lastRecord = 'apiserver_log_exporter_last_record_timestamp_seconds';
+local process = 'process_start_time_seconds{%s}' % q.exporters;
 local longAgo = 'time()-$__interval_ms/1000-300';
 
 // A running exporter found a log with recent lines, as with a new pod. A log that only became readable is
 // not new, and that error may be under its path instead of its name.
 local newLog =
-  local process = 'process_start_time_seconds{%s}' % q.exporters;
-  local denied = 'apiserver_log_exporter_read_errors_total{reason="permission"}';
+  local denied = "apiserver_log_exporter_read_errors_total{reason='permission'}";
   max(lastRecord) + '>' + longAgo + ' and on(cluster,job,instance)'
   + '(' + stepAgo(process) + '==' + last(process) + ' unless on(cluster,job,instance) ' + stepAgo(denied) + '>0)';
 
@@ -69,10 +68,10 @@ local newLog =
 local catchingUp = anyOf([stepAgo(lag), max(lag)]) + '>65536 and ' + anyOf([stepAgo(lastRecord), min(lastRecord)]) + '<' + longAgo;
 
 local sumBy(labels, expr) = 'sum' + (if labels == [] then '' else ' by(%s)' % std.join(',', labels)) + '(' + expr + ')';
-local ignoring(labels) = ' ignoring(%s) ' % std.join(',', ['level'] + labels);
+local ignoring(labels) = ' ignoring(%s)' % std.join(',', ['level'] + labels);
 
 // Unlike `-`, this keeps a series that has no baseline.
-local minus(value, baseline) = "sum without(end)(label_replace(%s,'end','1','','')\nor -%s)" % [value, baseline];
+local minus(value, baseline) = "sum without(end)(label_replace(%s,'end','1','','')or -%s)" % [value, baseline];
 
 // The negative offset takes in the unfinished last step, which holds the newest events. The millisecond
 // keeps the first step on engines whose ranges are open on the left.
@@ -95,6 +94,8 @@ local atStart(expr) = 'last_over_time((%s)[3599s${__interval_ms}ms:$__interval] 
 // Few series, so each can afford its own baselines, of which the first that exists applies.
 // `each` applies a function to the counter's selector.
 local fixedRise(each, labels) =
+  // The subtraction applies the other variables.
+  local inCluster(expr) = std.strReplace(expr, ",instance=~'$instance',apiserver=~'$apiserver'", '');
   local baselines = [
     each(stepAgo),
     // Looking back an hour on the counter itself would read an hour of samples at every step.
@@ -103,7 +104,7 @@ local fixedRise(each, labels) =
     each(min) + ' unless' + ignoring(labels) + '(' + newLog + ')',
     '0*' + each(last),
   ];
-  'clamp_min(' + each(last) + '-(\n' + std.join('\nor ', baselines) + '\n),0)\nunless' + ignoring(labels) + '(' + catchingUp + ')';
+  'clamp_min(' + each(last) + '-(' + inCluster(std.join(' or ', baselines)) + '),0)\nunless' + ignoring(labels) + '(' + catchingUp + ')';
 
 // Prometheus decodes every sample again for each selector, and an operator costs more still for each series and
 // step. So this has two selectors, and sums them first. Both windows begin at the same time, so a series that was
@@ -124,7 +125,22 @@ local rise(names, by, matchers=[], withZeros=false, tagged=function(name, expr) 
   local each(apply) = anyOf([tagged(name, apply(q.select(name, matchers))) for name in names]);
   sumBy(by, if names[0] in fixed then fixedRise(each, tags + labelsOf(names)) else openEndedRise(each, names, by, withZeros));
 
+// An audit log may have no main log, and turning it on brings old events under a label that is not new. So this
+// leaves out each step in which the exporter started, came back or was far behind. Imported logs have no exporter.
+// The threshold is above what rounding leaves of a sum of seconds.
+local steadyRise(name, by, matchers) =
+  local exporter = ['cluster', 'job', 'instance'];
+  local atEnd(selector) = 'last_over_time(%s[2m${__interval_ms}ms])' % selector;
+  local before(selector) = stepAgo('last_over_time(%s[2m]' % selector) + ')';
+  local summed(when) = sumBy(exporter + by, when(q.select(name, matchers)));
+  local unsteady = '%s unless %s==%s or %s>1e7' % [atEnd(process), atEnd(process), before(process), stepAgo(lag)];
+  sumBy(by, '%s>1e-3 unless on(%s)(%s)' % [minus(summed(atEnd), summed(before)), std.join(',', exporter), unsteady]);
+
 {
+  // For a counter that an audit log raises.
+  steadyPerStep(name, by):: steadyRise(name, by, []),
+  steadyInRange(name, by=[], matchers=[]):: overRange(steadyRise(name, by, matchers)),
+
   // The events of each step. An open-ended counter has no value for a step without any, unless `withZeros` is set.
   perStep(name, by=[], matchers=[], withZeros=false)::
     local expr = rise([name], by, matchers, withZeros);

@@ -144,7 +144,7 @@ local isItUp = [
       latestDeaths,
       targetColumns + [['reason', 'Reason'], ['detail', 'Detail']],
       'Died at',
-    ) + noneRecorded + g.height(6),
+    ) + noneRecorded + g.height(5),
   ],
   [
     g.timeline(
@@ -352,10 +352,82 @@ local whoIsAffected = [
   ],
 ];
 
+local client = [['user', 'User'], ['user_agent', 'Client']];
+local maybeUnaudited = g.whenEmpty('None recorded, or no audit log');
+local maybeUnannotated = g.whenEmpty('None recorded, or no audit log with latency annotations');
+local auditTable(title, description, counter, columns, heading, matchers=[], unit=g.count) = g.table(
+  title,
+  description,
+  unit,
+  'topk(20,%s)' % count.steadyInRange('audit_' + counter, [column[0] for column in columns], matchers),
+  columns,
+  heading,
+) + maybeUnaudited;
+
+local whoLoadsIt = [
+  [
+    g.timeline(
+      'Is the audit log read?',
+      'Totals below are those of the audit policy, less each step in which an exporter started or came back. Without latency annotations (before 1.24, and 1.34.3), slow requests have no cause and no etcd time.',
+      g.range(q.auditVisibility, targetLegend),
+      [
+        { value: 0, text: 'Read', color: 'green' },
+        { value: q.hidden, text: 'No latency annotations', color: 'purple' },
+        { value: q.unknown, text: 'No audit log', color: 'gray' },
+      ],
+    ),
+  ],
+  [
+    auditTable('Top clients by requests', 'Only what the audit policy records. `__hidden__` is a person.', 'requests_total', client, 'Requests'),
+    auditTable('Top clients by time', 'Watches and streams add no time.', 'request_seconds_total', client, 'Time', unit='s'),
+  ],
+  [
+    g.bars(
+      'Audited slow requests by cause',
+      'Requests over 500 ms in each step. A write that waits for etcd is "unknown".',
+      [g.range(count.steadyPerStep('audit_slow_requests_total', ['cause']), '{{cause}}')],
+    ) + maybeUnaudited,
+    auditTable(
+      'etcd time of slow reads and deletes',
+      'Only requests over 500 ms. A create, an update or a patch has no etcd time.',
+      'etcd_duration_seconds_sum',
+      [['verb', 'Verb'], ['resource', 'Resource']],
+      'Time',
+      unit='s',
+    ) + maybeUnannotated,
+  ],
+  [
+    auditTable(
+      'Throttled and refused',
+      '429 is throttled, or a blocked eviction. 403 is forbidden.',
+      'requests_total',
+      client + [['code', 'Code']],
+      'Requests',
+      ['code=~"403|429"'],
+    ),
+    auditTable(
+      '401s by subnet',
+      'By the address that connected, which may be a proxy.',
+      'unauthorized_requests_total',
+      [['subnet', 'Subnet'], ['network', 'Network'], ['user_agent', 'Client']],
+      'Requests',
+    ),
+  ],
+  [
+    auditTable(
+      'Deprecated APIs',
+      'Who called one in this range.',
+      'deprecated_requests_total',
+      client + [['resource', 'Resource'], ['removed_release', 'Removed in']],
+      'Requests',
+    ),
+  ],
+];
+
 local exporter(name) = 'apiserver_log_exporter_%s{cluster=~"$cluster", instance=~"$instance"}' % name;
 local mishaps(name, legend) = g.instant(count.mishapsInRange(q.select('exporter_' + name)), legend);
 local overflowed = '%s\nor 0 * group(last_over_time(%s[$__range]))' %
-                   [count.inRange('exporter_overflowed_events_total'), q.select('exporter_files_open')];
+                   [count.steadyInRange('exporter_overflowed_events_total'), q.select('exporter_files_open')];
 
 local canITrustIt = [
   [
@@ -458,6 +530,7 @@ local annotation(name, color, event, title) =
     { title: 'How did it start and stop?', lines: startsAndStops },
     { title: 'What is failing or slow?', lines: whatIsFailing },
     { title: 'Who is affected?', lines: whoIsAffected },
+    { title: 'Who loads it? (totals of the audit policy)', lines: whoLoadsIt },
     { title: 'Can I trust this data?', lines: canITrustIt },
   ]),
 }

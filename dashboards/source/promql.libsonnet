@@ -36,6 +36,10 @@ local scope = "cluster=~'$cluster',instance=~'$instance',apiserver=~'$apiserver'
     $.apiserversInRange,
   ],
 
+  // 0 for each label with audit events, `hidden` if they lack latency annotations, and `unknown` if there are none.
+  auditVisibility: '%s-1\nor 0*group without(user,user_agent,verb,resource,code)(%s)\nor %d*%s' %
+                   [$.select('audit_latency_visible'), $.select('audit_requests_total'), $.unknown, $.apiserversNow],
+
   // A last-event gauge, where that event lies in the range.
   lastInRange(event):: 'max_over_time(%s[$__range]) >= time() - $__range_s' %
                        $.select('last_%s_timestamp_seconds' % event),

@@ -1,6 +1,6 @@
 // What the queries of open-ended counters cost on Prometheus, against a plain increase() of the same series.
 import assert from "node:assert/strict";
-import { openEnded, queriesOf, standIns } from "./counters";
+import { audited, openEnded, queriesOf, standIns } from "./counters";
 import { Engine, type Labels, type Sample, type Series } from "./engine";
 import { type Query, type View, substitute } from "./shipped";
 
@@ -14,6 +14,8 @@ export interface Load {
   step: number;
   scrapeInterval: number;
 }
+
+const counters = { ...openEnded, ...audited };
 
 /** The data reaches further back than any query does. */
 const HISTORY_BEFORE_RANGE = 2 * 3600;
@@ -46,7 +48,7 @@ export async function write(engine: Engine, load: Load): Promise<void> {
       ...["tls_handshake", "trace"].map((signal) => scraped(named("signal_visible", { signal }), () => 1)),
     ]);
     for (const name of load.counters) {
-      const labels = openEnded[name] ?? assert.fail(name);
+      const labels = counters[name] ?? assert.fail(name);
       const [varying = ""] = Object.keys(labels);
       await engine.write(
         Array.from({ length: load.series }, (_, index) =>
@@ -59,7 +61,7 @@ export async function write(engine: Engine, load: Load): Promise<void> {
 
 /** Each query of the load's counters, and the plainest query that could stand in its place. */
 export function comparisons(load: Load): { title: string; query: Query; plain: Query }[] {
-  return queriesOf(openEnded)
+  return queriesOf(counters)
     .filter(({ names }) => names.some((name) => load.counters.includes(name)))
     .map(({ title, query, names }) => {
       const by = /sum by\((.*?)\)/.exec(query.expr)?.[1] ?? "";

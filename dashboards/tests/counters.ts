@@ -24,13 +24,23 @@ export const openEnded: Record<string, Labels> = {
   dependency_failures_total: { dependency: "kms", reason: "timeout" },
   etcd_trace_duration_seconds_bucket: { resource: "pods", operation: "list", le: "+Inf" },
   etcd_trace_duration_seconds_count: { resource: "pods", operation: "list" },
-  exporter_overflowed_events_total: { metric: "slow_requests_total" },
   slow_requests_total: { user_agent: "kubectl", verb: "List", resource: "pods", cause: "etcd" },
   tls_handshake_errors_total: { subnet: "10.0.3.0/24", network: "unknown", reason: "eof" },
   trace_duration_seconds_bucket: { resource: "pods", trace: "List", le: "+Inf" },
   unrecognized_errors_total: { file: "controller.go" },
   watch_terminations_total: { resource: "pods" },
   webhook_failures_total: { webhook: "policy.example.com", mode: "open", reason: "timeout" },
+};
+
+/** As `openEnded`, but an audit log raises these, so their queries cannot rely on a main log. */
+export const audited: Record<string, Labels> = {
+  audit_deprecated_requests_total: { user: "system:node", user_agent: "kubelet", resource: "endpoints", removed_release: "unknown" },
+  audit_etcd_duration_seconds_sum: { resource: "pods", verb: "list" },
+  audit_request_seconds_total: { user: "system:node", user_agent: "kubelet", verb: "list", resource: "pods" },
+  audit_requests_total: { user: "system:node", user_agent: "kubelet", verb: "list", resource: "pods", code: "429" },
+  audit_slow_requests_total: { user: "system:node", user_agent: "kubelet", verb: "list", resource: "pods", cause: "etcd" },
+  audit_unauthorized_requests_total: { subnet: "10.0.3.0/24", network: "unknown", user_agent: "kubelet" },
+  exporter_overflowed_events_total: { metric: "audit_requests_total" },
 };
 
 /** A query reads these only to learn whether the first scrape had any series of its counter. */
@@ -44,7 +54,7 @@ export function queriesOf(counters: Record<string, Labels>) {
   return panels.flatMap(({ title, targets }) =>
     targets.flatMap((query) => {
       // Any query may read the info records, which show that an apiserver was scraped.
-      const expr = query.expr.replaceAll('records_total{level="info"', "");
+      const expr = query.expr.replaceAll(/records_total\{level=["']info/g, "");
       const names = Object.keys(counters).filter((name) => expr.includes(`last_over_time(apiserver_log_${name}{`));
       return names.length > 0 ? [{ title, query, names }] : [];
     }),

@@ -1,7 +1,7 @@
 // The text and colour of each stat panel.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fixed, openEnded, queriesOf } from "./counters";
+import { audited, fixed, openEnded, queriesOf } from "./counters";
 import { type Tile, text, tiles } from "./display";
 import { panel, panels } from "./shipped";
 
@@ -69,8 +69,10 @@ for (const [title, { whenEmpty = "No data", shows }] of Object.entries(stats)) {
 }
 
 void test("tables and legends show every digit of a count", () => {
-  for (const { title } of queriesOf({ ...fixed, ...openEnded })) {
+  for (const { title, names } of queriesOf({ ...fixed, ...openEnded, ...audited })) {
     // A heatmap's unit is that of its buckets.
-    if (panel(title).type !== "heatmap") assert.equal(text(panel(title), 1499), "1,499", title);
+    if (panel(title).type === "heatmap") continue;
+    if (names.some((name) => /_seconds_(sum|total)$/.test(name))) assert.equal(text(panel(title), 90), "1.50 mins", title);
+    else assert.equal(text(panel(title), 1499), "1,499", title);
   }
 });

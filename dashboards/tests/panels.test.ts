@@ -188,6 +188,45 @@ shows(
   { "Dependency failures": ["kms | timeout | 4"] },
 );
 
+// The audit log
+
+const auditStrip = "Is the audit log read?";
+const kubelet = { user: "system:node", user_agent: "kubelet", verb: "get", resource: "nodes" };
+const requests = (values: string, labels: Labels = {}): History => of("audit_requests_total", values, { ...kubelet, code: "200", ...labels });
+
+shows("there is no audit log", [scraped(), ...files("1x240")], { [auditStrip]: ["a | No audit log"], "Top clients by requests": [] });
+shows("an audit log is turned on, and its slow requests have annotations only after an upgrade", [
+  scraped(),
+  requests("_x50 1+1x190"),
+  of("audit_latency_visible", "_x100 0x49 1x90"),
+], { [auditStrip]: ["a | No audit log > Read > No latency annotations > Read"] });
+shows(
+  "an audit log alone can be chosen, and is no apiserver",
+  [...files("1x240"), requests("5x9 8x230"), ...reports("ready").map(({ labels, values }) => ({ labels: { ...labels, apiserver: "b" }, values }))],
+  {
+    [auditStrip]: ["a | Read"],
+    "Top clients by requests": ["system:node | kubelet | 3"],
+    State: [],
+    "State over time": [],
+    "Fatal events": [],
+    "Are traces logged?": [],
+    "Log files": ["a | Reading"],
+  },
+  { apiserver: "a" },
+);
+shows("an unreadable audit log hides no state", [...reports("ready"), ...files("1x240", "1x240")], isInState("Ready"));
+shows(
+  "a client's requests are added up, and only 403 and 429 are refusals",
+  ["200", "403", "404", "429"].map((code) => requests(`0x9 ${code}x230`, { code })),
+  {
+    "Top clients by requests": ["system:node | kubelet | 1,436"],
+    "Throttled and refused": ["403 | system:node | kubelet | 403", "429 | system:node | kubelet | 429"],
+  },
+);
+shows("a client's time keeps its fraction", [of("audit_request_seconds_total", "0.5x9 0.75x230", kubelet)], {
+  "Top clients by time": ["system:node | kubelet | 250 ms"],
+});
+
 // The exporter
 
 shows("a log is read, lost and gone", files("2x99 1x9 0x130", "0x99 1x9 0x130"), { "Log files": ["a | Reading > Missing or unreadable > Gone"] });

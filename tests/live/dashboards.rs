@@ -14,12 +14,20 @@ pub struct Query {
     pub expr: String,
 }
 
-/// These are empty without the probe, or while no check or dependency fails. `dashboards/tests` gives them data.
-const MAY_BE_EMPTY: [&str; 4] = [
+/// These are empty without the probe or an audit log, or while no check or dependency fails. `dashboards/tests` gives them data.
+const MAY_BE_EMPTY: [&str; 12] = [
     "Failing checks",
     "Serving certificate",
     "Probe",
     "Dependency failures",
+    "Is the audit log read?",
+    "Top clients by requests",
+    "Top clients by time",
+    "Audited slow requests by cause",
+    "etcd time of slow reads and deletes",
+    "Throttled and refused",
+    "401s by subnet",
+    "Deprecated APIs",
 ];
 
 /// Panics, naming each one, if any other panel, annotation or variable query has no data.
