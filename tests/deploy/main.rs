@@ -13,6 +13,7 @@ mod operator;
 mod servers;
 
 mod admission;
+mod audit;
 mod chart;
 mod kubeadm;
 mod pod;

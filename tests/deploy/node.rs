@@ -146,20 +146,21 @@ impl Node {
     }
 }
 
-/// A container's arguments, with its variables expanded as kubelet would on a node at 127.0.0.1.
+/// A container's arguments, with its variables expanded as kubelet would on the node `node` at 127.0.0.1.
 fn arguments(container: &Value) -> Vec<String> {
     let mut arguments: Vec<_> = items(&container["args"])
         .iter()
         .map(|a| text(a).to_owned())
         .collect();
     for variable in container["env"].as_array().into_iter().flatten() {
-        assert_eq!(
-            variable["valueFrom"]["fieldRef"]["fieldPath"],
-            "status.hostIP"
-        );
+        let value = match text(&variable["valueFrom"]["fieldRef"]["fieldPath"]) {
+            "status.hostIP" => "127.0.0.1",
+            "spec.nodeName" => "node",
+            field => panic!("no value for {field}"),
+        };
         let reference = format!("$({})", text(&variable["name"]));
         for argument in &mut arguments {
-            *argument = argument.replace(&reference, "127.0.0.1");
+            *argument = argument.replace(&reference, value);
         }
     }
     arguments

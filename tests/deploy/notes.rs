@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::audit::{AUDIT_LOG, append_request};
 use crate::manifests::{NAME, parse, pod_of, pod_spec};
 use crate::node::{Container, FAILED_RUN, Node, write_pod_lines};
 use crate::pushed;
@@ -26,6 +27,7 @@ kubectl() {
 pub fn values() -> Value {
     json!({
         "logs": {"paths": ["/var/log/pods/*/kube-apiserver/*.log", "it's $ours=/var/log/pods/*/kube-apiserver/0.log"]},
+        "audit": {"enabled": true},
         "config": {"subnets": {"ipv4_prefix": 16}},
         "extraArgs": ["--web.listen-address=127.0.0.1:12644"],
     })
@@ -80,14 +82,17 @@ pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
     };
     let node = Node::new();
     write_pod_lines(node.root(), 0, 0o640, &FAILED_RUN[..1]);
+    append_request(&node);
     let container = node.start(pod_spec(&objects), &objects);
     container.wait_for_probes();
     let shell = |script| run_in_shell(cluster, &container, script);
 
     shell(label);
     let pods = format!("/api/v1/namespaces/{NAME}/pods");
+    let mut scheduled = pod_of(&objects);
+    scheduled["spec"]["nodeName"] = "node".into();
     let mut pod: Value = wait_for("the pod to be admitted", || {
-        let response = cluster.request("POST", &pods, Some(&pod_of(&objects)));
+        let response = cluster.request("POST", &pods, Some(&scheduled));
         let body = serde_json::from_str(&response.body).unwrap();
         (response.status == 201)
             .then_some(body)
@@ -100,6 +105,7 @@ pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
     let said = Vec::from_iter(shell(check).split_whitespace()).join(" ");
     for expected in [
         "kube-system/kube-apiserver-node",
+        AUDIT_LOG,
         "config/config.yaml",
         ":12643, 127.0.0.1:12644",
         "an exporter is using it",
@@ -108,5 +114,6 @@ pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
     ] {
         assert!(said.contains(expected), "no {expected:?} in {said}");
     }
+    assert!(!said.contains("NODE_NAME"), "{said}");
     container.stop();
 }

@@ -39,6 +39,15 @@ logs:
   # beginning or end: whether lines already on disk at the first start are counted.
   startAt: beginning
 
+# Follows the apiserver's audit log too. With otlp.enabled, push that log instead.
+audit:
+  enabled: false
+  # The apiserver's --audit-log-path, on the node. Its directory is mounted read-only, at the same path.
+  path: /var/log/kubernetes/audit/audit.log
+  # The apiserver label of its metrics, in which $(NODE_NAME) is the node's name. Defaults to the NAME
+  # of the only entry of logs.paths, else to kube-system/kube-apiserver-$(NODE_NAME), as on kubeadm.
+  apiserver: ""
+
 state:
   # Positions, counters and past runs. It must outlive a reboot, or a reset of the node goes
   # unseen. It is locked, so two releases on a node need one each.
@@ -103,8 +112,9 @@ priorityClassName: system-node-critical
 podLabels: {}
 podAnnotations: {}
 
-# Pod logs belong to root, with mode 0600 or 0640. Their owner needs no capability to read them.
-# With otlp.enabled, user and group 0 become 65534, and fsGroup defaults to the group.
+# Pod logs and the audit log belong to root, with mode 0600 or 0640. Their owner needs no
+# capability to read them. With otlp.enabled, user and group 0 become 65534, and fsGroup
+# defaults to the group.
 podSecurityContext:
   runAsUser: 0
   runAsGroup: 0

@@ -68,6 +68,12 @@
   {{- end -}}
 {{- end -}}
 
+{{- with include "exporter.auditDirectory" . -}}
+  {{- if has (clean .) (list "/etc" "/etc/kubernetes" "/var" "/var/lib") -}}
+    {{- fail (printf "audit.path: the pod would get all of %s, with the cluster's keys or data: give the audit log a directory of its own" .) -}}
+  {{- end -}}
+{{- end -}}
+
 {{- if and .Values.controlPlaneOnly .Values.affinity -}}
   {{- fail "affinity replaces the control-plane affinity: set controlPlaneOnly to false as well" -}}
 {{- end -}}
@@ -79,6 +85,9 @@
 {{- end -}}
 {{- if or (include "exporter.probeUrl" .) (.Values.probe).ca -}}
   {{- fail "probe is for the DaemonSet: with otlp.enabled, no apiserver runs on the pod's node" -}}
+{{- end -}}
+{{- if (.Values.audit).enabled -}}
+  {{- fail "audit is for the DaemonSet: with otlp.enabled, have the Collector push the audit log too" -}}
 {{- end -}}
 {{- if eq (include "exporter.otlpPort" . | atoi) (int .Values.web.port) -}}
   {{- fail "otlp.port and web.port must differ" -}}

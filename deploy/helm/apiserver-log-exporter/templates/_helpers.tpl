@@ -60,7 +60,7 @@ httpGet:
 {{- end }}
 
 {{/*
-The --probe.url, or nothing if the probe is off. This and the next two repeat the defaults of
+The --probe.url, or nothing if the probe is off. This and the next three repeat the defaults of
 values.yaml, which `helm upgrade --reuse-values` does not read.
 */}}
 {{- define "exporter.probeUrl" -}}
@@ -81,8 +81,36 @@ values.yaml, which `helm upgrade --reuse-values` does not read.
 {{- end -}}
 {{- end }}
 
+{{/* The audit log on the node, or nothing if it is not followed. */}}
+{{- define "exporter.auditPath" -}}
+{{- if (.Values.audit).enabled -}}
+{{- .Values.audit.path | default "/var/log/kubernetes/audit/audit.log" -}}
+{{- end -}}
+{{- end }}
+
 {{- define "exporter.otlpPort" -}}
 {{- .Values.otlp.port | default 4318 | int -}}
+{{- end }}
+
+{{/* The audit log's NAME. That of the node's apiserver joins the two logs. */}}
+{{- define "exporter.auditName" -}}
+{{- $paths := .Values.logs.paths -}}
+{{- $named := ternary (regexFind "^[^/=][^=]*=" (first $paths) | trimSuffix "=") "" (eq (len $paths) 1) -}}
+{{- .Values.audit.apiserver | default $named | default "kube-system/kube-apiserver-$(NODE_NAME)" -}}
+{{- end }}
+
+{{/*
+The audit log's directory, unless logs.hostDirectories already holds it. A mount of the file alone would
+keep showing the old file after a rotation.
+*/}}
+{{- define "exporter.auditDirectory" -}}
+{{- with $path := include "exporter.auditPath" . -}}
+  {{- $mounted := false -}}
+  {{- range $.Values.logs.hostDirectories -}}
+    {{- $mounted = or $mounted (hasPrefix (printf "%s/" (trimSuffix "/" .)) $path) -}}
+  {{- end -}}
+  {{- if not $mounted }}{{ dir $path }}{{ end -}}
+{{- end -}}
 {{- end }}
 
 {{/* The exporter's arguments, as a YAML list. */}}
@@ -96,6 +124,9 @@ values.yaml, which `helm upgrade --reuse-values` does not read.
 {{- else }}
 {{- range .Values.logs.paths }}
 - {{ printf "--log.path=%s" . | quote }}
+{{- end }}
+{{- with include "exporter.auditPath" . }}
+- {{ printf "--audit.path=%s=%s" (include "exporter.auditName" $) . | quote }}
 {{- end }}
 - --log.start-at={{ .Values.logs.startAt }}
 {{- end }}

@@ -6,6 +6,7 @@
 {{- $probeCa := and $probeUrl (.Values.probe).ca -}}
 {{- $probeToken := and $probeUrl (.Values.probe).token -}}
 {{- $cgroupDirectory := include "exporter.cgroupDirectory" . -}}
+{{- $auditDirectory := include "exporter.auditDirectory" . -}}
 {{- $settings := include "exporter.podSettings" . | fromYaml -}}
 metadata:
   labels: {{- merge (include "exporter.selectorLabels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 4 }}
@@ -56,6 +57,11 @@ spec:
         - name: NODE_IP
           valueFrom:
             fieldRef: {fieldPath: status.hostIP}
+        {{- if (.Values.audit).enabled }}
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef: {fieldPath: spec.nodeName}
+        {{- end }}
       {{- end }}
       ports:
         - name: metrics
@@ -77,6 +83,11 @@ spec:
         {{- range $index, $directory := $hostDirectories }}
         - name: logs-{{ $index }}
           mountPath: {{ quote $directory }}
+          readOnly: true
+        {{- end }}
+        {{- if $auditDirectory }}
+        - name: audit
+          mountPath: {{ quote $auditDirectory }}
           readOnly: true
         {{- end }}
         - name: state
@@ -112,6 +123,13 @@ spec:
       hostPath:
         path: {{ quote $directory }}
         type: Directory
+    {{- end }}
+    {{- if $auditDirectory }}
+    {{- /* On a node that has no audit log yet, the pod must still start and watch the main log. */}}
+    - name: audit
+      hostPath:
+        path: {{ quote $auditDirectory }}
+        type: DirectoryOrCreate
     {{- end }}
     - name: state
       {{- if $pushed }}
