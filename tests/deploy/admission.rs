@@ -166,6 +166,7 @@ fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster, has_maste
     let mut defaults = read(&old.join("values.yaml"));
     for key in [
         "otlp",
+        "audit",
         "probe",
         "cgroups",
         "masterRole",
