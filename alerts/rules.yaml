@@ -554,7 +554,7 @@ groups:
             {{- with printf `topk(1, sum by (user, user_agent) ((%[1]s - (last_over_time(%[1]s[5m1s] offset 10m) <= %[1]s) or %[1]s) unless apiserver_log_audit_requests_total{code="429", verb="create", resource="pods"}) > 0)` $refused | query }}
             Throttled most: {{ (first .).Labels.user_agent }} (user {{ (first .).Labels.user }}).
             {{- end }}
-            Find the client that sends the most in the exporter's /report, and slow it down or give it a FlowSchema of its own.
+            Find the client that takes the most time in the dashboard's audit row, and slow it down or give it a FlowSchema of its own.
           runbook: docs/runbooks.md#apiserverthrottling
 
       - alert: ApiserverEtcdUnreachable

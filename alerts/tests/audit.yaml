@@ -143,7 +143,7 @@ tests:
               summary: kube-apiserver keeps refusing requests with 429.
               description: >-
                 a answered 1005 requests with 429 within 5 minutes. Throttled most: argo (user system:serviceaccount:ci:runner).
-                Find the client that sends the most in the exporter's /report, and slow it down or give it a FlowSchema of its own.
+                Find the client that takes the most time in the dashboard's audit row, and slow it down or give it a FlowSchema of its own.
               runbook: docs/runbooks.md#apiserverthrottling
     promql_expr_test:
       - <<: *minutes
