@@ -334,6 +334,9 @@ fn what_json_tools_make_of_a_log_gives_the_same() {
         format!("{:#}", json!(sorted)),
         format!("{list}{}}}\n", json!(sorted)),
         plain.replace("{\"kind\":\"Event\",", "{\n  \"kind\": \"Event\",\n  "),
+        plain
+            .replace("\"code\":200", "\"code\":200.0")
+            .replace("-02T", "-02 "),
         plain.replace("k8s.io/etcd", "k8s.io\\/etcd"),
     ] {
         assert_eq!(

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::head::{Head, Origin, Record, RecordKind};
 use crate::bytes::Text;
 use crate::decode::syntax::json::{self, Value};
-use crate::decode::syntax::stamp::Rfc3339;
+use crate::decode::syntax::stamp::{Rfc3339, any_instant};
 use crate::time::Micros;
 
 const OPENING: &str = r#"{"kind":"Event","apiVersion":"audit.k8s.io/"#;
@@ -62,7 +62,10 @@ impl<'a> AuditEvent<'a> {
     /// `None` for the stage `RequestReceived`, which is up to half of a log and says nothing that a later one does not.
     pub(crate) fn parse(object: &'a [u8]) -> Option<Self> {
         let (mut event, mut times) = (Self::default(), Rfc3339::default());
-        let mut time = |value: Value| Some(times.parse(value.raw)?.0);
+        let mut time = |Value { raw, .. }| {
+            let as_written = times.parse(raw).map(|(time, _)| time);
+            as_written.or_else(|| any_instant(raw))
+        };
         for (key, value) in json::fields(object) {
             match key {
                 b"stage" if value.raw == b"RequestReceived" => return None,
@@ -79,7 +82,9 @@ impl<'a> AuditEvent<'a> {
                     [event.resource, event.subresource] = pick(value, [b"resource", b"subresource"])
                 }
                 b"responseStatus" => {
-                    [event.code, event.status_details] = pick(value, [b"code", b"details"])
+                    [event.code, event.status_details] = pick(value, [b"code", b"details"]);
+                    // A tool that knows only floats writes `200.0`.
+                    event.code = event.code.until(b'.');
                 }
                 b"requestReceivedTimestamp" => event.received = time(value),
                 b"stageTimestamp" => event.stage_time = time(value),
