@@ -37,7 +37,9 @@ pub(super) fn export(
         let is_worth_keeping = match declared.kind {
             // The other gauges describe the present.
             Kind::Gauge => matches!(declared.scope, Scope::Log | Scope::Audit),
-            Kind::Counter | Kind::Time | Kind::Histogram => own.count > 0,
+            // A zero here is that of an event which took no time, and no start would bring it back.
+            Kind::Time => true,
+            Kind::Counter | Kind::Histogram => own.count > 0,
         };
         if is_worth_keeping && (extent == Extent::Whole || own.saved != Saved::Current) {
             own.saved = Saved::Current;
