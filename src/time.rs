@@ -45,6 +45,14 @@ impl Period {
         }
     }
 
+    /// The shortest that holds both.
+    pub(crate) fn spanning(self, other: Self) -> Self {
+        Self {
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+        }
+    }
+
     pub(crate) fn length(self) -> Micros {
         self.last - self.first
     }

@@ -7,7 +7,7 @@ use super::flags::BatchFlags;
 use super::outcome::Outcome;
 use crate::detect::{Event, Observer};
 use crate::metrics::{Exposition, Metric, Recorder, Scope, Store, StoreView, Subnets};
-use crate::report::LATENCY_HIDDEN;
+use crate::report::latency_remark;
 use crate::time::Micros;
 
 /// One apiserver's metrics so far.
@@ -40,8 +40,8 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
         if let Some(advice) = finished.pipeline.advice().warning() {
             batch.warn(format_args!("{}: {advice}", finished.name));
         }
-        if store.gauge(Metric::AuditLatencyVisible) == Some(0.0) {
-            batch.warn(format_args!("{}: {LATENCY_HIDDEN}", finished.name));
+        if let Some(remark) = latency_remark(&store) {
+            batch.warn(format_args!("{}: {remark}", finished.name));
         }
         // An audit log shows no deaths, so their count would be a false zero.
         let first_scope = match finished.pipeline.decoder.format().is_audit_log() {

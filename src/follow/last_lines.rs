@@ -11,20 +11,14 @@ const LINE_BYTES: usize = 400;
 const LINES_AT_HAND: usize = LINES_OF_A_DEATH + LINES_AFTER_DEATH as usize;
 pub(super) const BYTES_AT_HAND: usize = 48 * 1024;
 
+/// The latest bytes as they stood in the log, from the start of a line.
 #[derive(Default)]
-pub(super) struct LastLines {
-    /// The latest bytes as they stood in the log, from the start of a line.
-    bytes: Vec<u8>,
-    pub has_audit_events: bool,
-}
+pub(super) struct LastLines(Vec<u8>);
 
 impl LastLines {
     /// `bytes` were read before a restart, and may begin in the middle of a line.
     pub(super) fn resume(bytes: &[u8]) -> Self {
-        Self {
-            bytes: latest_lines(bytes, LINES_AT_HAND).to_vec(),
-            has_audit_events: false,
-        }
+        Self(latest_lines(bytes, LINES_AT_HAND).to_vec())
     }
 
     /// Serves the `runs` that want lines, now that `bytes` have been decoded up to the line before
@@ -35,16 +29,16 @@ impl LastLines {
         runs: &mut Runs,
         next_line: u32,
         is_quiet: bool,
+        has_audit_events: bool,
     ) -> bool {
         let age = |line: u32| next_line.wrapping_sub(line).cast_signed();
         let mut text = None;
         for run in runs.latest_first_mut() {
             let is_due = |span: &mut LineSpan| is_quiet || age(span.end) >= 0;
             if let Some(LineSpan { first, end }) = run.wanted_lines.take_if(is_due) {
-                let text = text.get_or_insert_with(|| [&self.bytes, bytes].concat());
+                let text = text.get_or_insert_with(|| [&self.0, bytes].concat());
                 let count = |line| usize::try_from(age(line)).unwrap_or(0);
-                let is_shown =
-                    |line: &&[u8]| !(self.has_audit_events && may_be_of_audit_event(line));
+                let is_shown = |line: &&[u8]| !(has_audit_events && may_be_of_audit_event(line));
                 run.last_lines =
                     excerpt(text, first.map_or(usize::MAX, count), count(end), is_shown);
             }
@@ -52,19 +46,19 @@ impl LastLines {
         if !bytes.is_empty() {
             let own = latest_lines(bytes, LINES_AT_HAND);
             if own.len() < bytes.len() {
-                self.bytes.clear();
+                self.0.clear();
             }
-            let both = [&self.bytes, own].concat();
-            self.bytes = latest_lines(&both, LINES_AT_HAND).to_vec();
+            let both = [&self.0, own].concat();
+            self.0 = latest_lines(&both, LINES_AT_HAND).to_vec();
         }
         text.is_some()
     }
 
     /// The next bytes do not go on with an unfinished line.
     pub(super) fn end_line(&mut self) {
-        let unfinished = self.bytes.rsplit(|&byte| byte == b'\n').next();
+        let unfinished = self.0.rsplit(|&byte| byte == b'\n').next();
         if unfinished.is_some_and(|line| !line.is_empty()) {
-            self.bytes.push(b'\n');
+            self.0.push(b'\n');
         }
     }
 }

@@ -211,9 +211,9 @@ impl LogProcessor {
             return false;
         }
         let next_line = self.pipeline.decoder.next_line();
-        self.last_lines.has_audit_events = self.pipeline.decoder.format().has_audit_events;
+        let has_audit_events = self.pipeline.decoder.format().has_audit_events;
         let runs = &mut self.pipeline.lifecycle_mut().runs;
-        self.last_lines.advance(bytes, runs, next_line, is_quiet)
+        (self.last_lines).advance(bytes, runs, next_line, is_quiet, has_audit_events)
     }
 
     /// Follows [`Self::rest`] with the news from outside. Returns true if anything has changed.

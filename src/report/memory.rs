@@ -168,9 +168,8 @@ impl Memory {
             let words = self.message(run).or_else(|| run.death()?.detail());
             text.extend(words.map(|words| format!("    {}\n", printable(words))));
             if let Some(heaviest) = &run.heaviest {
-                let Period { first, last } = heaviest.period;
-                let (first, last) = (screen.time(first, "%T"), screen.time(last, "%T"));
-                _ = writeln!(text, "    Heaviest clients from {first} to {last}:");
+                let title = run_words::clients_title(heaviest.period, |at| screen.time(at, "%T"));
+                _ = writeln!(text, "    {title}");
                 let clients = heaviest.clients.iter().map(run_words::load_of);
                 text.extend(clients.map(|client| format!("      {client}\n")));
             }

@@ -12,7 +12,7 @@ mod words;
 pub(crate) use backfill::{History, Sampler};
 pub(crate) use incident::{LogFacts, Summarizer, Summary, json, text};
 pub(crate) use memory::{Memory, Remembered};
-pub(crate) use run_words::LATENCY_HIDDEN;
+pub(crate) use run_words::latency_remark;
 pub(crate) use screen::Screen;
 pub(crate) use status::{Note, Overview};
 pub(crate) use window::Window;

@@ -5,10 +5,11 @@ use super::words::{counted, duration};
 use crate::bytes::printable;
 use crate::detect::{Client, Milestone, Phase, Run, State};
 use crate::labels::{LabelValue, UNKNOWN, one_line};
-use crate::time::Micros;
+use crate::metrics::{Metric, Store};
+use crate::time::{Micros, Period};
 
 pub(super) const VERSION_BYTES: usize = 64;
-pub(crate) const LATENCY_HIDDEN: &str = "slow requests in the audit log have no latency annotations, as before Kubernetes 1.24 and in 1.34.3, so they have no cause and no etcd time";
+pub(super) const LATENCY_HIDDEN: &str = "slow requests in the audit log have no latency annotations, as before Kubernetes 1.24 and in 1.34.3, so they have no cause and no etcd time";
 
 pub(super) fn time_to_ready(run: &Run) -> String {
     match run.time_to(Milestone::Ready) {
@@ -50,6 +51,16 @@ pub(super) fn story(run: &Run, time: impl Fn(Micros) -> String) -> (Tone, String
         None => ending,
     });
     (tone, parts.join(", "))
+}
+
+/// What to say if the latest slow request in `store` had no latency annotations.
+pub(crate) fn latency_remark(store: &Store) -> Option<&'static str> {
+    (store.gauge(Metric::AuditLatencyVisible) == Some(0.0)).then_some(LATENCY_HIDDEN)
+}
+
+pub(super) fn clients_title(period: Period, time: impl Fn(Micros) -> String) -> String {
+    let (first, last) = (time(period.first), time(period.last));
+    format!("Heaviest clients from {first} to {last}:")
 }
 
 pub(super) fn client(user: &str, user_agent: &str) -> String {

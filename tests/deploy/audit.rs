@@ -10,6 +10,7 @@ use crate::manifests::{pod_spec, render};
 use crate::node::{Node, write_pod_log};
 use crate::pod::{METRICS, wait_for_deaths};
 use crate::stack::{curl, isolated, wait_for};
+use crate::support::audit::Event;
 use crate::support::{Metrics, items, set_mode, text};
 
 /// The chart's default, and where the shipped kubeadm settings put it.
@@ -20,13 +21,9 @@ pub fn append_request(node: &Node) {
     let path = node.root().join(&AUDIT_LOG[1..]);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     set_mode(path.parent().unwrap(), 0o700);
-    let now = format!("{:.6}", jiff::Timestamp::now());
-    let event = format!(
-        r#"{{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"{now}","stage":"ResponseComplete","requestURI":"/api/v1/pods","verb":"list","user":{{"username":"alice"}},"sourceIPs":["192.0.2.7"],"userAgent":"kubectl/v1.34.3","objectRef":{{"resource":"pods","apiVersion":"v1"}},"responseStatus":{{"metadata":{{}},"code":200}},"requestReceivedTimestamp":"{now}","stageTimestamp":"{now}"}}"#
-    );
     let mut options = OpenOptions::new();
     let file = options.create(true).append(true).mode(0o600).open(path);
-    writeln!(file.unwrap(), "{event}").unwrap();
+    writeln!(file.unwrap(), "{}", Event::now("alice")).unwrap();
 }
 
 #[test]

@@ -157,13 +157,10 @@ impl Load {
         });
         let is_within = |slot: &&Slot| (span.first..=span.last).contains(&slot.period.last);
         let slots = Vec::from_iter(self.slots.iter().chain(&open).filter(is_within));
-        let (mut period, mut totals) = (None, BTreeMap::<_, Share>::new());
-        for slot in &slots {
-            Period::widen(&mut period, Some(slot.period.first));
-            Period::widen(&mut period, Some(slot.period.last));
-            for (name, share) in &slot.shares {
-                (totals.entry(labels(name, shows_people)).or_default()).add(*share);
-            }
+        let period = (slots.iter().map(|slot| slot.period)).reduce(Period::spanning)?;
+        let mut totals = BTreeMap::<_, Share>::new();
+        for (name, share) in slots.iter().flat_map(|slot| &slot.shares) {
+            (totals.entry(labels(name, shows_people)).or_default()).add(*share);
         }
         let mut totals = Vec::from_iter(totals);
         keep_heaviest(&mut totals, SHOWN);
@@ -181,7 +178,7 @@ impl Load {
             }
         };
         Some(Heaviest {
-            period: period?,
+            period,
             clients: totals.into_iter().map(client).collect(),
         })
     }

@@ -8,7 +8,7 @@ use super::lane::Lane;
 use crate::config::Config;
 use crate::detect::{Event, Observer};
 use crate::metrics::{Metric, Scope};
-use crate::report::run_words::LATENCY_HIDDEN;
+use crate::report::run_words::latency_remark;
 use crate::report::window::Window;
 use crate::time::Micros;
 
@@ -37,8 +37,7 @@ impl<'a> Sampler<'a> {
             mut records,
             mut requests,
         } = self;
-        let lacks_latency = requests.store.gauge(Metric::AuditLatencyVisible) == Some(0.0);
-        let mut remarks = Vec::from_iter(lacks_latency.then(|| LATENCY_HIDDEN.to_owned()));
+        let mut remarks = Vec::from_iter(latency_remark(&requests.store).map(str::to_owned));
         let end = records.end().max(requests.end());
         if is_audit_log || requests.end().is_some() && records.end().is_none() {
             (requests.store).add(Metric::TruncatedLines, &[], truncated_lines);

@@ -90,10 +90,8 @@ pub(super) fn draw(sheet: &mut Sheet, most: usize) {
 }
 
 fn draw_clients(sheet: &mut Sheet, heaviest: &Heaviest) {
-    let [first, last] =
-        [heaviest.period.first, heaviest.period.last].map(|at| sheet.time(Some(at)));
-    let title = format!("    Heaviest clients from {first} to {last}:");
-    sheet.line(sheet.screen.paint(Tone::Faint, &title));
+    let title = run_words::clients_title(heaviest.period, |at| sheet.time(Some(at)));
+    sheet.line(sheet.screen.paint(Tone::Faint, &format!("    {title}")));
     for client in heaviest
         .clients
         .iter()

@@ -95,13 +95,8 @@ impl Summary {
 
     /// Holds every record and every request in the window.
     pub(super) fn axis(&self) -> Option<Period> {
-        let (mut axis, audited) = (
-            self.period,
-            self.audit.as_ref().and_then(AuditSummary::period),
-        );
-        Period::widen(&mut axis, audited.map(|period| period.first));
-        Period::widen(&mut axis, audited.map(|period| period.last));
-        axis
+        let audited = self.audit.as_ref().and_then(AuditSummary::period);
+        (self.period.into_iter().chain(audited)).reduce(Period::spanning)
     }
 
     /// At the window's end.

@@ -158,8 +158,8 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
         notes.push(Note::new(Tone::Faint, text));
     }
     let store = &status.metrics.store;
-    if store.gauge(Metric::AuditLatencyVisible) == Some(0.0) {
-        notes.push(Note::new(Tone::Faint, run_words::LATENCY_HIDDEN));
+    if let Some(remark) = run_words::latency_remark(store) {
+        notes.push(Note::new(Tone::Faint, remark));
     }
     if let gaps @ 1.. = store.total(Metric::Gaps) {
         let times = counted(gaps, "time");
