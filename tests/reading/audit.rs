@@ -416,6 +416,17 @@ fn an_event_in_a_webhooks_reply_is_none() {
 }
 
 #[test]
+fn a_record_in_a_user_agent_is_none() {
+    let mut forger = event();
+    forger.user_agent = "F0302 10:00:00.000000       1 hooks.go:1] no".to_owned();
+    for envelope in ["", "2025-03-02T10:00:00Z stdout F "] {
+        let metrics = replay(format!("{envelope}{}", forger.line()));
+        metrics.assert(&[(REQUESTS, 1)]);
+        assert_eq!(metrics.sum("fatal_events_total"), None);
+    }
+}
+
+#[test]
 fn other_kinds_of_audit_log_are_refused_by_name() {
     let legacy = r#"2025-03-02T10:00:00.106841886-04:00 AUDIT: id="c939" stage="ResponseComplete" ip="192.0.2.7" method="get" user="ada" response="200""#;
     for (log, words) in [
