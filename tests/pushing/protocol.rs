@@ -96,6 +96,16 @@ fn a_chunked_body_is_taken_up_to_the_limit() {
     receiver.wait_for(&[(TLS_ERRORS, 1)]);
 }
 
+/// Waits until no byte is queued in any connection with this port at one end.
+fn wait_until_all_is_read(port: u16) {
+    let port = format!(":{port:04X} ");
+    crate::support::eventually(|| {
+        let sockets = fs::read_to_string("/proc/net/tcp").unwrap();
+        let is_busy = |row: &&str| row.contains(&port) && !row.contains(" 00000000:00000000 ");
+        (sockets.lines().find(is_busy)).map_or(Ok(()), |row| Err(format!("unread: {row}")))
+    });
+}
+
 #[test]
 fn senders_that_fill_the_room_make_others_wait_only_while_they_do() {
     let receiver = Receiver::start(&[AT_ONCE]);
@@ -111,9 +121,11 @@ fn senders_that_fill_the_room_make_others_wait_only_while_they_do() {
         client.0.get_mut().write_all(&vec![0; LIMIT - 1]).unwrap();
         client
     });
+    // A request that came sooner could take the last of the room, and have one of these refused instead.
+    wait_until_all_is_read(receiver.address.port());
     let becomes = |status| {
         crate::support::eventually(|| {
-            // An unknown field, and small enough to leave the others their room.
+            // An unknown field, twice, which is more than the two bytes of room that are left.
             let response = receiver.post(&[PROTOBUF], &[0x78, 0, 0x78, 0]);
             (response.status == status)
                 .then_some(response)
