@@ -41,7 +41,7 @@ impl Period {
     pub(crate) fn widen(period: &mut Option<Self>, time: Option<Micros>) {
         if let Some(time) = time {
             let period = period.get_or_insert(Self::at(time));
-            (period.first, period.last) = (period.first.min(time), period.last.max(time));
+            *period = period.spanning(Self::at(time));
         }
     }
 
