@@ -42,10 +42,7 @@ impl Activity {
     #[inline]
     fn cover(&mut self, more: Period, least_shift: u32) -> Micros {
         let old = self.period.unwrap_or(more);
-        let period = Period {
-            first: old.first.min(more.first),
-            last: old.last.max(more.last),
-        };
+        let period = old.spanning(more);
         self.period = Some(period);
         let shift = shift_for(period, self.shift.max(least_shift));
         let origin = period.first >> shift;
