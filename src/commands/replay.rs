@@ -1,6 +1,6 @@
 //! `replay`: saved logs in, their metrics out.
 
-use std::io::{self, Write};
+use std::io;
 
 use super::batch::Batch;
 use super::flags::BatchFlags;
@@ -54,5 +54,5 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
             store,
         })
     })?;
-    Ok(io::stdout().write_all(Exposition::new(stores, false).text().as_bytes())?)
+    Ok(Exposition::new(stores, false).write_text(&mut io::stdout().lock())?)
 }

@@ -1,6 +1,7 @@
 //! The default command: follow logs and serve their metrics.
 
 use std::error::Error;
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,7 +18,7 @@ use crate::report::{Memory, Note, Overview, Remembered, Screen, Window};
 use crate::state::StateDirectory;
 use crate::web::{Format, Server, Site};
 
-/// A reader that hangs in a file system holds the lock that saving needs.
+/// A state disk that hangs must not keep the process alive.
 const LONGEST_EXIT: Duration = Duration::from_secs(5);
 const LONGEST_SILENCE: Duration = Duration::from_secs(3);
 
@@ -30,14 +31,14 @@ struct Exporter {
 }
 
 impl Site for Exporter {
-    fn metrics(&self, format: Format) -> String {
+    fn write_metrics(&self, format: Format, out: &mut dyn io::Write) -> io::Result<()> {
         let exposition = self
             .service
             .scrape(self.shows_messages)
             .with_process_metrics();
         match format {
-            Format::Text => exposition.text(),
-            Format::OpenMetrics => exposition.open_metrics(),
+            Format::Text => exposition.write_text(out),
+            Format::OpenMetrics => exposition.write_open_metrics(out),
         }
     }
 

@@ -115,15 +115,14 @@ impl Reading {
         // A new pipeline has not been told that this is a replay, whose times may be in the future.
         self.feed(b"");
         self.take(Piece::End { written: None });
-        let text = Exposition::new(
-            vec![StoreView {
-                apiserver: Some(NAME.to_owned()),
-                scopes: Scope::Log..=Scope::Limits,
-                store: self.store,
-            }],
-            true,
-        )
-        .text();
+        let view = StoreView {
+            apiserver: Some(NAME.to_owned()),
+            scopes: Scope::Log..=Scope::Limits,
+            store: self.store,
+        };
+        let mut text = Vec::new();
+        (Exposition::new(vec![view], true).write_text(&mut text)).expect("it is in memory");
+        let text = String::from_utf8(text).expect("it is text");
         assert_valid(&text);
         text
     }

@@ -1,7 +1,7 @@
 //! Shows stores to prometheus-client.
 
-use std::fmt;
 use std::ops::RangeInclusive;
+use std::{fmt, io};
 
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{
@@ -24,25 +24,20 @@ pub(crate) struct StoreView {
     pub store: Store,
 }
 
-/// More than most lines need. Room that is not written to takes no memory, but growing would.
-const LINE_BYTES: usize = 200;
-
 /// A set of metrics, ready to be written.
 pub(crate) struct Exposition {
     registry: Registry,
-    lines: usize,
 }
 
 impl Exposition {
     /// `shows_messages`: whether labels may hold the log's own words.
     pub(crate) fn new(stores: Vec<StoreView>, shows_messages: bool) -> Self {
-        let lines = stores.iter().map(|view| view.store.lines()).sum();
         let mut registry = Registry::default();
         registry.register_collector(Box::new(StoreCollector {
             views: stores,
             shows_messages,
         }));
-        Self { registry, lines }
+        Self { registry }
     }
 
     /// Adds a store that is fetched only when all before it has been written.
@@ -60,21 +55,15 @@ impl Exposition {
         self
     }
 
-    /// Prometheus text 0.0.4.
-    pub(crate) fn text(&self) -> String {
-        self.write(prometheus_text::encode)
+    /// Writes Prometheus text 0.0.4, a few kilobytes at a time.
+    pub(crate) fn write_text(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let text = fmt::from_fn(|out| prometheus_text::encode(out, &self.registry));
+        write!(out, "{text}")
     }
 
-    pub(crate) fn open_metrics(&self) -> String {
-        self.write(text::encode)
-    }
-
-    fn write(&self, encode: impl FnOnce(&mut String, &Registry) -> fmt::Result) -> String {
-        let mut out = String::with_capacity(self.lines * LINE_BYTES);
-        if encode(&mut out, &self.registry).is_err() {
-            tracing::error!("could not encode the metrics");
-        }
-        out
+    pub(crate) fn write_open_metrics(&self, out: &mut dyn io::Write) -> io::Result<()> {
+        let text = fmt::from_fn(|out| text::encode(out, &self.registry));
+        write!(out, "{text}")
     }
 }
 

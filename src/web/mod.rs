@@ -13,6 +13,7 @@ mod lanes;
 mod listen;
 mod negotiate;
 mod otlp;
+mod packed;
 mod render;
 mod routes;
 mod server;

@@ -1,23 +1,28 @@
-//! Chooses the exposition format from the `Accept` header (RFC 9110, section 12.5.1).
+//! Chooses the format and the compression from a request's headers (RFC 9110, section 12.5).
 
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, HeaderName, header};
 
 use super::site::Format;
+
+/// Whether the client accepts gzip, and ranks plain text no higher.
+pub(super) fn takes_gzip(headers: &HeaderMap) -> bool {
+    let wishes = wishes(headers, header::ACCEPT_ENCODING);
+    let quality = |names: &[&str]| {
+        let named = |name: &&str| wishes.iter().find(|it| it.name.eq_ignore_ascii_case(name));
+        names.iter().find_map(named).map_or(0.0, |it| it.quality)
+    };
+    let gzip = quality(&["gzip", "x-gzip", "*"]);
+    gzip > 0.0 && gzip >= quality(&["identity"])
+}
 
 /// OpenMetrics if the client names it and ranks plain text no higher; otherwise text 0.0.4,
 /// which serves a scraper better than 406 Not Acceptable would.
 pub(super) fn choose_format(headers: &HeaderMap) -> Format {
-    let ranges: Vec<MediaRange> = headers
-        .get_all(header::ACCEPT)
-        .iter()
-        .filter_map(|value| value.to_str().ok())
-        .flat_map(|value| value.split(','))
-        .filter_map(MediaRange::parse)
-        .collect();
+    let ranges = wishes(headers, header::ACCEPT);
     let quality = |media_type: &str, versions: &[&str]| {
         ranges
             .iter()
-            .filter(|range| range.media_type.eq_ignore_ascii_case(media_type))
+            .filter(|range| range.name.eq_ignore_ascii_case(media_type))
             .filter(|range| range.version.is_none_or(|asked| versions.contains(&asked)))
             .map(|range| range.quality)
             .reduce(f32::max)
@@ -35,29 +40,36 @@ pub(super) fn choose_format(headers: &HeaderMap) -> Format {
     }
 }
 
-/// One element of an `Accept` header.
-struct MediaRange<'a> {
-    media_type: &'a str,
+fn wishes(headers: &HeaderMap, name: HeaderName) -> Vec<Wish<'_>> {
+    let values = headers.get_all(name).into_iter();
+    let texts = values.filter_map(|value| value.to_str().ok());
+    let elements = texts.flat_map(|text| text.split(','));
+    elements.filter_map(Wish::parse).collect()
+}
+
+/// One element of an `Accept` or `Accept-Encoding` header.
+struct Wish<'a> {
+    name: &'a str,
     version: Option<&'a str>,
     quality: f32,
 }
 
-impl<'a> MediaRange<'a> {
+impl<'a> Wish<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let mut parts = text.split(';').map(str::trim);
-        let mut range = Self {
-            media_type: parts.next()?,
+        let mut wish = Self {
+            name: parts.next()?,
             version: None,
             quality: 1.0,
         };
         for (name, value) in parts.filter_map(|parameter| parameter.split_once('=')) {
             if name.eq_ignore_ascii_case("q") {
-                range.quality = value.parse().ok().filter(|q| (0.0..=1.0).contains(q))?;
+                wish.quality = value.parse().ok().filter(|q| (0.0..=1.0).contains(q))?;
             } else if name.eq_ignore_ascii_case("version") {
-                range.version = Some(value.trim_matches('"'));
+                wish.version = Some(value.trim_matches('"'));
             }
         }
-        Some(range)
+        Some(wish)
     }
 }
 
@@ -83,6 +95,20 @@ mod tests {
             "text/plain;q=0.1, */*, application/openmetrics-text;q=0.5",
         ] {
             assert_eq!(choose(accept), Format::OpenMetrics, "{accept}");
+        }
+    }
+
+    #[test]
+    fn gzip_goes_only_to_clients_that_want_it() {
+        let takes = |codings: &str| {
+            let header = (header::ACCEPT_ENCODING, codings.parse().unwrap());
+            takes_gzip(&HeaderMap::from_iter([header]))
+        };
+        for codings in ["gzip", "br, GZIP;q=0.5", "*", "identity, x-gzip"] {
+            assert!(takes(codings), "{codings}");
+        }
+        for codings in ["", "br", "gzip;q=0", "*, gzip;q=0", "gzip;q=0.5, identity"] {
+            assert!(!takes(codings), "{codings}");
         }
     }
 

@@ -14,6 +14,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use super::connections::{Connection, MAX_CONNECTIONS, Phase};
+use super::packed::Packed;
 use super::site::{Format, Site};
 
 /// Documents in memory at once: one for each of a pair of Prometheus servers, and one more.
@@ -52,7 +53,7 @@ impl Renderer {
         &self,
         document: Document,
         connection: Arc<Connection>,
-    ) -> Option<Bytes> {
+    ) -> Option<Packed> {
         let (reply, body) = oneshot::channel();
         let order = Order {
             document,
@@ -64,20 +65,22 @@ impl Renderer {
     }
 }
 
-type Job = (Document, oneshot::Sender<String>);
+type Job = (Document, oneshot::Sender<Packed<Vec<u8>>>);
 
 /// The allocator keeps what a render has freed for the thread that freed it. So in a pool, each
-/// thread would come to hold as much, which is 6 MiB for 200 apiservers.
+/// thread would come to hold as much.
 fn start_thread(site: Arc<dyn Site>) -> io::Result<mpsc::Sender<Job>> {
     let (sender, mut jobs) = mpsc::channel::<Job>(1);
     let work = move || {
         while let Some((document, reply)) = jobs.blocking_recv() {
-            let render = AssertUnwindSafe(|| match document {
-                Document::Metrics(format) => site.metrics(format),
-                Document::StatusPage => site.status_page(),
-                Document::Report { is_json } => site.report(is_json),
-            });
-            _ = catch_unwind(render).map(|text| reply.send(text));
+            let write = |out: &mut dyn io::Write| match document {
+                Document::Metrics(format) => site.write_metrics(format, out),
+                Document::StatusPage => out.write_all(site.status_page().as_bytes()),
+                Document::Report { is_json } => out.write_all(site.report(is_json).as_bytes()),
+            };
+            if let Ok(Ok(packed)) = catch_unwind(AssertUnwindSafe(|| Packed::of(write))) {
+                _ = reply.send(packed);
+            }
         }
     };
     thread::Builder::new()
@@ -89,12 +92,12 @@ fn start_thread(site: Arc<dyn Site>) -> io::Result<mpsc::Sender<Job>> {
 struct Order {
     document: Document,
     connection: Weak<Connection>,
-    reply: oneshot::Sender<Bytes>,
+    reply: oneshot::Sender<Packed>,
 }
 
 /// A document, which holds its place until the last client has read it.
 struct Rendered {
-    text: String,
+    gzip: Vec<u8>,
     _place: OwnedSemaphorePermit,
 }
 
@@ -109,7 +112,7 @@ struct LoanedBytes(Arc<Loan>);
 
 impl AsRef<[u8]> for LoanedBytes {
     fn as_ref(&self) -> &[u8] {
-        self.0.rendered.text.as_bytes()
+        &self.0.rendered.gzip
     }
 }
 
@@ -140,11 +143,13 @@ impl Worker {
         let Some(place) = self.take_place().await else {
             return;
         };
-        let (reply, text) = oneshot::channel();
+        let (reply, packed) = oneshot::channel();
         _ = self.jobs.send((document, reply)).await;
-        let Ok(text) = text.await else { return };
+        let Ok(Packed { gzip, text_bytes }) = packed.await else {
+            return;
+        };
         let rendered = Arc::new(Rendered {
-            text,
+            gzip,
             _place: place,
         });
         let now = Instant::now();
@@ -154,8 +159,9 @@ impl Worker {
                 connection: order.connection,
             });
             self.loans.push((now, Arc::downgrade(&loan)));
+            let gzip = Bytes::from_owner(LoanedBytes(loan));
             // The client may have left.
-            let _ = order.reply.send(Bytes::from_owner(LoanedBytes(loan)));
+            _ = order.reply.send(Packed { gzip, text_bytes });
         }
     }
 

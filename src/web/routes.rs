@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Router};
-use tower_http::CompressionLevel;
-use tower_http::compression::CompressionLayer;
 
 use super::config::{LiveConfig, Settings};
 use super::connections::{Connection, Phase};
@@ -60,8 +57,6 @@ pub(super) fn router(telemetry_path: &str, site: Arc<dyn Site>, renderer: Render
     }
     let documents = documents
         .route(telemetry_path, get(metrics))
-        .route_layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-        .route_layer(middleware::map_response(finish_compressing))
         .route_layer(middleware::from_fn(require_user))
         .with_state(renderer);
     let probes = Router::new()
@@ -92,17 +87,17 @@ async fn metrics(
     };
     let body = renderer.render(Document::Metrics(format), connection).await;
     Ok((
-        [
-            (header::CONTENT_TYPE, content_type),
-            (header::VARY, "accept"),
-        ],
-        body.ok_or(StatusCode::INTERNAL_SERVER_ERROR)?,
+        [(header::CONTENT_TYPE, content_type)],
+        AppendHeaders([(header::VARY, "accept")]),
+        body.ok_or(StatusCode::INTERNAL_SERVER_ERROR)?
+            .answer(&headers),
     ))
 }
 
 async fn status_page(
     State(renderer): State<Renderer>,
     Extension(connection): Extension<Arc<Connection>>,
+    headers: HeaderMap,
 ) -> Result<impl IntoResponse, StatusCode> {
     let body = renderer.render(Document::StatusPage, connection).await;
     Ok((
@@ -110,7 +105,8 @@ async fn status_page(
             (header::CONTENT_TYPE, "text/html; charset=utf-8"),
             (header::CONTENT_SECURITY_POLICY, STATUS_PAGE_POLICY),
         ],
-        body.ok_or(StatusCode::INTERNAL_SERVER_ERROR)?,
+        body.ok_or(StatusCode::INTERNAL_SERVER_ERROR)?
+            .answer(&headers),
     ))
 }
 
@@ -118,6 +114,7 @@ async fn report(
     State(renderer): State<Renderer>,
     Extension(connection): Extension<Arc<Connection>>,
     uri: Uri,
+    headers: HeaderMap,
 ) -> Result<impl IntoResponse, (StatusCode, &'static str)> {
     let mut pairs = uri.query().unwrap_or_default().split('&');
     let (is_json, content_type) = match pairs.find_map(|pair| pair.strip_prefix("format=")) {
@@ -134,7 +131,8 @@ async fn report(
             // It can hold text from the log, which a browser must not take for a page.
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         ],
-        body.ok_or((StatusCode::INTERNAL_SERVER_ERROR, ""))?,
+        body.ok_or((StatusCode::INTERNAL_SERVER_ERROR, ""))?
+            .answer(&headers),
     ))
 }
 
@@ -158,19 +156,6 @@ async fn ready(State(site): State<Arc<dyn Site>>) -> (StatusCode, &'static str) 
             "Not ready: still reading the lines on disk\n",
         )
     }
-}
-
-/// Runs the compressor to its end. If it ran at the client's pace, each stuck client would keep
-/// a compressor of some 300 KiB alive, which is more than most compressed responses.
-async fn finish_compressing(response: Response) -> Result<Response, StatusCode> {
-    if !response.headers().contains_key(header::CONTENT_ENCODING) {
-        return Ok(response);
-    }
-    let (head, body) = response.into_parts();
-    let compressed = axum::body::to_bytes(body, usize::MAX)
-        .await
-        .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
-    Ok(Response::from_parts(head, Body::from(compressed)))
 }
 
 async fn require_user(

@@ -1,5 +1,7 @@
 //! What the server needs of the rest of the program.
 
+use std::io;
+
 /// An exposition format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -11,8 +13,8 @@ pub(crate) enum Format {
 
 /// What the server serves.
 pub(crate) trait Site: Send + Sync + 'static {
-    /// The exposition. May block for seconds.
-    fn metrics(&self, format: Format) -> String;
+    /// Writes the exposition as it is made. May block for seconds.
+    fn write_metrics(&self, format: Format, out: &mut dyn io::Write) -> io::Result<()>;
     /// The HTML page at `/`. May block.
     fn status_page(&self) -> String;
     /// The runs that are remembered. May block.
