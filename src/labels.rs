@@ -107,5 +107,6 @@ label_enum! {
         Permission = "permission",
         Unrecognized = "unrecognized",
         Io = "io",
+        Hung = "hung",
     }
 }

@@ -116,6 +116,11 @@ impl Pipeline {
         self.decode(pass, Decoder::flush);
     }
 
+    /// Counts what is unfinished, because there is no room to keep it.
+    pub(crate) fn cut_unfinished(&mut self, pass: &mut Pass<impl Observer>) {
+        self.decode(pass, Decoder::cut_unfinished);
+    }
+
     /// Gives up on the end of a trace that other lines are waiting for.
     pub(crate) fn release_held_lines(&mut self, pass: &mut Pass<impl Observer>) {
         self.decode(pass, Decoder::release_held_lines);
@@ -180,6 +185,10 @@ impl Pipeline {
 
     pub(crate) fn audit(&self) -> &AuditState {
         &self.detector.state.audit
+    }
+
+    pub(crate) fn audit_mut(&mut self) -> &mut AuditState {
+        &mut self.detector.state.audit
     }
 
     /// Gives each death the heaviest clients in `load`, or else in its own.

@@ -92,7 +92,7 @@ impl Text for [u8] {
 
 /// Empties a reused buffer, and gives back the memory that one huge line made it take.
 pub(crate) fn recycle(buffer: &mut Vec<u8>) {
-    const KEPT_CAPACITY: usize = 16 * 1024;
+    const KEPT_CAPACITY: usize = 4 * 1024;
     buffer.clear();
     buffer.shrink_to(KEPT_CAPACITY);
 }

@@ -29,6 +29,8 @@ pub(crate) struct Config {
     pub catalog: Arc<Catalog>,
     pub rules: Rules,
     pub series_limits: SeriesLimits,
+    /// Of all live apiservers together.
+    pub all_series: usize,
     pub line_bytes: usize,
     pub apiservers: usize,
     pub apiserver_expiry: Micros,
@@ -118,6 +120,7 @@ impl TryFrom<File> for Config {
                 idle: Some(limits.series_idle_seconds.0 as Micros * SECOND),
                 shows_people: file.audit.unwrap_or_default().show_users,
             },
+            all_series: limits.series(),
             line_bytes: limits.line_bytes.0,
             apiservers: limits.apiservers.0,
             apiserver_expiry: limits.apiserver_expiry_seconds.0 as Micros * SECOND,

@@ -111,6 +111,11 @@ impl Assembler {
         self.open.as_ref().map(|(head, _)| head.origin.depth)
     }
 
+    /// Of the open record and the lines that wait for it.
+    pub(super) fn bytes(&self) -> usize {
+        self.first_line.len() + self.message.len() + self.held_bytes
+    }
+
     pub(super) fn is_holding(&self) -> bool {
         !self.held.is_empty()
     }

@@ -108,10 +108,15 @@ impl Decoder {
 
     /// Whether [`Self::flush`] could give a record.
     pub(crate) fn has_unfinished(&self) -> bool {
+        self.has_open_record() || self.unfinished_bytes() > 0
+    }
+
+    /// How much of the log it keeps until more has come.
+    pub(crate) fn unfinished_bytes(&self) -> usize {
         let framer = self.framer.state();
         let split = self.reader.split_lines.iter().map(|split| &split.line);
-        self.has_open_record()
-            || (split.chain([&framer.tail, &framer.row])).any(|line| !line.bytes.is_empty())
+        let lines = split.chain([&framer.tail, &framer.row]);
+        lines.map(|line| line.bytes.len()).sum::<usize>() + self.reader.assembler.bytes()
     }
 
     pub(crate) fn has_open_record(&self) -> bool {
@@ -141,6 +146,14 @@ impl Decoder {
         self.framer.flush(limit, &mut reading);
         reading.offer_split_lines();
         reading.close_record();
+    }
+
+    /// Hands on all that is unfinished and counts it as cut, because there is no room to keep it.
+    pub(crate) fn cut_unfinished(&mut self, sink: &mut Sink) {
+        self.offer_unfinished(false, sink);
+        self.framer.abandon();
+        (self.reader.split_lines.iter_mut()).for_each(|split| split.line.abandon());
+        self.reader.truncated_lines += 1;
     }
 
     /// Hands on all that is unfinished, because nothing can continue it.

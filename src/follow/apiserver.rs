@@ -1,5 +1,6 @@
 //! One live apiserver, or its audit log: its sources, its metrics, and the health of its reading.
 
+use super::budget::ONE_LOAD;
 use super::last_lines::{BYTES_AT_HAND, LastLines};
 use super::processor::LogProcessor;
 use super::retirement::is_replaced;
@@ -19,8 +20,6 @@ use crate::witness::Probe;
 
 /// While one log is busy and all are polled, a log that is quiet is looked at less often.
 const QUIET_LOOK_INTERVAL: Micros = 100 * MILLISECOND;
-/// Holds the clients of about an hour of a busy audit log.
-const LOAD_BYTES: usize = 256 * 1024;
 
 pub(super) struct Apiserver {
     name: String,
@@ -41,6 +40,8 @@ pub(super) struct Apiserver {
     /// It is an instance of a shared or pushed log that is not expected to log again.
     is_retired: bool,
     last_look: Micros,
+    /// How many places that look took in.
+    places: u32,
     started: Micros,
 }
 
@@ -53,7 +54,7 @@ impl Apiserver {
         wanted: Wanted,
     ) -> Self {
         let mut pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
-        (pipeline.wanted, pipeline.load.most_bytes) = (wanted, LOAD_BYTES);
+        (pipeline.wanted, pipeline.load.most_bytes) = (wanted, ONE_LOAD);
         let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
         let mut processor = LogProcessor::new(pipeline, store, progress.is_muted);
         processor.hide_people(config);
@@ -86,6 +87,7 @@ impl Apiserver {
             doubts: Vec::new(),
             is_retired: false,
             last_look: 0,
+            places: 0,
             started: time::now(),
         }
     }
@@ -103,13 +105,21 @@ impl Apiserver {
         self.processor.read_bytes() > 0
     }
 
-    pub(super) fn may_be_skipped(&self, now: Micros) -> bool {
-        (0..QUIET_LOOK_INTERVAL).contains(&(now - self.last_look))
-            && self.processor.idle_time() > SECOND
+    /// As [`Self::take_turn`], but a quiet log that was just looked at passes.
+    pub(super) fn poll(&mut self, turn: Turn, config: &Config) -> Look {
+        let passes = (0..QUIET_LOOK_INTERVAL).contains(&(turn.now - self.last_look))
+            && self.processor.idle_time() > SECOND;
+        match passes {
+            true => Look {
+                places: self.places,
+                ..Look::default()
+            },
+            false => self.take_turn(turn, config),
+        }
     }
 
     /// Reads its share of what is new. `has_read` is also set when time alone changed a metric.
-    pub(super) fn take_turn(&mut self, turn: &mut Turn, config: &Config) -> Look {
+    pub(super) fn take_turn(&mut self, turn: Turn, config: &Config) -> Look {
         self.last_look = turn.now;
         let (name, mut look, mut late_lines) = (&self.name, Look::default(), 0);
         let is_audit_log = self.processor.is_audit_log();
@@ -142,13 +152,19 @@ impl Apiserver {
         let is_gone = !look.is_behind && self.is_gone();
         self.gone_since = is_gone.then(|| self.gone_since.unwrap_or(turn.now));
         if !look.is_behind {
-            let written = self.sources.open.iter().find_map(|source| source.written());
-            look.has_read |= self.processor.rest(written, pause, config, time::now());
-            look.has_read |= !self.has_stream_backlog() && !is_audit_log && self.attend(config);
+            // A log that hangs is not known to be quiet.
+            if !look.is_hung {
+                let written = self.sources.open.iter().find_map(|source| source.written());
+                look.has_read |= self.processor.rest(written, pause, config, time::now());
+            }
+            look.has_read |=
+                !self.has_stream_backlog() && !is_audit_log && self.attend(look.is_hung, config);
             self.warn_of_hidden_signals();
             self.warn_of_doubts();
         }
         look.has_read |= std::mem::take(&mut self.watch.has_news);
+        look.places = look.places.max(1);
+        self.places = look.places;
         look
     }
 
@@ -186,9 +202,10 @@ impl Apiserver {
     }
 
     /// The probe's answers wait until the log is read, since the log may explain them.
-    fn attend(&mut self, config: &Config) -> bool {
+    fn attend(&mut self, is_hung: bool, config: &Config) -> bool {
         let presence = match self.gone_since {
             _ if self.is_retired && !self.is_awaited => Presence::Withdrawn,
+            None if is_hung => Presence::Gone,
             None => Presence::Present,
             Some(_) if !self.is_awaited && self.sources.pod_uid().is_some() => Presence::Withdrawn,
             Some(_) => Presence::Gone,

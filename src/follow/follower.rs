@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::apiserver::Apiserver;
 use super::audit;
+use super::budget::Budget;
 use super::roster::Apiservers;
 use super::status::{ApiserverStatus, ProbeReport};
 use super::witnesses::Witnesses;
@@ -16,16 +17,15 @@ use crate::config::Config;
 use crate::detect::State;
 use crate::input::{Doorbell, Inputs, Look, Turn};
 use crate::labels::AUDIT_SUFFIX;
-use crate::metrics::{Extent, Metric, Scope, Store, StoreView};
+use crate::metrics::{Extent, Metric, Scope, SeriesPool, Store, StoreView};
 use crate::pipeline::Wanted;
 use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
 use crate::time;
 
-/// Small enough to stay in the processor's cache from the read to the last detector.
-const BUFFER_BYTES: usize = 128 * 1024;
 /// What one apiserver may read before the others have their turn.
 const TURN_BYTES: usize = 512 * 1024;
+const LONGEST_SEARCH_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Why a round is made, which decides how much it may cost.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +47,8 @@ pub(crate) struct Follower {
     has_audit_paths: bool,
     /// The metrics of the exporter as a whole.
     pub(super) own: Store,
-    buffer: Vec<u8>,
+    series: Arc<SeriesPool>,
+    has_warned_of_series: bool,
     /// When the finders last searched, and how long that took.
     last_search: Option<(Instant, Duration)>,
     /// Rises whenever a save would have something to write.
@@ -65,8 +66,10 @@ impl Follower {
     ) -> Self {
         inputs.starts_at_end &= saved.is_none();
         let saved = saved.unwrap_or_else(|| Restored::empty(&config));
-        let mut audit_logs = Apiservers::new(config.clone(), zone.clone(), Wanted::AuditEvents);
-        let mut apiservers = Apiservers::new(config, zone, Wanted::All);
+        let series = Arc::default();
+        let mut audit_logs =
+            Apiservers::new(config.clone(), zone.clone(), Wanted::AuditEvents, &series);
+        let mut apiservers = Apiservers::new(config, zone, Wanted::All, &series);
         for (name, saved) in saved.apiservers {
             match name.strip_suffix(AUDIT_SUFFIX) {
                 Some(name) => audit_logs.entry(name, Some(saved)),
@@ -85,7 +88,8 @@ impl Follower {
             audit_logs,
             has_audit_paths,
             own: with_own_gauges(saved.own),
-            buffer: vec![0; BUFFER_BYTES],
+            series,
+            has_warned_of_series: false,
             last_search: None,
             revision: 0,
             layout_revision: 0,
@@ -106,28 +110,26 @@ impl Follower {
             self.search();
             self.witnesses.visit(&mut self.apiservers, time::now());
         }
-        let (now, mut look) = (time::now(), Look::default());
-        let mut turn = Turn {
+        let now = time::now();
+        let turn = Turn {
             now,
-            buffer: &mut self.buffer,
             budget: TURN_BYTES,
         };
-        for apiserver in self.apiservers.by_name.values_mut() {
+        let take_turn = |log: &mut Apiserver, config: &Config| match cause {
+            Cause::Poll => log.poll(turn, config),
+            Cause::Wake | Cause::Scrape => log.take_turn(turn, config),
+        };
+        let budget = &mut Budget::of(self.each().map(|log| &log.processor));
+        let mut look = self.apiservers.take_turns(budget, |apiserver, config| {
             // Short of memory, it hangs before it is killed, and its next start must not come first.
             if apiserver.processor.pipeline.lifecycle().standing.state == State::Unresponsive {
                 self.witnesses.look_at_cgroup(apiserver, now);
             }
-            if cause != Cause::Poll || !apiserver.may_be_skipped(now) {
-                look |= apiserver.take_turn(&mut turn, &self.apiservers.config);
-            }
-        }
-        self.apiservers.deliver_parcels();
+            take_turn(apiserver, config)
+        });
         // These come second, so that they have all that was audited before a death.
-        for log in self.audit_logs.by_name.values_mut() {
-            if cause != Cause::Poll || !log.may_be_skipped(now) {
-                look |= log.take_turn(&mut turn, &self.audit_logs.config);
-            }
-        }
+        look |= self.audit_logs.take_turns(budget, take_turn);
+        look.is_behind |= self.is_searching();
         if look.has_read {
             audit::explain_deaths(&self.audit_logs, &mut self.apiservers);
         }
@@ -149,13 +151,18 @@ impl Follower {
     fn is_search_due(&self, cause: Cause) -> bool {
         self.last_search.is_none_or(|(searched, cost)| {
             let interval = match cause {
+                _ if self.is_searching() => Duration::ZERO,
                 Cause::Scrape => cost * 10,
-                Cause::Poll | Cause::Wake => {
-                    (cost * 4000).clamp(Duration::from_millis(200), Duration::from_secs(5))
-                }
+                Cause::Poll | Cause::Wake => (cost * 4000).max(Duration::from_millis(200)),
             };
-            searched.elapsed() >= interval
+            searched.elapsed() >= interval.min(LONGEST_SEARCH_INTERVAL)
         })
+    }
+
+    /// Whether a search is slow, and has yet to give its result.
+    fn is_searching(&self) -> bool {
+        let mut finders = (self.apiservers.finders.iter()).chain(&self.audit_logs.finders);
+        finders.any(|finder| finder.is_behind())
     }
 
     fn search(&mut self) {
@@ -166,6 +173,28 @@ impl Follower {
             audit::leave_events_to(&self.audit_logs, &mut self.apiservers);
         }
         self.last_search = Some((began, began.elapsed()));
+        self.share_series();
+    }
+
+    /// Tells the pool what has come and gone, and frees what it can if the pool has run short.
+    fn share_series(&mut self) {
+        let limit = self.apiservers.config.all_series;
+        if self.series.take_refusal() {
+            let own = self.apiservers.by_name.values_mut();
+            for log in own.chain(self.audit_logs.by_name.values_mut()) {
+                log.processor.store.yield_idle_series();
+            }
+            if !std::mem::replace(&mut self.has_warned_of_series, true) {
+                tracing::warn!(
+                    "some events are counted under __overflow__, because half of limits.series ({limit}) is in use; raise it, and the exporter's memory limit with it"
+                );
+            }
+        }
+        self.series.recount(limit, self.weights());
+    }
+
+    fn weights(&self) -> impl Iterator<Item = usize> {
+        self.each().map(|log| log.processor.store.weight())
     }
 
     /// Every apiserver, and every audit log.
@@ -191,6 +220,8 @@ impl Follower {
         self.own = with_own_gauges(config.store_with_values_of(&mut self.own, now));
         self.audit_logs.reconfigure(config.clone(), now);
         self.apiservers.reconfigure(config, now);
+        self.share_series();
+        self.has_warned_of_series = false;
         self.revision += 1;
     }
 
@@ -221,11 +252,13 @@ impl Follower {
             let url = probe.status.url.as_bytes();
             store.set(Metric::ProbeReached, &[url], probe.has_reached.into());
         }
-        store.set(
-            Metric::ApiserversIgnored,
-            &[],
-            self.ignored().count() as f64,
-        );
+        for (gauge, value) in [
+            (Metric::ApiserversIgnored, self.ignored().count()),
+            (Metric::SeriesUsed, self.weights().sum()),
+            (Metric::SeriesLimit, self.apiservers.config.all_series),
+        ] {
+            store.set(gauge, &[], value as f64);
+        }
         StoreView {
             apiserver: None,
             scopes: Scope::Exporter..=Scope::Exporter,

@@ -54,6 +54,14 @@ impl LastLines {
         text.is_some()
     }
 
+    /// Keeps only the whole lines among the last `bytes`.
+    pub(super) fn limit_to(&mut self, bytes: usize) {
+        if let Some(surplus @ 1..) = self.0.len().checked_sub(bytes) {
+            let within = &self.0[surplus..];
+            self.0 = within.after("\n").unwrap_or(within).to_vec();
+        }
+    }
+
     /// The next bytes do not go on with an unfinished line.
     pub(super) fn end_line(&mut self) {
         let unfinished = self.0.rsplit(|&byte| byte == b'\n').next();

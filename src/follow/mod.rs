@@ -5,6 +5,7 @@
 
 mod apiserver;
 mod audit;
+mod budget;
 mod follower;
 mod health;
 mod last_lines;

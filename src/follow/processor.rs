@@ -93,6 +93,10 @@ impl LogProcessor {
         self.pipeline.wanted == Wanted::AuditEvents
     }
 
+    pub(super) fn may_have_audit_events(&self) -> bool {
+        self.is_audit_log() || self.pipeline.decoder.format().has_audit_events
+    }
+
     /// Of the latest record, or else of the latest audited request.
     pub(super) fn last_time(&self) -> Option<Micros> {
         let last_request = || Some(self.pipeline.audit().last_request?.min(time::now()));
@@ -177,6 +181,12 @@ impl LogProcessor {
             self.parcels
                 .extend(piece.for_every_instance().map(Parcel::ForAll));
         }
+    }
+
+    pub(super) fn cut_unfinished(&mut self, config: &Config) {
+        self.run(config, time::now(), |pipeline, pass| {
+            pipeline.cut_unfinished(pass)
+        });
     }
 
     fn take_late(&mut self, lines: Piece, config: &Config, now: Micros) {

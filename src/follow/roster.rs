@@ -1,21 +1,23 @@
 //! The live apiservers, or their audit logs, by name: taking them in, within the limit, and letting them go.
 
 use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
 
 use super::apiserver::Apiserver;
+use super::budget::Budget;
 use super::processor::Parcel;
 use crate::clock::Calendar;
 use crate::config::Config;
-use crate::input::{Finder, Piece, Problem, Roster, Sources};
-use crate::metrics::Store;
+use crate::input::{Finder, Look, Piece, Problem, Roster, Sources};
+use crate::metrics::{SeriesPool, Store};
 use crate::pipeline::{Wanted, has_records, instance_label};
 use crate::state::Progress;
 use crate::time::{self, Micros};
 
-const LAST_LINES_BYTES: usize = 4 << 20;
 /// A log or a sender can name any number of instances.
 const MOST_IGNORED: usize = 2000;
 const INSTANCE_IGNORED_FOR: Duration = Duration::from_secs(600);
@@ -26,17 +28,24 @@ pub(super) struct Apiservers {
     /// The apiservers that the limit leaves out, each until the first search after its time.
     pub ignored: BTreeMap<String, Instant>,
     pub finders: Vec<Box<dyn Finder>>,
+    pool: Arc<SeriesPool>,
     wanted: Wanted,
     zone: TimeZone,
 }
 
 impl Apiservers {
-    pub(super) fn new(config: Config, zone: TimeZone, wanted: Wanted) -> Self {
+    pub(super) fn new(
+        config: Config,
+        zone: TimeZone,
+        wanted: Wanted,
+        pool: &Arc<SeriesPool>,
+    ) -> Self {
         Self {
             config,
             by_name: BTreeMap::new(),
             ignored: BTreeMap::new(),
             finders: Vec::new(),
+            pool: Arc::clone(pool),
             wanted,
             zone,
         }
@@ -45,7 +54,8 @@ impl Apiservers {
     /// The apiserver of this name. If there is none, it is added, and goes on from `saved`.
     pub(super) fn entry(&mut self, name: &str, saved: Option<(Progress, Store)>) -> &mut Apiserver {
         self.by_name.entry(name.to_owned()).or_insert_with(|| {
-            let saved = saved.unwrap_or_else(|| (Progress::default(), self.config.new_store()));
+            let mut saved = saved.unwrap_or_else(|| (Progress::default(), self.config.new_store()));
+            saved.1.join(&self.pool);
             let calendar = Calendar::new(self.zone.clone(), None);
             Apiserver::resume(name.to_owned(), saved, &self.config, calendar, self.wanted)
         })
@@ -65,7 +75,6 @@ impl Apiservers {
         let missing = (finders.iter_mut().flat_map(|finder| finder.missing(self))).collect();
         self.finders = finders;
         self.show_missing(missing);
-        self.limit_last_lines();
         for apiserver in self.by_name.values_mut() {
             has_changes |= apiserver.report_problems();
         }
@@ -76,6 +85,7 @@ impl Apiservers {
     pub(super) fn reconfigure(&mut self, config: Config, now: Micros) {
         for apiserver in self.by_name.values_mut() {
             apiserver.processor.reconfigure(&config, now);
+            apiserver.processor.store.join(&self.pool);
         }
         self.config = config;
     }
@@ -103,26 +113,31 @@ impl Apiservers {
         None
     }
 
-    /// Gives each instance of a shared log the lines that its first instance has set aside.
-    pub(super) fn deliver_parcels(&mut self) {
-        let senders = self.by_name.iter_mut();
-        let senders = senders.filter(|(_, apiserver)| !apiserver.processor.parcels.is_empty());
-        let parcels: Vec<_> = senders
-            .map(|(name, apiserver)| {
-                (
-                    name.clone(),
-                    std::mem::take(&mut apiserver.processor.parcels),
-                )
-            })
-            .collect();
-        for (whole, parcels) in parcels {
-            parcels
-                .into_iter()
-                .for_each(|parcel| self.deliver(&whole, parcel));
+    /// Gives each its `turn`, and keeps it within the `budget`.
+    pub(super) fn take_turns(
+        &mut self,
+        budget: &mut Budget,
+        mut turn: impl FnMut(&mut Apiserver, &Config) -> Look,
+    ) -> Look {
+        let (mut all, mut after) = (Look::default(), Unbounded);
+        while let Some((name, apiserver)) = self.by_name.range_mut((after, Unbounded)).next() {
+            let unfinished = apiserver.processor.pipeline.decoder.unfinished_bytes();
+            let look = turn(apiserver, &self.config);
+            if look.has_read {
+                budget.settle(&mut apiserver.processor, unfinished, &self.config);
+            }
+            all |= look;
+            let name = name.clone();
+            for parcel in std::mem::take(&mut apiserver.processor.parcels) {
+                self.deliver(&name, parcel, budget);
+            }
+            after = Excluded(name);
         }
+        all
     }
 
-    fn deliver(&mut self, whole: &str, parcel: Parcel) {
+    /// Gives the other instances of a shared log what its first instance has set aside for them.
+    fn deliver(&mut self, whole: &str, parcel: Parcel, budget: &mut Budget) {
         match parcel {
             Parcel::ForAll(piece) => {
                 let all = self.by_name.values_mut();
@@ -137,8 +152,8 @@ impl Apiservers {
                 is_muted,
             } => {
                 let name = instance_label(whole, &instance);
-                if !self.by_name.contains_key(&name) && !has_records(&bytes, self.config.line_bytes)
-                {
+                let is_new = !self.by_name.contains_key(&name);
+                if is_new && !has_records(&bytes, self.config.line_bytes) {
                     return;
                 }
                 if let Some(sources) = self.admit_instance(&name) {
@@ -150,7 +165,12 @@ impl Apiservers {
                         arrival,
                         is_muted,
                     };
+                    if is_new {
+                        budget.note_new_log();
+                    }
+                    let unfinished = share.processor.pipeline.decoder.unfinished_bytes();
                     share.processor.take(piece, &self.config, time::now());
+                    budget.settle(&mut share.processor, unfinished, &self.config);
                     share.gone_since = None;
                 }
             }
@@ -168,20 +188,6 @@ impl Apiservers {
                 || apiserver.is_awaited
         });
         self.by_name.len() < count
-    }
-
-    /// Shares the room for the last lines of runs. Each apiserver keeps at least its latest.
-    fn limit_last_lines(&mut self) {
-        let share = LAST_LINES_BYTES / self.by_name.len().max(1);
-        for apiserver in self.by_name.values_mut() {
-            let mut taken = 0;
-            let runs = &mut apiserver.processor.pipeline.lifecycle_mut().runs;
-            for run in runs.latest_first_mut() {
-                let is_latest = taken == 0;
-                taken += run.last_lines.as_ref().map_or(0, |lines| lines.text.len());
-                run.last_lines.take_if(|_| taken > share && !is_latest);
-            }
-        }
     }
 
     /// Shows each source that is missing as an apiserver of its own, for as long as that lasts.

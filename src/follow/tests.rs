@@ -27,7 +27,7 @@ impl Finder for Mailbox {
 }
 
 impl Source for Mailbox {
-    fn read(&mut self, _: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+    fn read(&mut self, _: Turn, sink: &mut dyn FnMut(Piece)) -> Look {
         let bytes = &self
             .0
             .lock()

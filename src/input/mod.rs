@@ -5,6 +5,7 @@
 
 mod batch;
 mod compression;
+mod errand;
 mod extent;
 mod journal;
 mod live;

@@ -28,7 +28,7 @@ impl Sources {
 }
 
 impl Source for Share {
-    fn read(&mut self, _: &mut Turn, _: &mut dyn FnMut(Piece)) -> Look {
+    fn read(&mut self, _: Turn, _: &mut dyn FnMut(Piece)) -> Look {
         Look::default()
     }
 

@@ -11,7 +11,7 @@ use crate::time::Micros;
 /// One apiserver's log, as it comes from one place. No method may wait for more of it.
 pub(crate) trait Source: Any + Send {
     /// Gives `sink` what is new, or about `turn.budget` bytes of it.
-    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look;
+    fn read(&mut self, turn: Turn, sink: &mut dyn FnMut(Piece)) -> Look;
 
     /// Stands for all that was given so far, so that a restart can go on after it.
     fn cursor(&self) -> Option<Cursor>;
@@ -80,6 +80,11 @@ pub(crate) trait Finder: Send {
     /// Adds the sources that are new to their apiservers.
     fn search(&mut self, roster: &mut dyn Roster);
 
+    /// Whether a search is still under way, so that it should be asked again soon.
+    fn is_behind(&self) -> bool {
+        false
+    }
+
     /// What the last search was to find and did not, each with the `apiserver` label to show it under.
     fn missing(&mut self, _: &mut dyn Roster) -> Vec<(String, Problem)> {
         Vec::new()
@@ -117,10 +122,9 @@ impl Cursor {
 }
 
 /// One apiserver's share of a round.
-pub(crate) struct Turn<'a> {
+#[derive(Clone, Copy)]
+pub(crate) struct Turn {
     pub now: Micros,
-    /// Room to read into.
-    pub buffer: &'a mut [u8],
     pub budget: usize,
 }
 
@@ -132,6 +136,10 @@ pub(crate) struct Look {
     pub has_changes: bool,
     /// There is more to read at once.
     pub is_behind: bool,
+    /// Its file system does not answer, so it is not known whether there is more.
+    pub is_hung: bool,
+    /// How many places were looked at, which is what a look costs when nothing is new.
+    pub places: u32,
 }
 
 impl std::ops::BitOrAssign for Look {
@@ -139,6 +147,8 @@ impl std::ops::BitOrAssign for Look {
         self.has_read |= other.has_read;
         self.has_changes |= other.has_changes;
         self.is_behind |= other.is_behind;
+        self.is_hung |= other.is_hung;
+        self.places += other.places;
     }
 }
 

@@ -128,7 +128,7 @@ impl Finder for StreamFinder {
 }
 
 impl Source for Stream {
-    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+    fn read(&mut self, turn: Turn, sink: &mut dyn FnMut(Piece)) -> Look {
         let (mut look, mut given) = (Look::default(), 0);
         while let Some(queue) = self.queue.as_ref().filter(|_| given < turn.budget) {
             match queue.try_recv() {

@@ -10,6 +10,8 @@ use parking_lot::{Condvar, Mutex};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
+use super::errand;
+
 /// With which another thread calls the reader. Clones ring the same bell.
 #[derive(Clone, Default)]
 pub(crate) struct Doorbell(Arc<Bell>);
@@ -51,7 +53,12 @@ pub(crate) struct Waker {
 }
 
 impl Waker {
-    pub(crate) fn watch(paths: Vec<PathBuf>) -> io::Result<Self> {
+    /// `None` if the system will not give us file events, or a path hangs.
+    pub(crate) fn watch(paths: Vec<PathBuf>) -> Option<Self> {
+        errand::run(|| Self::try_to_watch(paths)).ok()?.ok()
+    }
+
+    fn try_to_watch(paths: Vec<PathBuf>) -> io::Result<Self> {
         let runtime = Builder::new_current_thread().enable_time().build()?;
         let mut events = MuxedEvents::new()?;
         let mut is_partial = false;

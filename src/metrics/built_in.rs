@@ -95,15 +95,15 @@ metrics! {
         TruncatedLines: Counter, "truncated_lines_total", [], "Lines and multi-line records that were cut at the length limit, and broken entries of a JSON document.";
         TruncatedLabels: Counter, "truncated_labels_total", [], "Label values that were cut at the length limit.";
         OverflowedEvents: Counter, "overflowed_events_total", [Label::bounded("metric")],
-            "Events that were counted under __overflow__ because their metric was at its series limit.";
+            "Events that were counted under __overflow__ because their metric was at its own series limit, or at its share of the limit on all series.";
     }
     Reader {
         FilesOpen: Gauge, "files_open", [], "Log files and streams that are being followed.";
-        FilesUnreadable: Gauge, "files_unreadable", [], "Logs that are missing, unreadable or unrecognisable now.";
+        FilesUnreadable: Gauge, "files_unreadable", [], "Logs that are missing, unreadable, unrecognisable or hung now.";
         LagBytes: Gauge, "lag_bytes", [], "Bytes on disk that are not read yet.";
         LastRecord: Gauge, "last_record_timestamp_seconds", [], "Unix time of the latest record.";
         ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
-        ReadErrors: Counter, "read_errors_total", [Label::of::<ProblemKind>("reason")], "Times that a log became missing, unreadable or unrecognisable.";
+        ReadErrors: Counter, "read_errors_total", [Label::of::<ProblemKind>("reason")], "Times that a log became missing, unreadable, unrecognisable or hung.";
         Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted, truncated or lost in a power cut before it was read.";
         DeliveryDelay: Gauge, "delivery_delay_seconds", [Label::bounded("provider")],
             "For a pushed log, the longest time from a line's being logged to its being counted, over the last 15 to 30 minutes. The provider is eks, gke, aks or other.";
@@ -113,6 +113,8 @@ metrics! {
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
         ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";
+        SeriesUsed: Gauge, "series", [], "The series of all apiservers that count against limits.series. Once half of the limit is used, the rest is shared out.";
+        SeriesLimit: Gauge, "series_limit", [], "The value of limits.series.";
         ProbeReached: Gauge, "probe_reached", [Label::bounded("url")],
             "1 once a --probe.url has answered as its apiserver, also while that is down. At 0 the log alone decides the state.";
         StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";

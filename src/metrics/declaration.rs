@@ -142,6 +142,11 @@ impl Declaration {
         shown.map(|(label, value)| (label.name.as_ref(), value))
     }
 
+    /// Whether a log can give it any number of series, so that the limits on series apply.
+    pub(super) fn has_open_label(&self) -> bool {
+        self.labels.iter().any(|label| label.values == Values::Open)
+    }
+
     pub(super) fn is_time_of_event(&self) -> bool {
         self.kind == Kind::Gauge && self.name.ends_with("_timestamp_seconds")
     }

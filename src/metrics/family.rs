@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::declaration::{Declaration, Kind, Values};
 use super::key::{Key, Labels};
+use super::pool::SeriesPool;
 use super::series::Series;
 use super::table::Table;
 use crate::detect::MOST_LABELS;
@@ -56,6 +57,7 @@ impl Family {
         labels: &[&[u8]],
         declaration: &Declaration,
         limits: SeriesLimits,
+        pool: Option<&SeriesPool>,
         now: Micros,
     ) -> (usize, LimitHits) {
         let mut hits = LimitHits::default();
@@ -79,29 +81,46 @@ impl Family {
         }
         let values = &mut mended.each_ref().map(|value| &**value)[..labels.len()];
         let is_known = values != labels && self.series.find(values).is_some();
-        if !is_known && (0..values.len()).any(is_open) && !self.make_room(limits, now) {
+        let is_limited = declaration.has_open_label();
+        if !is_known && is_limited && !self.make_room(limits, pool, now) {
             hits.overflowed = true;
             (0..values.len())
                 .filter(|at| is_open(*at))
                 .for_each(|at| values[at] = OVERFLOW.as_bytes());
         }
-        let index = self.series.find(values);
-        (
-            index.unwrap_or_else(|| self.insert(Labels(values).to_key(), declaration)),
-            hits,
-        )
+        let index = self.series.find(values).unwrap_or_else(|| {
+            let before = self.series.weight();
+            let index = self.insert(Labels(values).to_key(), declaration);
+            if let Some(pool) = pool.filter(|_| is_limited) {
+                pool.note_growth(self.series.weight() - before);
+            }
+            index
+        });
+        (index, hits)
     }
 
-    fn make_room(&mut self, limits: SeriesLimits, now: Micros) -> bool {
+    fn make_room(&mut self, limits: SeriesLimits, pool: Option<&SeriesPool>, now: Micros) -> bool {
+        let share = pool.map_or(usize::MAX, SeriesPool::share);
+        if self.series.len() >= limits.series_per_metric || self.series.weight() >= share {
+            self.drop_idle(limits, now);
+        }
+        let is_within_own_limit = self.series.len() < limits.series_per_metric;
+        let is_within_share = self.series.weight() < share;
+        if let Some(pool) = pool.filter(|_| is_within_own_limit && !is_within_share) {
+            pool.note_refusal();
+        }
+        is_within_own_limit && is_within_share
+    }
+
+    /// Looks through the series at most once a minute.
+    pub(super) fn drop_idle(&mut self, limits: SeriesLimits, now: Micros) {
         if let Some(idle) = limits.idle
-            && self.series.len() >= limits.series_per_metric
             && (now - self.last_sweep).abs() >= idle.min(MINUTE)
         {
             self.last_sweep = now;
             self.series
                 .retain(|key, series| now - series.touched < idle || key.contains(OVERFLOW));
         }
-        self.series.len() < limits.series_per_metric
     }
 
     fn insert(&mut self, key: Key, declaration: &Declaration) -> usize {

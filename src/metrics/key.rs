@@ -28,6 +28,10 @@ impl Key {
         self.0.split_terminator(char::from(TERMINATOR))
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn contains(&self, text: &str) -> bool {
         self.0.contains(text)
     }

@@ -6,6 +6,7 @@ mod declaration;
 mod exposition;
 mod family;
 mod key;
+mod pool;
 mod process;
 mod recorder;
 #[cfg(test)]
@@ -21,6 +22,7 @@ pub(crate) use catalog::{Catalog, labels_of};
 pub(crate) use declaration::{Declaration, Kind, PREFIX, Scope};
 pub(crate) use exposition::{Exposition, StoreView};
 pub(crate) use family::SeriesLimits;
+pub(crate) use pool::SeriesPool;
 pub(crate) use recorder::Recorder;
 pub(crate) use series::Series;
 pub(crate) use store::Store;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::built_in::{Metric, USER};
 use super::catalog::Catalog;
-use super::declaration::{Declaration, Kind, Scope};
+use super::declaration::{Kind, Scope};
 use super::family::{Family, SeriesLimits};
+use super::pool::SeriesPool;
 use super::series::Series;
 use super::table::Alias;
 use super::transfer::{self, Exported, Extent};
@@ -16,6 +17,8 @@ use crate::time::{Micros, seconds};
 pub(crate) struct Store {
     catalog: Arc<Catalog>,
     limits: SeriesLimits,
+    /// `None` for a saved log, which only the limit for each metric bounds.
+    pool: Option<Arc<SeriesPool>>,
     families: Vec<Family>,
     /// Marks the series that are touched, so that idle ones can be told.
     now: Micros,
@@ -28,9 +31,33 @@ impl Store {
         Self {
             catalog,
             limits,
+            pool: None,
             families,
             now: 0,
             has_been_exported: false,
+        }
+    }
+
+    /// New series must fit in `pool` from now on. Those that it has stay, however many they are.
+    pub(crate) fn join(&mut self, pool: &Arc<SeriesPool>) {
+        self.pool = Some(Arc::clone(pool));
+    }
+
+    /// What it takes of its pool.
+    pub(crate) fn weight(&self) -> usize {
+        let all = self.catalog.declarations().iter().zip(&self.families);
+        all.filter(|(declared, _)| declared.has_open_label())
+            .map(|(_, family)| family.series.weight())
+            .sum()
+    }
+
+    /// Gives the pool back the idle series of each metric that has more than its share.
+    pub(crate) fn yield_idle_series(&mut self) {
+        let share = self.pool.as_deref().map_or(usize::MAX, SeriesPool::share);
+        for (declared, family) in self.catalog.declarations().iter().zip(&mut self.families) {
+            if declared.has_open_label() && family.series.weight() > share {
+                family.drop_idle(self.limits, self.now);
+            }
         }
     }
 
@@ -83,7 +110,8 @@ impl Store {
     fn admit(&mut self, metric: usize, labels: &[&[u8]]) -> usize {
         let catalog = Arc::clone(&self.catalog);
         let declaration = &catalog.declarations()[metric];
-        let (index, hits) = self.families[metric].admit(labels, declaration, self.limits, self.now);
+        let (family, pool) = (&mut self.families[metric], self.pool.as_deref());
+        let (index, hits) = family.admit(labels, declaration, self.limits, pool, self.now);
         // A last-event gauge follows its counter, which has reported the same event.
         if declaration.kind != Kind::Gauge {
             if hits.truncated {
@@ -172,30 +200,14 @@ impl Store {
 
     /// The sum of a counter's series.
     pub(crate) fn total(&self, metric: Metric) -> u64 {
-        self.all(metric)
-            .iter()
-            .map(|(_, series)| series.count)
-            .sum()
+        let all = self.families[metric as usize].series.values();
+        all.iter().map(|series| series.count).sum()
     }
 
     /// The greatest value among a gauge's series.
     pub(crate) fn gauge(&self, metric: Metric) -> Option<f64> {
         let all = self.all(metric).into_iter();
         all.map(|(_, series)| series.value).reduce(f64::max)
-    }
-
-    /// The most lines that its exposition can have, apart from comments.
-    pub(super) fn lines(&self) -> usize {
-        let lines = |(declaration, family): (&Declaration, &Family)| match declaration.kind {
-            Kind::Histogram => family.series.len() * (declaration.bounds.len() + 3),
-            Kind::Counter | Kind::Time | Kind::Gauge => family.series.len(),
-        };
-        self.catalog
-            .declarations()
-            .iter()
-            .zip(&self.families)
-            .map(lines)
-            .sum()
     }
 
     /// Whether an earlier export holds what an export of [`Extent::Changes`] leaves out.

@@ -12,6 +12,18 @@ use super::series::{Saved, Series};
 /// Numbers that stand for a series' labels, and are quicker to come by and to look up than their text.
 pub(super) type Alias = (u32, u32, u32);
 
+/// A series counts once more for each time that its labels take this much.
+const LABEL_BYTES_PER_WEIGHT: usize = 64;
+
+fn weight_of(key: &Key, series: &Series) -> usize {
+    let lines = match series.buckets.len() {
+        0 => 1,
+        // With `+Inf`, the sum and the count.
+        bounds => bounds + 3,
+    };
+    lines + key.bytes() / LABEL_BYTES_PER_WEIGHT
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Table {
     index: Arc<Index>,
@@ -19,6 +31,7 @@ pub(super) struct Table {
     series: Vec<Series>,
     /// The series that the saved state has, and that have gone since.
     removed: Vec<Key>,
+    weight: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +43,11 @@ struct Index {
 impl Table {
     pub(super) fn len(&self) -> usize {
         self.series.len()
+    }
+
+    /// Its series as Prometheus counts them, and more for long labels, so that it bounds their memory.
+    pub(super) fn weight(&self) -> usize {
+        self.weight
     }
 
     /// A series that is about to change.
@@ -67,8 +85,10 @@ impl Table {
             self.series.reserve_exact(more);
             keys.reserve_exact(more);
         }
+        let weight = weight_of(&key, &series);
         let (place, is_new) = keys.insert_full(key);
         if is_new {
+            self.weight += weight;
             self.series.push(series);
         } else {
             self.series[place] = series;
@@ -86,14 +106,23 @@ impl Table {
         let (mut place, mut kept) = (0, 0);
         index.keys.retain(|key| {
             let is_kept = keep(key, &self.series[place]);
-            if !is_kept && self.series[place].saved != Saved::Never {
-                self.removed.push(key.clone());
+            if !is_kept {
+                self.weight -= weight_of(key, &self.series[place]);
+                if self.series[place].saved != Saved::Never {
+                    self.removed.push(key.clone());
+                }
             }
             self.series.swap(kept, place);
             (place, kept) = (place + 1, kept + usize::from(is_kept));
             is_kept
         });
         self.series.truncate(kept);
+        // The pool gives the room to other tables now.
+        if kept < self.series.capacity() / 2 {
+            self.series.shrink_to_fit();
+            index.keys.shrink_to_fit();
+            index.aliases.shrink_to_fit();
+        }
     }
 
     /// Adds the counts of `other`, which has the same buckets.
@@ -107,6 +136,10 @@ impl Table {
                 None => _ = self.insert(key.clone(), series.clone()),
             }
         }
+    }
+
+    pub(super) fn values(&self) -> &[Series] {
+        &self.series
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&Key, &mut Series)> {
@@ -167,5 +200,6 @@ mod tests {
         assert_eq!(counts(&table), [(vec!["b"], 1), (vec!["d"], 3)]);
         assert_eq!(table.find_alias((1, 0, 0)), None);
         assert_eq!(counts(&copy).len(), 4);
+        assert_eq!((table.weight(), copy.weight()), (2, 4));
     }
 }

@@ -87,7 +87,7 @@ impl Gathering<'_> {
 }
 
 impl Source for Pushed {
-    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+    fn read(&mut self, turn: Turn, sink: &mut dyn FnMut(Piece)) -> Look {
         let mut is_whole = self.collect_arrivals();
         let (mut look, mut budget, mut buffer) = (Look::default(), turn.budget as u64, Vec::new());
         let mut lines = Gathering {

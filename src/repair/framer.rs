@@ -106,6 +106,12 @@ impl Framer {
         });
     }
 
+    /// Forgets the unfinished line, and drops its rest when that comes.
+    pub(crate) fn abandon(&mut self) {
+        self.state.tail.abandon();
+        self.state.row.abandon();
+    }
+
     /// Forgets what is unfinished.
     pub(crate) fn discard(&mut self) {
         (self.state.tail, self.state.row) = Default::default();

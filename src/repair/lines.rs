@@ -72,6 +72,11 @@ impl PartialLine {
         }
     }
 
+    /// Forgets what it has of the line, whose rest is then dropped too.
+    pub(crate) fn abandon(&mut self) {
+        self.was_read |= !std::mem::take(&mut self.bytes).is_empty();
+    }
+
     /// Hands on each line that `bytes` completes.
     #[inline]
     pub(crate) fn split(&mut self, bytes: &[u8], limit: usize, mut take: impl FnMut(Line)) {

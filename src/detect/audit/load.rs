@@ -60,6 +60,7 @@ pub(crate) struct Load {
     /// The slot that is being filled.
     period: Option<Period>,
     shares: HashMap<Name, Share>,
+    bytes_of_shares: usize,
     name: Vec<u8>,
 }
 
@@ -72,7 +73,8 @@ impl Load {
         let Some(at) = at.filter(|_| self.most_bytes > 0) else {
             return;
         };
-        let has_room = self.shares.len() < MOST_CLIENTS_AT_ONCE;
+        let has_room =
+            self.shares.len() < MOST_CLIENTS_AT_ONCE && self.bytes_of_shares < self.most_bytes;
         let holds = |slot: &Period| {
             (slot.first - LONGEST_PAUSE..slot.last + LONGEST_PAUSE).contains(&at)
                 && slot.length() < LONGEST_SLOT
@@ -92,12 +94,16 @@ impl Load {
         };
         match self.shares.get_mut(&self.name[..]) {
             Some(known) => known.add(share),
-            None => _ = self.shares.insert(self.name[..].into(), share),
+            None => {
+                self.bytes_of_shares += bytes_of(&self.name);
+                self.shares.insert(self.name[..].into(), share);
+            }
         }
     }
 
     fn close_slot(&mut self, period: Period) {
         let mut shares = Vec::from_iter(self.shares.drain());
+        self.bytes_of_shares = 0;
         let has_all_clients = shares.len() <= 2 * KEPT;
         keep_heaviest(&mut shares, (KEPT, KEPT));
         for (name, _) in &mut shares {
@@ -185,7 +191,7 @@ impl Load {
 }
 
 /// With what its allocation and its place in a set take.
-fn bytes_of(name: &Name) -> usize {
+fn bytes_of(name: &[u8]) -> usize {
     name.len() + 64
 }
 

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 /// Beyond these, a resource is named only by the requests that show it to exist.
-const MOST_LEARNT: usize = 500;
+pub(crate) const MOST_RESOURCES: usize = 500;
 const LONGEST_NAME: usize = 63;
 
 /// Sorted.
@@ -34,6 +34,12 @@ const BUILT_IN: &[&str] = &[
 pub(crate) struct Resources(pub BTreeSet<String>);
 
 impl Resources {
+    pub(crate) fn limit_to(&mut self, most: usize) {
+        while self.0.len() > most {
+            self.0.pop_last();
+        }
+    }
+
     /// The label for `resource`. If the request `has_reached` it, later ones that are refused keep its name too.
     pub(super) fn name<'a>(&mut self, resource: &'a [u8], has_reached: bool) -> &'a [u8] {
         const OTHER: &[u8] = b"other";
@@ -43,7 +49,7 @@ impl Resources {
         if name.is_empty() || BUILT_IN.binary_search(&name).is_ok() || self.0.contains(name) {
             return resource;
         }
-        if has_reached && self.0.len() < MOST_LEARNT && name.len() <= LONGEST_NAME {
+        if has_reached && self.0.len() < MOST_RESOURCES && name.len() <= LONGEST_NAME {
             self.0.insert(name.to_owned());
         }
         if has_reached { resource } else { OTHER }

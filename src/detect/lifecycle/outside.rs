@@ -56,6 +56,7 @@ pub(crate) struct Incident {
 pub(crate) enum Presence {
     #[default]
     Present,
+    /// It was deleted, or reading it hangs.
     Gone,
     /// It went with its pod, which is not expected back.
     Withdrawn,

@@ -120,6 +120,17 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    /// About how much memory it takes, without its last lines.
+    pub(super) fn bytes(&self) -> usize {
+        let death = self
+            .death()
+            .map_or(0, |it| it.detail.len() + it.message.len());
+        let clients = self.heaviest.iter().flat_map(|heaviest| &heaviest.clients);
+        let clients = clients.map(|it| size_of_val(it) + it.user.len() + it.user_agent.len());
+        let version = self.version.as_ref().map_or(0, String::len);
+        size_of::<Self>() + death + clients.sum::<usize>() + version
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         !matches!(
             self.phase,

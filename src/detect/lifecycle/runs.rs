@@ -10,7 +10,7 @@ use crate::time::{Micros, Period, SECOND};
 const MOST_EARLIER_RUNS: usize = 50;
 /// This many deaths are remembered, however many other runs follow them.
 const RECENT_DEATHS: usize = 5;
-/// A settled run keeps only this much of its last words.
+/// A settled run keeps only this much of its last words, and of its version.
 const REMEMBERED_MESSAGE_BYTES: usize = 500;
 /// More than any label may have.
 const VERSION_BYTES: usize = 5000;
@@ -71,6 +71,30 @@ impl Runs {
         deaths
             .take(RECENT_DEATHS)
             .map(|(at, death)| (at, shortened(death)))
+    }
+
+    /// Forgets the oldest runs until the earlier ones take no more than `bytes`. The notable ones stay.
+    pub(crate) fn limit_to(&mut self, bytes: usize) {
+        while self.earlier.iter().map(Run::bytes).sum::<usize>() > bytes
+            && let Some(oldest) = self.oldest_to_forget()
+        {
+            self.earlier.remove(oldest);
+        }
+    }
+
+    /// Forgets the last lines of older runs beyond `bytes`. The latest that has some keeps them.
+    pub(crate) fn limit_last_lines_to(&mut self, bytes: usize) {
+        let mut taken = 0;
+        for run in self.latest_first_mut() {
+            let is_latest = taken == 0;
+            taken += run.last_lines.as_ref().map_or(0, |lines| lines.text.len());
+            run.last_lines.take_if(|_| taken > bytes && !is_latest);
+        }
+    }
+
+    fn oldest_to_forget(&self) -> Option<usize> {
+        let settled = self.earlier.len().saturating_sub(1);
+        (0..settled).find(|&at| !is_notable(&self.earlier[at..]))
     }
 
     /// Announces the runs that are not settled yet as settled, because the log has ended.
@@ -236,11 +260,13 @@ impl Runs {
             if let Phase::Died(death) = &mut settled.phase {
                 *death = shortened(death);
             }
+            if let Some(version) = &mut settled.version {
+                *version = label_text(version.as_bytes(), REMEMBERED_MESSAGE_BYTES).0;
+            }
         }
         self.earlier.push(run);
         if self.earlier.len() > MOST_EARLIER_RUNS {
-            let oldest = (0..self.earlier.len()).find(|&at| !is_notable(&self.earlier[at..]));
-            self.earlier.remove(oldest.unwrap_or(0));
+            self.earlier.remove(self.oldest_to_forget().unwrap_or(0));
         }
     }
 }

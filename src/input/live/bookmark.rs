@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::handle::FINGERPRINT_BYTES;
 use crate::bytes::checksum;
+use crate::input::errand;
 use crate::input::paths::{Home, Identity, Stamp};
 
 /// What a restart must know of a log.
@@ -20,17 +21,10 @@ impl Bookmark {
     /// At most `most` of the bytes that were read last, if their file still has them.
     pub(crate) fn bytes_before(&self, most: usize) -> Option<Vec<u8>> {
         let mut files = self.lineages.iter().flat_map(|lineage| &lineage.files);
-        let current = files.find(|file| file.is_current && !file.is_zipped)?;
-        // Should a pipe have taken the name, opening it would never return.
-        fs::metadata(&current.path)
-            .ok()
-            .filter(fs::Metadata::is_file)?;
-        let mut bytes = vec![0; current.offset.min(most as u64) as usize];
-        let from = current.offset - bytes.len() as u64;
-        let file = File::open(&current.path).ok()?;
-        file.read_exact_at(&mut bytes, from).ok()?;
-        let seam = &bytes[bytes.len().saturating_sub(FINGERPRINT_BYTES)..];
-        (checksum(seam) == current.seam).then_some(bytes)
+        let current = files
+            .find(|file| file.is_current && !file.is_zipped)?
+            .clone();
+        errand::run(move || current.bytes_before(most)).ok()?
     }
 }
 
@@ -67,4 +61,19 @@ pub(crate) struct Position {
     pub is_current: bool,
     /// A loss is to be reported when reading gets here.
     pub follows_gap: bool,
+}
+
+impl Position {
+    fn bytes_before(&self, most: usize) -> Option<Vec<u8>> {
+        // Should a pipe have taken the name, opening it would never return.
+        fs::metadata(&self.path)
+            .ok()
+            .filter(fs::Metadata::is_file)?;
+        let mut bytes = vec![0; self.offset.min(most as u64) as usize];
+        let from = self.offset - bytes.len() as u64;
+        let file = File::open(&self.path).ok()?;
+        file.read_exact_at(&mut bytes, from).ok()?;
+        let seam = &bytes[bytes.len().saturating_sub(FINGERPRINT_BYTES)..];
+        (checksum(seam) == self.seam).then_some(bytes)
+    }
 }

@@ -1,22 +1,19 @@
 //! An open log file, plain or compressed, and what its content says about who it is.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
 
-use rustix::fs::{Mode, OFlags};
-
+use super::descriptor::Descriptor;
 use crate::bytes::checksum;
 use crate::input::compression::{Compression, Decoder, MAGIC_BYTES};
 use crate::input::extent::Extent;
-use crate::input::paths::listing::{Identity, Listed, Stamp};
+use crate::input::paths::listing::{Listed, Stamp};
 
 /// How many of a file's first bytes are remembered, and how many before its offset.
 pub(super) const FINGERPRINT_BYTES: usize = 256;
 
 pub(super) struct Handle {
-    file: Arc<File>,
+    descriptor: Descriptor,
     pub stamp: Stamp,
     compression: Option<Compression>,
     /// Left where the last read ended.
@@ -26,15 +23,9 @@ pub(super) struct Handle {
 impl Handle {
     /// `NotFound` also when another file has taken the name.
     pub(super) fn open(listed: &Listed) -> io::Result<Self> {
-        // Should a pipe have taken the name, a blocking open would never return.
-        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(&listed.path, flags, Mode::empty())?);
-        let metadata = file.metadata()?;
-        if Identity::of(&metadata).inode != listed.identity.inode {
-            return Err(ErrorKind::NotFound.into());
-        }
+        let (descriptor, metadata) = Descriptor::open(listed)?;
         let mut handle = Self {
-            file: Arc::new(file),
+            descriptor,
             stamp: Stamp::of(&metadata),
             compression: None,
             unzipper: None,
@@ -43,16 +34,19 @@ impl Handle {
         Ok(handle)
     }
 
+    /// Whether the file has moved while there was no descriptor to hold on to it.
+    pub(super) fn is_lost(&self) -> bool {
+        self.descriptor.is_lost()
+    }
+
     pub(super) fn is_zipped(&self) -> bool {
         self.compression.is_some()
     }
 
     /// Returns true if the file was written since the last call.
     pub(super) fn refresh(&mut self) -> bool {
-        let stamp = self
-            .file
-            .metadata()
-            .map_or(self.stamp, |metadata| Stamp::of(&metadata));
+        let metadata = self.descriptor.metadata();
+        let stamp = metadata.as_ref().map_or(self.stamp, Stamp::of);
         std::mem::replace(&mut self.stamp, stamp) != stamp
     }
 
@@ -90,12 +84,9 @@ impl Handle {
 
     /// Fills `buffer`, unless the file ends first.
     pub(super) fn read_plain(&self, offset: u64, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut filled = 0;
+        let (file, mut filled) = (self.descriptor.file()?, 0);
         while filled < buffer.len() {
-            match self
-                .file
-                .read_at(&mut buffer[filled..], offset + filled as u64)
-            {
+            match file.read_at(&mut buffer[filled..], offset + filled as u64) {
                 Ok(0) => break,
                 Ok(length) => filled += length,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -119,7 +110,7 @@ impl Handle {
     fn unzip_from(&self, offset: u64) -> io::Result<Decoder<Extent>> {
         let compression = self.compression.ok_or(ErrorKind::InvalidInput)?;
         let mut unzipper = compression.decoder(Extent {
-            file: Arc::clone(&self.file),
+            file: self.descriptor.file()?,
             range: 0..u64::MAX,
         });
         io::copy(&mut unzipper.by_ref().take(offset), &mut io::sink())?;

@@ -71,6 +71,28 @@ impl Lineage {
         }
     }
 
+    /// Makes `known` equal to [`Self::bookmark`], and copies only what differs.
+    pub(super) fn update(&self, known: &mut LineageBookmark) {
+        let files = self.files.iter().filter(|file| !file.is_replaced);
+        if (&known.home, &known.pattern) != (&self.home, &self.pattern)
+            || known.files.len() != files.clone().count()
+        {
+            return *known = self.bookmark();
+        }
+        for (known, file) in known.files.iter_mut().zip(files) {
+            if *known != file.position {
+                *known = file.position.clone();
+            }
+        }
+    }
+
+    /// When the file that is read next began, or else its last one.
+    pub(super) fn next_beginning(&self) -> Option<Micros> {
+        let mut written = self.files.iter().filter(|file| !file.is_empty());
+        let next = written.clone().find(|file| file.has_unread());
+        next.or(written.next_back()).map(Tracked::beginning)
+    }
+
     pub(super) fn has_files(&self) -> bool {
         self.is_wanted
             && (self.problem.is_some() || self.files.iter().any(|file| !file.position.is_gone))
@@ -137,6 +159,10 @@ impl Lineage {
 
     /// `None` if a rotation was under way. A directory is not listed in one instant.
     fn try_scan(&mut self, context: ScanContext) -> Result<Option<scan::Outcome>, Problem> {
+        for file in &mut self.files {
+            // It is then looked for as after a restart.
+            file.handle.take_if(|handle| handle.is_lost());
+        }
         let listing = Listing::of(&self.home)?;
         let Some(probes) = scan::probe(&listing, &self.files, context) else {
             return Ok(None);

@@ -1,5 +1,7 @@
 //! Follows one apiserver's files, and gives each of their bytes once and in order.
 
+use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::bookmark::{Bookmark, LineageBookmark};
@@ -10,18 +12,24 @@ use crate::input::compression::first_bytes;
 use crate::input::paths::layout::written_around;
 use crate::input::paths::listing::Listing;
 use crate::input::paths::{Found, Home, Identity, Pattern};
-use crate::input::source::{Cursor, Look, Source, SourceStatus, Turn};
+use crate::input::source::{Look, SourceStatus, Turn};
 use crate::input::{Piece, Problem};
 use crate::time::Micros;
 
 /// How many lineages whose files are all gone are remembered.
 const MOST_REMEMBERED: usize = 4;
+/// A backlog takes many turns. They look at no more than about this many files each, on average.
+const FILES_PER_TURN: usize = 32;
 
 #[derive(Default)]
 pub(super) struct LiveLog {
     /// Oldest first.
     lineages: Vec<Lineage>,
     container: Option<PathBuf>,
+    /// The lineage and the file that were read last, unless they have moved since.
+    current: (usize, usize),
+    /// How many more turns may go on with a backlog before the files are looked at again.
+    blind_turns: usize,
 }
 
 impl LiveLog {
@@ -35,6 +43,7 @@ impl LiveLog {
         Self {
             lineages: bookmark.lineages.into_iter().map(resume).collect(),
             container: bookmark.container,
+            ..Self::default()
         }
     }
 
@@ -43,6 +52,21 @@ impl LiveLog {
             lineages: self.lineages.iter().map(Lineage::bookmark).collect(),
             container: self.container.clone(),
         }
+    }
+
+    /// Makes `known` equal to [`Self::bookmark`], and copies only what differs.
+    pub(super) fn update(&self, known: &mut Bookmark) {
+        if known.lineages.len() != self.lineages.len() {
+            return *known = self.bookmark();
+        }
+        known.container.clone_from(&self.container);
+        for (lineage, known) in self.lineages.iter().zip(&mut known.lineages) {
+            lineage.update(known);
+        }
+    }
+
+    pub(super) fn identities(&self) -> impl Iterator<Item = Identity> {
+        self.tracked().map(|file| file.position.identity)
     }
 
     pub(super) fn homes(&self) -> impl Iterator<Item = &Home> {
@@ -60,14 +84,20 @@ impl LiveLog {
                 files.iter().map(|file| written_around(&file.path)).min()
             });
         }
+        self.blind_turns = 0;
+        let known = self.lineages.iter().enumerate().rev();
+        let places: HashMap<_, _> = known
+            .filter_map(|(at, lineage)| Some((lineage.home.resolved()?, at)))
+            .collect();
         // Certain matches first, so that a likely one cannot take their place.
-        found.retain(|found| !self.relocate(found, |lineage| lineage.home.leads_to(&found.home)));
+        found.retain(|found| !self.relocate(found, places.get(&found.home).copied()));
+        let known = self.lineages.len();
         for found in found {
             // The flags have changed, and the same logs may now be mounted elsewhere.
             let may_be_same = |lineage: &Lineage| {
                 !lineage.is_wanted && lineage.home.may_have_moved_to(&found.home)
             };
-            if !self.relocate(&found, may_be_same) {
+            if !self.relocate(&found, self.lineages[..known].iter().position(may_be_same)) {
                 let bookmark = LineageBookmark {
                     home: found.home,
                     pattern: found.pattern,
@@ -80,12 +110,12 @@ impl LiveLog {
         }
     }
 
-    /// Returns true if `found`, whose newest file has `identity`, is this log under another name. If
-    /// the names that it had are gone, reading goes on under that one.
-    pub(super) fn claim(&mut self, found: &Found, identity: Identity) -> bool {
+    /// Returns true if `found` is this log under another name. If the names that it had are gone,
+    /// reading goes on under that one.
+    pub(super) fn claim(&mut self, found: &Found) -> bool {
         // Inode numbers alone are reused, and repeat from one disk to the next.
         let is_same = |Tracked { position, .. }: &Tracked| {
-            position.identity == identity
+            Some(position.identity) == found.identity
                 && !(position.is_gone && position.head.is_empty())
                 && first_bytes(&found.newest, FINGERPRINT_BYTES as u64)
                     .is_some_and(|head| head.starts_with(&position.head))
@@ -93,15 +123,16 @@ impl LiveLog {
         let holds_it = |lineage: &Lineage| {
             lineage.is_wanted
                 && lineage.files.iter().any(is_same)
-                && !lineage.home.leads_to(&found.home)
+                && lineage.home.resolved().as_ref() != Some(&found.home)
         };
-        self.relocate(found, |lineage| !lineage.has_files() && holds_it(lineage))
+        let has_moved = |lineage: &Lineage| !lineage.has_files() && holds_it(lineage);
+        self.relocate(found, self.lineages.iter().position(has_moved))
             || self.lineages.iter().any(holds_it)
     }
 
-    /// Goes on with a known lineage at the place of `found`. Returns false if there is none.
-    fn relocate(&mut self, found: &Found, is_same: impl Fn(&Lineage) -> bool) -> bool {
-        let Some(lineage) = self.lineages.iter_mut().find(|lineage| is_same(lineage)) else {
+    /// Goes on with the lineage `at` this place in the home of `found`. Returns false if there is none.
+    fn relocate(&mut self, found: &Found, at: Option<usize>) -> bool {
+        let Some(lineage) = at.map(|at| &mut self.lineages[at]) else {
             return false;
         };
         if let Some(container) = &mut self.container
@@ -116,21 +147,32 @@ impl LiveLog {
 
     /// A static pod's directory is named after a hash of its manifest, so undoing an edit brings an
     /// old one back. Finds a lineage that stands after this one, but precedes its unread file.
-    fn last_to_begin_before(&self, lineage: usize, at: usize) -> Option<usize> {
+    ///
+    /// `earliest` is empty, or has from an earlier call the earliest beginning from each lineage on.
+    fn last_to_begin_before(
+        &self,
+        (lineage, at): (usize, usize),
+        earliest: &mut Vec<Micros>,
+    ) -> Option<usize> {
         let (own, later) = self.lineages[lineage..].split_first()?;
         let file = &own.files[at];
         let is_new = file.position.offset == 0 && file.has_unread() && !file.is_empty();
         if !is_new || own.home.base.is_some() || later.is_empty() {
             return None;
         }
-        let began = written_around(&file.position.path);
-        let precedes = |other: &Lineage| {
-            let mut written = other.files.iter().filter(|file| !file.is_empty());
-            let next = written.clone().find(|file| file.has_unread());
-            next.or(written.next_back())
-                .is_some_and(|file| written_around(&file.position.path) < began)
-        };
-        Some(lineage + 1 + later.iter().rposition(precedes)?)
+        if earliest.is_empty() {
+            let mut least = Micros::MAX;
+            earliest.extend(self.lineages.iter().rev().map(|other| {
+                least = other.next_beginning().map_or(least, |own| own.min(least));
+                least
+            }));
+            earliest.reverse();
+        }
+        let began = file.beginning();
+        let last = earliest
+            .partition_point(|&other| other < began)
+            .checked_sub(1);
+        last.filter(|&last| last > lineage)
     }
 
     fn drain(
@@ -151,7 +193,12 @@ impl LiveLog {
             if !look.is_behind || *budget == 0 {
                 return look;
             }
-            match file.read(buffer) {
+            let step = file.read(buffer).or_else(|error| match error.kind() {
+                // It was not held open, and has been renamed or deleted.
+                ErrorKind::NotFound => Ok(Step::Rewritten),
+                _ => Err(error),
+            });
+            match step {
                 Ok(Step::Read(range)) if range.is_empty() => file.problem = None,
                 Ok(Step::Read(range)) => {
                     file.problem = None;
@@ -184,25 +231,24 @@ impl LiveLog {
     }
 
     fn switch_to(&mut self, lineage: usize, at: usize) -> Piece<'static> {
-        self.lineages
-            .iter_mut()
-            .flat_map(|lineage| &mut lineage.files)
-            .for_each(|file| file.position.is_current = false);
+        let (last_lineage, last_file) = std::mem::replace(&mut self.current, (lineage, at));
+        let last = (self.lineages.get_mut(last_lineage)).and_then(|it| it.files.get_mut(last_file));
+        if !last.is_some_and(|file| std::mem::take(&mut file.position.is_current)) {
+            let all = self.lineages.iter_mut().flat_map(|it| &mut it.files);
+            all.for_each(|file| file.position.is_current = false);
+        }
         let Lineage { home, files, .. } = &mut self.lineages[lineage];
         files[at].position.is_current = true;
         let number = files[at].position.container;
         let is_sibling = |file: &&Tracked| file.position.container == number;
-        let is_unread = files
-            .iter()
-            .filter(is_sibling)
+        let mut older = files[..at].iter().rev().take_while(is_sibling);
+        let is_unread = (older.clone())
+            .chain(files[at..].iter().take_while(is_sibling))
             .all(|file| file.position.offset == 0);
         // kubelet keeps a container's newest rotation. With none left, the pod's directory is new.
         let is_made_anew = home.base.is_none()
             && files[at].position.offset == 0
-            && files[..at]
-                .iter()
-                .filter(is_sibling)
-                .all(|file| file.position.is_gone);
+            && older.all(|file| file.position.is_gone);
         let container = home
             .directory
             .join(home.base.clone().unwrap_or_else(|| format!("{number}.log")));
@@ -254,44 +300,59 @@ impl LiveLog {
             .flat_map(|lineage| &lineage.files)
             .any(|file| file.handle.is_some() && !file.position.is_gone)
     }
-}
 
-impl Source for LiveLog {
-    fn read(&mut self, turn: &mut Turn, sink: &mut dyn FnMut(Piece)) -> Look {
-        let now = turn.now;
+    /// Notes what has changed on disk, and how far each file may be read.
+    fn survey(&mut self, now: Micros) -> Look {
         let mut look = Look::default();
-        let latest = self
-            .lineages
-            .iter()
-            .rposition(|lineage| !lineage.files.is_empty());
+        let latest = self.lineages.iter().rposition(|it| !it.files.is_empty());
         // Newest first: whatever a newer file holds by now, the older ones were finished before it.
         for (at, lineage) in self.lineages.iter_mut().enumerate().rev() {
             look.has_changes |= lineage.scan_if_due(now, Some(at) == latest);
             look.is_behind |= lineage.is_wanted && lineage.is_stale;
+            look.places += u32::from(lineage.is_wanted);
             lineage.files.iter_mut().rev().for_each(Tracked::refresh);
         }
-        let mut budget = turn.budget;
+        look
+    }
+
+    /// Gives `sink` what is new, or about `turn.budget` bytes of it. It may wait for the file system.
+    pub(super) fn read(
+        &mut self,
+        turn: Turn,
+        buffer: &mut [u8],
+        sink: &mut dyn FnMut(Piece),
+    ) -> Look {
+        let blind_turns = std::mem::take(&mut self.blind_turns).checked_sub(1);
+        let mut look = match blind_turns {
+            Some(_) => Look::default(),
+            None => self.survey(turn.now),
+        };
+        let (mut budget, mut earliest) = (turn.budget, Vec::new());
         let (mut lineage, mut file) = (0, 0);
         while lineage < self.lineages.len() && !look.is_behind {
             if file == self.lineages[lineage].files.len() {
                 (lineage, file) = (lineage + 1, 0);
-            } else if let Some(earlier) = self.last_to_begin_before(lineage, file) {
+            } else if let Some(earlier) = self.last_to_begin_before((lineage, file), &mut earliest)
+            {
                 self.lineages[lineage..=earlier].rotate_left(1);
+                earliest.clear();
                 file = 0;
             } else {
-                look |= self.drain((lineage, file), turn.buffer, &mut budget, sink);
+                look |= self.drain((lineage, file), buffer, &mut budget, sink);
                 file += 1;
             }
         }
-        self.retire(now);
+        if look.is_behind && budget == 0 {
+            self.blind_turns =
+                blind_turns.unwrap_or_else(|| self.tracked().count() / FILES_PER_TURN);
+        }
+        // Only a turn that has looked can know that it is at the end.
+        look.is_behind |= blind_turns.is_some();
+        self.retire(turn.now);
         look
     }
 
-    fn cursor(&self) -> Option<Cursor> {
-        Some(Cursor::Files(self.bookmark()))
-    }
-
-    fn describe(&self, status: &mut SourceStatus) {
+    pub(super) fn describe(&self, status: &mut SourceStatus) {
         let lineages = self.lineages.iter();
         (status.problems).extend(lineages.filter_map(|lineage| lineage.problem.clone()));
         for file @ Tracked { position, .. } in self.tracked() {
@@ -306,22 +367,22 @@ impl Source for LiveLog {
         }
     }
 
-    fn is_gone(&self) -> bool {
+    pub(super) fn is_gone(&self) -> bool {
         !self.lineages.iter().any(Lineage::has_files)
     }
 
-    fn written(&self) -> Option<Micros> {
+    pub(super) fn written(&self) -> Option<Micros> {
         let current = self.tracked().find(|file| file.position.is_current);
         current.map(|file| file.position.stamp.modified)
     }
 
-    fn pod_uid(&self) -> Option<&str> {
+    pub(super) fn pod_uid(&self) -> Option<&str> {
         let wanted = self.lineages.iter().filter(|lineage| lineage.is_wanted);
         let latest = wanted.max_by_key(|lineage| lineage.has_files())?;
         latest.home.pod_uid()
     }
 
-    fn paths_to_watch(&self) -> Vec<PathBuf> {
+    pub(super) fn paths_to_watch(&self) -> Vec<PathBuf> {
         self.lineages
             .iter()
             .flat_map(Lineage::paths_to_watch)

@@ -1,9 +1,11 @@
 //! The source that follows files.
 //!
 //! A [`log::LiveLog`] has a [`lineage`] for each pod directory or live file. A lineage has a
-//! [`tracked`] file for each rotation, and [`scan`] keeps those in line with the directory.
+//! [`tracked`] file for each rotation, and [`scan`] keeps those in line with the directory. The
+//! follower sees a log through [`source`], which keeps it from waiting for a file that hangs.
 
 mod bookmark;
+mod descriptor;
 mod finder;
 mod handle;
 mod lineage;
@@ -11,6 +13,7 @@ mod log;
 #[cfg(test)]
 mod model;
 mod scan;
+mod source;
 mod tracked;
 
 pub(crate) use bookmark::{Bookmark, LineageBookmark, Position};

@@ -14,8 +14,8 @@ use super::bookmark::Bookmark;
 use super::handle::FINGERPRINT_BYTES;
 use super::log::LiveLog;
 use crate::input::Piece;
-use crate::input::paths::{Pattern, discover};
-use crate::input::source::{Source, SourceStatus, Turn};
+use crate::input::paths::{Pattern, distinct_logs};
+use crate::input::source::{SourceStatus, Turn};
 use crate::time::{self, MINUTE, Micros, SECOND};
 
 /// Stands in the model's text where a container ends.
@@ -198,28 +198,27 @@ struct Reader {
     read: Vec<u8>,
     gaps: usize,
     saved: (Bookmark, usize, usize),
+    updated: Bookmark,
 }
 
 impl Reader {
     fn look(&mut self, now: Micros, budget: usize) -> bool {
-        let (mut found, _) = discover(&self.patterns);
+        let matches = self.patterns.each_ref().map(Pattern::matches);
+        let mut found = Vec::from_iter(distinct_logs(matches.iter()).into_iter().cloned());
         found.retain(|found| self.log.homes().all(|home| *home != found.home));
         self.log.adopt(found, false, false);
         let buffer = &mut [0; 700];
-        let look = self.log.read(
-            &mut Turn {
-                now,
-                buffer,
-                budget,
-            },
-            &mut |piece| match piece {
+        let look = self
+            .log
+            .read(Turn { now, budget }, buffer, &mut |piece| match piece {
                 Piece::Bytes { bytes, .. } => self.read.extend(bytes),
                 Piece::NextContainer => self.read.push(NEXT_CONTAINER),
                 Piece::Gap => self.gaps += 1,
                 Piece::NextFile | Piece::End { .. } => {}
-            },
-        );
+            });
         assert_eq!(self.status().problems.first(), None);
+        self.log.update(&mut self.updated);
+        assert_eq!(self.updated, self.log.bookmark());
         look.is_behind
     }
 
@@ -340,6 +339,7 @@ fn play(is_kubelet: bool, steps: &[Step]) -> (String, String, usize) {
     let mut reader = Reader {
         patterns,
         log: LiveLog::default(),
+        updated: Bookmark::default(),
         read: Vec::new(),
         gaps: 0,
         saved: Default::default(),

@@ -4,6 +4,7 @@
 //! known file that is no longer listed is an orphan. A new file with an orphan's content is its
 //! copy, or its compressed or decompressed form, and reading goes on there at the same offset.
 
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
@@ -11,7 +12,7 @@ use super::bookmark::Position;
 use super::handle::{FINGERPRINT_BYTES, Handle};
 use super::tracked::Tracked;
 use crate::input::compression::Compression;
-use crate::input::paths::layout::FileName;
+use crate::input::paths::layout::{Age, FileName};
 use crate::input::paths::listing::{Listed, Listing};
 use crate::input::{Arrival, Problem};
 
@@ -33,9 +34,10 @@ pub(super) fn probe<'a>(
     files: &[Tracked],
     context: ScanContext,
 ) -> Option<Vec<Probe<'a>>> {
+    let identities = files.iter().map(|file| file.position.identity);
+    let places: HashMap<_, _> = identities.zip(0..).collect();
     let probe_one = |(at, listed): (usize, &'a Listed)| {
-        let has_identity = |file: &Tracked| file.position.identity == listed.identity;
-        let known = files.iter().rposition(has_identity);
+        let known = places.get(&listed.identity).copied();
         let is_newest = at + 1 == listing.files.len();
         let mut probe = Probe {
             listed,
@@ -112,9 +114,9 @@ pub(super) fn is_refilling(probes: &[Probe], files: &[Tracked], context: ScanCon
         return false;
     };
     let may_be_original = |(at, file @ Tracked { position, .. }): (usize, &Tracked)| {
-        probes.iter().all(|other| other.known != Some(at))
-            && !file.is_replaced
+        !file.is_replaced
             && position.path == probe.listed.path
+            && probes.iter().all(|other| other.known != Some(at))
             && position.head.len() == FINGERPRINT_BYTES
             && position.head.starts_with(head)
             && handle.stamp.size < position.offset
@@ -157,18 +159,15 @@ pub(super) fn reconcile(
     context: ScanContext,
 ) -> Outcome {
     let mut outcome = Outcome::default();
+    let listed: HashSet<_> = probes.iter().map(|probe| probe.listed.identity).collect();
+    let known: HashSet<_> = probes.iter().filter_map(|probe| probe.known).collect();
     let mut orphans: Vec<usize> = (0..files.len())
-        .filter(|at| probes.iter().all(|probe| probe.known != Some(*at)))
-        .filter(|at| !files[*at].is_replaced)
+        .filter(|at| !known.contains(at) && !files[*at].is_replaced)
         .collect();
     for &orphan in &orphans {
         // A handle on a file that was truncated or overwritten now shows another file's bytes.
         let file = &mut files[orphan];
-        if !file.holds_original
-            && probes
-                .iter()
-                .any(|probe| probe.listed.identity == file.position.identity)
-        {
+        if !file.holds_original && listed.contains(&file.position.identity) {
             file.handle = None;
             file.position.identity = Default::default();
         }
@@ -187,7 +186,7 @@ pub(super) fn reconcile(
     let mut replaced = Vec::new();
     // A likely name settles it when two files have the same content.
     for by_name in [true, false] {
-        for probe in &mut probes {
+        for probe in probes.iter_mut().filter(|probe| probe.opened.is_some()) {
             let may_be = |orphan: &usize| {
                 (!by_name || has_heirs_name(&files[*orphan], probe.listed))
                     && is_heir(&files[*orphan], probe)
@@ -249,9 +248,8 @@ fn is_premature(probes: &[Probe], at: usize, files: &[Tracked]) -> bool {
     else {
         return false;
     };
-    let mut others = probes
-        .iter()
-        .filter(|other| other.listed.container == listed.container);
+    let of_age = |age| of_age(probes, listed.container, age);
+    let mut others = of_age(&listed.name.age).iter().chain(of_age(&Age::Live));
     if listed.name.compression.is_some() {
         others.any(|other| other.listed.path == listed.path.with_extension(""))
     } else {
@@ -264,6 +262,14 @@ fn is_premature(probes: &[Probe], at: usize, files: &[Tracked]) -> bool {
             && others
                 .any(|other| may_be_source(other.listed) && other.known.is_some_and(is_original))
     }
+}
+
+/// One file, in each of the compressions that it is listed with.
+fn of_age<'p, 'a>(probes: &'p [Probe<'a>], container: u32, age: &Age) -> &'p [Probe<'a>] {
+    let order =
+        |probe: &Probe| (probe.listed.container, &probe.listed.name.age).cmp(&(container, age));
+    let first = probes.partition_point(|probe| order(probe).is_lt());
+    &probes[first..probes.partition_point(|probe| order(probe).is_le())]
 }
 
 fn begin_alike(a: &[u8], b: &[u8]) -> bool {
@@ -382,7 +388,7 @@ fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, context: ScanContext) -
     let highest_container = files.iter().map(|file| file.position.container).max();
     let containers: Vec<u32> = probes.iter().map(|probe| probe.listed.container).collect();
     // From the newest down, each goes before the file that is listed after it.
-    let mut place = files.len();
+    let (mut place, mut later) = (files.len(), VecDeque::new());
     let was_begun = |probe: &Probe| probe.known.is_some_and(|at| files[at].position.offset > 0);
     let last_begun = probes.iter().rposition(was_begun);
     for (
@@ -418,8 +424,10 @@ fn add_new(files: &mut Vec<Tracked>, probes: Vec<Probe>, context: ScanContext) -
         if Some(at) < last_begun && was_counted_as_plain(listed, context) {
             (file.position.is_drained, file.position.muted_until) = (true, u64::MAX);
         }
-        files.insert(place, file);
+        (files.drain(place..).rev()).for_each(|known| later.push_front(known));
+        later.push_front(file);
     }
+    files.extend(later);
     files.len() > count
 }
 

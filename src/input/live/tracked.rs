@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::bookmark::Position;
 use super::handle::{FINGERPRINT_BYTES, Handle};
 use crate::bytes::checksum;
+use crate::input::paths::layout::leading_time;
 use crate::input::paths::listing::Listed;
 use crate::input::{Arrival, Piece, Problem};
 use crate::time::Micros;
@@ -118,6 +119,14 @@ impl Tracked {
 
     pub(super) fn is_empty(&self) -> bool {
         self.position.head.is_empty() && (self.position.is_zipped || self.position.stamp.size == 0)
+    }
+
+    /// A time in the file's life, as [`written_around`](crate::input::paths::layout::written_around) gives it.
+    pub(super) fn beginning(&self) -> Micros {
+        match self.position.is_gone {
+            true => 0,
+            false => leading_time(&self.position.head).unwrap_or(self.position.stamp.modified),
+        }
     }
 
     pub(super) fn has_unread(&self) -> bool {

@@ -102,10 +102,19 @@ impl Home {
         Some(uid)
     }
 
-    /// Whether it is `other`, perhaps by a link that has since taken its directory's place.
-    pub(in crate::input) fn leads_to(&self, other: &Self) -> bool {
-        self.base == other.base
-            && fs::canonicalize(&self.directory).is_ok_and(|real| real == other.directory)
+    /// The live file, or kubelet's directory.
+    pub(in crate::input) fn path(&self) -> PathBuf {
+        let mut path = self.directory.clone();
+        path.extend(&self.base);
+        path
+    }
+
+    /// Where it leads now, since a link may have taken its directory's place.
+    pub(in crate::input) fn resolved(&self) -> Option<Self> {
+        Some(Self {
+            directory: fs::canonicalize(&self.directory).ok()?,
+            base: self.base.clone(),
+        })
     }
 
     /// Whether the two differ at most in where their tree is mounted.

@@ -26,10 +26,6 @@ impl Identity {
             born: metadata.created().ok().map(since_epoch),
         }
     }
-
-    pub(crate) fn at(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().as_ref().map(Self::of)
-    }
 }
 
 /// Changes when a file is written.

@@ -1,12 +1,11 @@
-//! `--log.path` and `--audit.path`: which logs to follow, and what it finds now.
+//! `--log.path` and `--audit.path`: which logs to follow, and the files that match.
 
-use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::layout::{APISERVER_CONTAINER, Age, Home, Located, inode_of, links};
+use super::layout::{APISERVER_CONTAINER, Located, links};
 use super::listing::Listing;
 use super::wildcard;
 use crate::bytes::printable;
@@ -26,8 +25,8 @@ pub(crate) struct Pattern {
     pub text: String,
     /// It is no problem if nothing matches.
     pub is_optional: bool,
-    name: Option<String>,
-    glob: String,
+    pub(super) name: Option<String>,
+    pub(super) glob: String,
 }
 
 impl FromStr for Pattern {
@@ -43,8 +42,10 @@ impl FromStr for Pattern {
         if glob.is_empty() || name == Some("") {
             return Err("give a path or NAME=PATH, with neither empty".to_owned());
         }
-        if !Path::new(glob).exists() {
-            glob::Pattern::new(glob).map_err(|error| error.msg.to_owned())?;
+        if let Err(error) = glob::Pattern::new(glob)
+            && !Path::new(glob).exists()
+        {
+            return Err(error.msg.to_owned());
         }
         Ok(Self {
             text: text.to_owned(),
@@ -70,15 +71,19 @@ impl Pattern {
     /// The label under which a failure to match is shown.
     pub(crate) fn own_label(&self) -> String {
         let path = Path::new(&self.glob);
-        match &self.name {
-            name if self.is_literal() => Located::of(path).label(path, name.as_deref()),
-            Some(name) => name.clone(),
-            None => printable(&self.glob),
+        match self.is_literal() {
+            true => Located::of(path).label(path, self.name.as_deref()),
+            false => self.written_label(),
         }
     }
 
+    /// The same, as far as it can be told without asking the file system.
+    pub(crate) fn written_label(&self) -> String {
+        (self.name.clone()).unwrap_or_else(|| printable(&self.glob))
+    }
+
     /// The files that match, and an obstacle if there are none, or if it hides an apiserver.
-    fn expand(&self) -> (Vec<PathBuf>, Option<Problem>) {
+    pub(super) fn expand(&self) -> (Vec<PathBuf>, Option<Problem>) {
         let (mut files, mut obstacle) = (Vec::new(), None);
         let mut consider = |path: PathBuf| match fs::metadata(&path) {
             Ok(metadata) if metadata.is_file() => files.push(path),
@@ -156,74 +161,4 @@ fn dangling(link: &Path) -> Problem {
         target.display()
     );
     Problem::new(ProblemKind::Missing, link.display(), cause)
-}
-
-/// A log that a pattern matches.
-#[derive(Debug)]
-pub(crate) struct Found {
-    /// The `apiserver` label.
-    pub label: String,
-    pub home: Home,
-    /// The text of the pattern.
-    pub pattern: String,
-    /// The latest of its files that match.
-    pub newest: PathBuf,
-}
-
-/// What the patterns find now: each log once, and why a pattern finds none or misses one.
-pub(crate) fn discover(patterns: &[Pattern]) -> (Vec<Found>, Vec<(&Pattern, Problem)>) {
-    let (mut found, mut unmatched) = (Vec::<Found>::new(), Vec::new());
-    let mut link_targets = HashSet::new();
-    // For each home, its place in `found` and how new its newest file is.
-    let mut homes: HashMap<Home, (usize, (Option<u32>, Age))> = HashMap::new();
-    for pattern in patterns
-        .iter()
-        .filter(|pattern| pattern.stdin_label().is_none())
-    {
-        let (files, obstacle) = pattern.expand();
-        let mut has_match = false;
-        for path in files {
-            let located = Located::of(&path);
-            if located.is_sidecar() {
-                continue;
-            }
-            has_match = true;
-            if let Some(target) = links(&path).last().filter(|_| located.pod.is_some()) {
-                link_targets.insert(Located::without_following(&target).home);
-            }
-            let age = (located.name.restart(), located.name.age.clone());
-            match homes.get_mut(&located.home) {
-                Some((_, newest)) if *newest >= age => {}
-                Some((at, newest)) => (found[*at].newest, *newest) = (path, age),
-                None => {
-                    homes.insert(located.home.clone(), (found.len(), age));
-                    found.push(Found {
-                        label: located.label(&path, pattern.name.as_deref()),
-                        home: located.home,
-                        pattern: pattern.text.clone(),
-                        newest: path,
-                    });
-                }
-            }
-        }
-        let is_missing = obstacle
-            .as_ref()
-            .is_none_or(|it| it.kind == ProblemKind::Missing);
-        if (!has_match || obstacle.is_some()) && !(pattern.is_optional && is_missing) {
-            let nothing = || {
-                Problem::new(
-                    ProblemKind::Missing,
-                    &pattern.glob,
-                    "no apiserver's log matches",
-                )
-            };
-            unmatched.push((pattern, obstacle.unwrap_or_else(nothing)));
-        }
-    }
-    // Docker's own file is read through kubelet's link to it.
-    found.retain(|log| log.home.base.is_none() || !link_targets.contains(&log.home));
-    // A hard link or a second mount gives one log two homes.
-    let mut inodes = HashSet::new();
-    found.retain(|log| inode_of(&log.newest).is_none_or(|inode| inodes.insert(inode)));
-    (found, unmatched)
 }

@@ -1,0 +1,72 @@
+//! Shares out the memory that logs take besides their series, so that it does not grow with their number.
+//!
+//! With a few logs, each reaches its own limits before its share.
+
+use super::last_lines::BYTES_AT_HAND;
+use super::processor::LogProcessor;
+use crate::config::Config;
+use crate::detect::MOST_RESOURCES;
+
+const MIB: usize = 1 << 20;
+/// Of the lines that wait for their end, in lines of the greatest length, but no less than in MiB.
+const ALL_UNFINISHED_LINES: usize = 4;
+const ALL_LINES_AT_HAND: usize = 4 * MIB;
+const ALL_RUNS: usize = 4 * MIB;
+const ALL_LAST_LINES: usize = 4 * MIB;
+const ALL_LOADS: usize = 8 * MIB;
+/// Holds the clients of about an hour of a busy audit log.
+pub(super) const ONE_LOAD: usize = MIB / 4;
+const ALL_RESOURCES: usize = 50_000;
+
+/// The accounts of one round.
+pub(super) struct Budget {
+    logs: usize,
+    logs_with_audit_events: usize,
+    unfinished_bytes: usize,
+}
+
+impl Budget {
+    pub(super) fn of<'a>(logs: impl Iterator<Item = &'a LogProcessor>) -> Self {
+        let mut budget = Self {
+            logs: 0,
+            logs_with_audit_events: 0,
+            unfinished_bytes: 0,
+        };
+        for log in logs {
+            budget.logs += 1;
+            budget.logs_with_audit_events += usize::from(log.may_have_audit_events());
+            budget.unfinished_bytes += log.pipeline.decoder.unfinished_bytes();
+        }
+        budget
+    }
+
+    /// A log that was added during the round.
+    pub(super) fn note_new_log(&mut self) {
+        self.logs += 1;
+    }
+
+    /// Brings a `log` that has just been read within its shares. It had `unfinished_before` until then.
+    pub(super) fn settle(
+        &mut self,
+        log: &mut LogProcessor,
+        unfinished_before: usize,
+        config: &Config,
+    ) {
+        let (logs, audited) = (self.logs.max(1), self.logs_with_audit_events.max(1));
+        (log.last_lines).limit_to(BYTES_AT_HAND.min(ALL_LINES_AT_HAND / logs));
+        log.pipeline.load.most_bytes = ONE_LOAD.min(ALL_LOADS / audited);
+        let resources = &mut log.pipeline.audit_mut().resources;
+        resources.limit_to(MOST_RESOURCES.min(ALL_RESOURCES / audited));
+        let runs = &mut log.pipeline.lifecycle_mut().runs;
+        runs.limit_to(ALL_RUNS / logs);
+        runs.limit_last_lines_to(ALL_LAST_LINES / logs);
+
+        // To cut a line loses part of it, so that is done only while the others hold much too.
+        let room = ALL_UNFINISHED_LINES * config.line_bytes.max(MIB);
+        let others = self.unfinished_bytes.saturating_sub(unfinished_before);
+        if others > room && log.pipeline.decoder.unfinished_bytes() > room / logs {
+            log.cut_unfinished(config);
+        }
+        self.unfinished_bytes = others + log.pipeline.decoder.unfinished_bytes();
+    }
+}
