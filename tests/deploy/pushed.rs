@@ -8,7 +8,7 @@ use crate::manifests::{NAME, documented, only, optional_objects, pod_spec, rende
 use crate::node::{FAILED_RUN, Node};
 use crate::pod;
 use crate::stack::{Response, curl, isolated};
-use crate::support::{items, text};
+use crate::support::{items, otlp, text};
 
 /// Every optional object, beside the Deployment.
 pub fn values() -> Value {
@@ -140,16 +140,10 @@ fn the_documented_collectors_are_whole_and_push_to_the_service() {
 /// Pushes an EKS instance's failed run, as the Collector's encoding of a subscription gives it.
 pub fn push_failed_run(objects: &[Value], instance: u32, credentials: &[&str]) -> Response {
     let stream = format!("kube-apiserver-{instance:032x}");
-    let now = jiff::Timestamp::now().as_nanosecond();
-    let records = FAILED_RUN.iter().zip(now..).map(
-        |(line, time)| json!({"timeUnixNano": time.to_string(), "body": {"stringValue": line}}),
-    );
-    let attribute = json!({"key": "aws.log.stream.names", "value": {"stringValue": stream}});
-    let logs = json!({
-        "resource": {"attributes": [attribute]},
-        "scopeLogs": [{"logRecords": Value::from_iter(records)}],
-    });
-    let body = json!({"resourceLogs": [logs]}).to_string();
+    let now = jiff::Timestamp::now().as_microsecond();
+    let record = |(time, line)| otlp::record(time, line, json!({}));
+    let records = (now..).zip(FAILED_RUN).map(record).collect();
+    let body = otlp::request([(otlp::subscribed_stream(&stream), records)]).to_string();
     let url = format!("http://127.0.0.1:{}/v1/logs", port_behind_service(objects));
     curl(&[&[&url, "--json", &body], credentials].concat())
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::monitoring::{self, OTLP, expect, settle};
 use crate::receiver::Receiver;
 use crate::stack::{self, curl, same, wait_for};
+use crate::support::otlp;
 
 /// Pushes the death of an EKS instance, which was logged so many minutes ago. Returns the instance's name.
 fn push_death(minutes: i64) -> String {
@@ -17,12 +18,8 @@ fn push_death(minutes: i64) -> String {
     let line = format!(
         r#"E{clock}      10 run.go:72] "command failed" err="etcdserver: mvcc: database space exceeded""#
     );
-    let record =
-        json!({"timeUnixNano": time.as_nanosecond().to_string(), "body": {"stringValue": line}});
-    let attribute = json!({"key": "aws.log.stream.names", "value": {"stringValue": stream}});
-    let logs =
-        json!({"resource": {"attributes": [attribute]}, "scopeLogs": [{"logRecords": [record]}]});
-    let body = json!({"resourceLogs": [logs]}).to_string();
+    let record = otlp::record(time.as_microsecond(), line, json!({}));
+    let body = otlp::request([(otlp::subscribed_stream(&stream), vec![record])]).to_string();
     let url = format!("http://{OTLP}/v1/logs");
     curl(&[&url, "--json", &body]).ok().unwrap();
     stream

@@ -40,6 +40,11 @@ pub fn pod(name: &str) -> Value {
     json!({"k8s.namespace.name": "kube-system", "k8s.pod.name": name, "k8s.container.name": "kube-apiserver"})
 }
 
+/// The resource of an EKS instance's stream, as the Collector gives it for a subscription.
+pub fn subscribed_stream(name: &str) -> Value {
+    json!({"aws.log.stream.names": name})
+}
+
 pub fn protobuf(request: &Value) -> Vec<u8> {
     message(request, "")
 }
