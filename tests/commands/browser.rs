@@ -8,7 +8,7 @@ use flate2::read::ZlibDecoder;
 
 use crate::logs::*;
 use crate::page::MARKUP;
-use crate::support::Exporter;
+use crate::support::{Exporter, process};
 
 fn chromium(exporter: &Exporter, flags: &[&str]) -> String {
     let profile = Folder::new();
@@ -35,7 +35,7 @@ fn chromium(exporter: &Exporter, flags: &[&str]) -> String {
         .arg(format!("--user-data-dir={}", profile.path("")))
         .args(flags)
         .arg(format!("http://{}/", exporter.address()));
-    crate::process::run(&mut command)
+    process::run(&mut command)
 }
 
 /// The colour of a PNG's first pixel, which no filter changes.

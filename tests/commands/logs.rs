@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{command, gzipped};
+use crate::support::{command, gzipped, process};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kube-apiserver.log");
@@ -106,7 +106,7 @@ pub fn run(arguments: &[&str]) -> Ran {
 /// The standard output of a run that must succeed.
 #[track_caller]
 pub fn output(arguments: &[&str]) -> String {
-    crate::process::run(command().args(arguments))
+    process::run(command().args(arguments))
 }
 
 /// The error of a run that must fail and print nothing else.

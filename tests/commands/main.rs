@@ -2,9 +2,6 @@
 //!
 //! The ignored tests need other programs. `scripts/command-test` runs them.
 
-#[path = "../stack/process.rs"]
-#[allow(dead_code, reason = "shared with other test binaries")]
-mod process;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -8,8 +8,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::logs::*;
-use crate::process::{self, Process, wait_for};
-use crate::support::{Metrics, items, panels, substitute, text};
+use crate::support::process::{self, Process};
+use crate::support::{Metrics, items, panels, substitute, text, wait_for};
 
 const RANGE: i64 = 900;
 

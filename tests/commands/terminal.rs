@@ -5,8 +5,8 @@ use std::io::Write;
 use std::process::Command;
 
 use crate::logs::*;
-use crate::process::{self, Process, wait_for};
-use crate::support::BINARY;
+use crate::support::process::{self, Process};
+use crate::support::{BINARY, wait_for};
 
 fn on_terminal(lines: u32, columns: u32, shell_line: &str) -> Command {
     let mut command = Command::new("script");

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use crate::node::*;
+use crate::support::process::{Process, run};
 use crate::support::{BINARY, Exporter, command, eventually};
 
 /// journald files a stream under the unit that root names in its header.
 const UNIT: &str = "k3s.service";
 
 /// A journald with its own `/run`, `/var/log` and network, so that the machine's is left alone.
-struct Journald(Helper);
+struct Journald(Process);
 
 impl Journald {
     /// Its journal is on the node's disk, and outlives it. Each `boot` has an id of its own.
@@ -22,13 +23,11 @@ impl Journald {
             && echo \"$2\" >/run/boot-id && mount --bind /run/boot-id /proc/sys/kernel/random/boot_id \
             && mkdir /run/systemd/journald.conf.d && printf '[Journal]\\nReadKMsg=no\\nAudit=\\nRateLimitBurst=0\\n' >/run/systemd/journald.conf.d/test.conf \
             && touch /run/systemd/journal/flushed && exec /lib/systemd/systemd-journald";
-        let journald = Self(Helper(
+        let journald = Self(Process::spawn(
             Command::new("unshare")
                 .args(["--mount", "--net", "sh", "-c", script, "sh"])
                 .arg(node.path("var-log"))
-                .arg(format!("{boot:08}-0000-4000-8000-000000000000"))
-                .spawn()
-                .unwrap(),
+                .arg(format!("{boot:08}-0000-4000-8000-000000000000")),
         ));
         // Until it is journald, its root may still be the machine's.
         eventually(|| {
@@ -123,15 +122,7 @@ fn a_real_journal_is_counted_once_across_kills() {
     }
 
     for flag in ["--rotate", "--vacuum-size=1"] {
-        assert!(
-            journald
-                .enter("journalctl")
-                .arg(flag)
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
+        run(journald.enter("journalctl").arg(flag));
     }
     journald.write(&mut stream, &fatal());
     journald.exporter(&node, &[]).wait_for(&[

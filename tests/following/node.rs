@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Child;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
@@ -67,16 +66,6 @@ impl Node {
     pub fn configure(&self, yaml: &str) -> String {
         fs::write(self.path("config.yaml"), yaml).unwrap();
         format!("--config.file={}", self.path("config.yaml").display())
-    }
-}
-
-/// A helper program that does not outlive its test.
-pub struct Helper(pub Child);
-
-impl Drop for Helper {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
     }
 }
 

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::node::*;
+use crate::support::process::Process;
 use crate::support::{BINARY, Exporter, command, eventually};
 
 fn node_with_state(state: &[u8]) -> Node {
@@ -126,7 +127,7 @@ fn a_disk_that_hangs_is_a_warning_and_a_metric() {
         .args(["--trace=pwrite64", "--inject=pwrite64:delay_enter=600s"])
         .arg(format!("--attach={}", exporter.pid()))
         .spawn()
-        .map(Helper)
+        .map(Process)
         .unwrap();
     let mut written = 0;
     eventually(|| {

@@ -4,6 +4,7 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use crate::node::*;
+use crate::support::process::Process;
 use crate::support::{BINARY, Metrics, command, eventually};
 
 /// These gauges are younger than the fixtures, and appear at their next event.
@@ -159,7 +160,7 @@ fn a_crash_at_any_step_of_the_migration_loses_nothing() {
             .env("TZ", "UTC")
             .stderr(Stdio::null())
             .spawn()
-            .map(Helper)
+            .map(Process)
             .unwrap();
         eventually(|| {
             traced

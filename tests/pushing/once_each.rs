@@ -6,6 +6,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::receiver::*;
+use crate::support::client::connect;
 use crate::support::{Exporter, eventually, gzipped, otlp, recorded};
 
 /// An incident with traces, a crash, and JSON.
@@ -199,7 +200,7 @@ fn a_batch_that_a_power_cut_took_is_a_gap_and_costs_no_other() {
 fn without_a_state_directory_it_counts_and_says_what_a_restart_costs() {
     let exporter = Exporter::start(&["--otlp.listen-address=127.0.0.1:0", AT_ONCE]);
     let body = otlp::protobuf(&lines(&[(seconds_ago(1), TLS_ERROR)]));
-    let client = crate::client::connect(otlp_address(&exporter));
+    let client = connect(otlp_address(&exporter));
     assert_eq!(post(client, &[PROTOBUF], &body).status, 200);
     exporter.wait_for_stderr("the pushed lines that still wait");
     // The default path is not followed, so nothing is missing.

@@ -3,9 +3,9 @@
 use std::fs;
 use std::io::Write;
 
-use crate::client::{connect, connect_tls, get, login};
 use crate::receiver::*;
 use crate::support::certificates::Authority;
+use crate::support::client::{connect, connect_tls, get, login};
 use crate::support::{gzipped, otlp, peak_memory};
 
 const LIMIT: usize = 8 << 20;

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::client::{Client, Response, connect};
+use crate::support::client::{Client, Response, connect};
 use crate::support::{Exporter, Metrics, command, eventually, otlp};
 
 pub const JSON: &str = "Content-Type: application/json";

@@ -18,9 +18,12 @@ mod cluster;
 mod http;
 mod namespace;
 mod pki;
-mod process;
+mod tools;
 
 pub use cluster::{ADMIN, API_ADDRESS, API_URL, Cluster, TOKEN};
 pub use http::{Response, curl};
 pub use namespace::isolated;
-pub use process::{Process, run, same, tool, wait_for};
+pub use tools::tool;
+
+pub use crate::support::process::{Process, run};
+pub use crate::support::{same, wait_for};

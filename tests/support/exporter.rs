@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{Metrics, PATIENCE, command, eventually};
+use super::waiting::PATIENCE;
+use super::{Metrics, command, eventually};
 
 /// Dropping it is a `kill -9`.
 pub struct Exporter {

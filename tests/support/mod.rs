@@ -8,6 +8,7 @@
 
 pub mod audit;
 pub mod certificates;
+pub mod client;
 mod exporter;
 mod files;
 mod grafana;
@@ -15,23 +16,22 @@ mod json;
 mod metrics;
 pub mod otlp;
 pub mod port;
+pub mod process;
 pub mod recorded;
+mod waiting;
 
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 pub use exporter::{Exporter, get, peak_memory};
 pub use files::{COMPRESSIONS, compressed, gzipped, set_mode};
 pub use grafana::{panels, substitute};
 pub use json::{items, text};
 pub use metrics::Metrics;
+pub use waiting::{eventually, poll, same, wait_for};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_apiserver-log-exporter");
-
-/// Long enough for a loaded machine. A test that passes never waits it out.
-const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The binary, in a zone that does not depend on the machine.
 pub fn command() -> Command {
@@ -56,24 +56,4 @@ pub fn unprivileged_command(directory: impl AsRef<Path>) -> Command {
     let mut command = Command::new(copy);
     command.env("TZ", "UTC").uid(NOBODY).gid(NOBODY);
     command
-}
-
-/// Tries until `attempt` succeeds, and fails with its last complaint if it never does.
-#[track_caller]
-pub fn eventually<T>(attempt: impl FnMut() -> Result<T, String>) -> T {
-    poll(Duration::from_millis(20), attempt).unwrap_or_else(|complaint| panic!("{complaint}"))
-}
-
-/// The first success, or the last complaint once patience has run out.
-pub fn poll<T>(
-    pause: Duration,
-    mut attempt: impl FnMut() -> Result<T, String>,
-) -> Result<T, String> {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        match attempt() {
-            Err(_) if Instant::now() <= deadline => std::thread::sleep(pause),
-            outcome => return outcome,
-        }
-    }
 }

@@ -2,8 +2,8 @@
 
 use std::net::{SocketAddr, TcpListener};
 
-use crate::client::{Client, connect, connect_tls, get};
 use crate::setup::{LOG, Setup, TLS_CONFIG, assert_has_metrics};
+use crate::support::client::{Client, connect, connect_tls, get};
 use crate::support::{Exporter, command, eventually};
 
 const FLAG: &str = "--web.listen-address";

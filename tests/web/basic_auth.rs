@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 
 use socket2::{Domain, Socket, Type};
 
-use crate::client::{Client, connect, get, login};
 use crate::setup::{Setup, assert_has_metrics};
+use crate::support::client::{Client, connect, get, login};
 
 fn users(pairs: &[(&str, &str)]) -> String {
     let mut config = "basic_auth_users:\n".to_owned();

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use flate2::read::GzDecoder;
 
-use crate::client::{connect, get};
 use crate::setup::{Setup, assert_has_metrics};
+use crate::support::client::{connect, get};
 
 #[test]
 fn metrics_are_text_unless_open_metrics_is_preferred() {

@@ -6,8 +6,8 @@ use std::process::Stdio;
 
 use tempfile::TempDir;
 
-use crate::client::Response;
 use crate::support::certificates::Authority;
+use crate::support::client::Response;
 use crate::support::{Exporter, Metrics, command};
 
 /// Names the files of [`Setup::with_certificates`]. More keys can be appended.

@@ -5,8 +5,8 @@ use std::net::{SocketAddr, TcpStream};
 
 use socket2::{Domain, Socket, Type};
 
-use crate::client::{Client, connect, connect_tls, get};
 use crate::setup::{START, Setup, TLS_CONFIG, assert_has_metrics};
+use crate::support::client::{Client, connect, connect_tls, get};
 use crate::support::peak_memory;
 
 /// Three times the server's limit.

@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 use rustls::version::{TLS12, TLS13};
 use rustls::{CipherSuite, ClientConfig, NamedGroup};
 
-use crate::client::{connect, connect_tls};
 use crate::setup::{Setup, TLS_CONFIG, assert_has_metrics};
 use crate::support::certificates::Authority;
+use crate::support::client::{connect, connect_tls};
 
 fn is_served(address: SocketAddr, client: ClientConfig) -> bool {
     let response = connect_tls(address, client).get("/metrics", &[]);

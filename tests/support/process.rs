@@ -1,30 +1,12 @@
-//! Finds, starts and waits for programs.
+//! Starts programs, and ends them with the test.
 
-use std::env;
-use std::fmt::Debug;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-/// The path of a program from `scripts/install-tools`, such as `etcd/bin/etcd`.
-pub fn tool(relative: &str) -> PathBuf {
-    let variable = |name| env::var_os(name).map(PathBuf::from);
-    let tools = variable("TOOLS_DIR").unwrap_or_else(|| {
-        variable("XDG_CACHE_HOME")
-            .unwrap_or_else(|| variable("HOME").expect("HOME is set").join(".cache"))
-            .join("apiserver-log-exporter")
-    });
-    let path = tools.join(relative);
-    assert!(
-        path.exists(),
-        "{} is missing: run scripts/install-tools",
-        path.display()
-    );
-    path
-}
+use super::wait_for;
 
 /// Runs a command that must succeed, and returns its standard output.
 #[track_caller]
@@ -40,21 +22,6 @@ pub fn run(command: &mut Command) -> String {
         output.status
     );
     stdout
-}
-
-/// Polls until `attempt` succeeds. At the deadline, fails with its last error.
-#[track_caller]
-pub fn wait_for<T>(what: &str, attempt: impl FnMut() -> Result<T, String>) -> T {
-    crate::support::poll(Duration::from_millis(200), attempt)
-        .unwrap_or_else(|error| panic!("gave up waiting for {what}: {error}"))
-}
-
-/// `assert_eq!` in the form that `wait_for` takes.
-pub fn same<T: PartialEq + Debug>(found: T, expected: T) -> Result<(), String> {
-    if found == expected {
-        return Ok(());
-    }
-    Err(format!("found {found:#?}, expected {expected:#?}"))
 }
 
 /// A child process that is killed when dropped.
