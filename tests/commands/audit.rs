@@ -5,9 +5,7 @@ use serde_json::{Value, json};
 use crate::backfill::Samples;
 use crate::logs::{EPOCH, Folder, assert_says, fatal, output, ready, reported, run, start, tls};
 use crate::packing;
-use crate::support::audit::{Event, SECRET, log};
-
-const ROBOT: &str = "system:serviceaccount:shop:robot";
+use crate::support::audit::{Event, ROBOT, SECRET, log};
 
 fn event(user: &str, second: u32) -> Event {
     Event::of(user, (EPOCH + i64::from(second)) * 1_000_000)

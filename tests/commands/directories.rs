@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use serde_json::{Value, json};
 
 use crate::logs::*;
-use crate::support::Metrics;
+use crate::support::replayed;
 
 pub const POD: &str = "pods/kube-system_kube-apiserver-cp1_0a1b";
 pub const LINK: &str = "containers/kube-apiserver-cp1_kube-system_kube-apiserver";
@@ -56,7 +56,7 @@ pub fn assert_whole_story(folder: &Folder, name: &str) {
         ("fatal_events_total", 1),
         ("unclean_exits_total", 0),
     ];
-    let metrics = Metrics::parse(&output(&["replay", &folder.path("")]));
+    let metrics = replayed([folder.path("")]);
     metrics.assert(&expected);
     let backfilled = crate::backfill::Samples::parse(&output(&["backfill", &folder.path("")]));
     assert_eq!(backfilled.last_values(), metrics.samples);

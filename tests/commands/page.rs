@@ -1,29 +1,17 @@
 //! The status page, as a document.
 
-use std::fs::OpenOptions;
-use std::io::Write;
-
 use rustix::process::Signal;
 
 use crate::logs::*;
-use crate::support::{Exporter, eventually};
+use crate::support::{Exporter, append, wait_for_page};
 
 pub const MARKUP: &str = "<img src=x><script>document.title='run'</script> & \"more\"";
-
-#[track_caller]
-fn wait_for_page(exporter: &Exporter, text: &str) -> String {
-    eventually(|| match exporter.get("/") {
-        (200, page) if page.contains(text) => Ok(page),
-        other => Err(format!("no {text:?} in {other:?}")),
-    })
-}
 
 #[test]
 fn it_follows_the_apiserver_through_its_life() {
     let folder = Folder::new();
     let log = folder.write("a.log", &tls(0, "10.0.0.1"));
     let exporter = Exporter::start(&["--log.path", &log, "--web.telemetry-path=/m"]);
-    let mut file = OpenOptions::new().append(true).open(&log).unwrap();
     let mut page = wait_for_page(&exporter, ">unknown<");
     let later = line(40, 'I', "a.go", "later");
     for (lines, state) in [
@@ -31,7 +19,7 @@ fn it_follows_the_apiserver_through_its_life() {
         (ready(14) + &later, ">ready_unconfirmed<"),
         (fatal(50, "secret: bind: address already in use"), ">dead<"),
     ] {
-        file.write_all(lines.as_bytes()).unwrap();
+        append(log.as_ref(), lines);
         page = wait_for_page(&exporter, state);
     }
     assert_says(

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::logs::*;
 use crate::support::process::{self, Process};
-use crate::support::{Metrics, items, panels, substitute, text, wait_for};
+use crate::support::{items, panels, replayed, substitute, text, wait_for};
 
 const RANGE: i64 = 900;
 
@@ -102,7 +102,7 @@ impl Prometheus {
 fn an_old_incident_opens_in_the_dashboard() {
     let folder = Folder::new();
     let prometheus = Prometheus::importing(&folder, &output(&["backfill", "--year=2024", EXAMPLE]));
-    let replayed = Metrics::parse(&output(&["replay", EXAMPLE]));
+    let replayed = replayed([EXAMPLE]);
 
     for name in [
         "tls_handshake_errors_total",

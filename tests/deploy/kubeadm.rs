@@ -8,10 +8,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::audit::AUDIT_LOG;
-use crate::manifests::{read, repository};
+use crate::manifests::read;
 use crate::node::static_exporter;
 use crate::stack::{API_ADDRESS, API_URL, Cluster, curl, isolated, run, tool, wait_for};
-use crate::support::{Metrics, items, text};
+use crate::support::{Metrics, items, repository, text};
 
 /// Returns the spec of the static pod that kubeadm writes.
 fn pod_from_kubeadm(cluster: &Cluster, version: &str, shipped: &str) -> Value {

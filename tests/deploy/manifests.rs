@@ -8,13 +8,10 @@ use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::stack::{run, tool};
+use crate::support::repository;
 
 /// The name of the release, of its namespace and of its objects.
 pub const NAME: &str = "apiserver-log-exporter";
-
-pub fn repository(relative: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
-}
 
 /// The repository's files that match a glob, of which there must be some.
 pub fn repository_files(pattern: &str) -> Vec<PathBuf> {

@@ -8,10 +8,10 @@ use regex::Regex;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::manifests::{NAME, documented, pod_spec, render, repository, static_pod};
+use crate::manifests::{NAME, documented, pod_spec, render, static_pod};
 use crate::node::{DEATHS, FAILED_RUN, Node, static_exporter, write_pod_lines, write_pod_log};
 use crate::stack::{Cluster, curl, isolated, run, wait_for};
-use crate::support::{Metrics, items, text};
+use crate::support::{Metrics, items, repository, text};
 
 pub const METRICS: &str = "http://127.0.0.1:12643/metrics";
 

@@ -1,7 +1,6 @@
 //! The chart's AlertmanagerConfig, beside the defaults of kube-prometheus-stack.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::thread;
@@ -13,15 +12,14 @@ use tempfile::{NamedTempFile, TempDir};
 
 use crate::inbox::{Delivery, Inbox};
 use crate::manifests::{
-    NAME, chart, documented, only, parse, read, refusal, render, repository, template,
-    temporary_json,
+    NAME, chart, documented, only, parse, read, refusal, render, template, temporary_json,
 };
 use crate::node::FAILED_RUN;
 use crate::operator::{merge_routing, respelt, scrape_config, stack_defaults};
 use crate::rules::rules;
 use crate::servers::Server;
 use crate::stack::{isolated, run, wait_for};
-use crate::support::{Exporter, items, text};
+use crate::support::{Exporter, append, items, repository, text};
 
 const FATAL: [(&str, &str); 1] = [("alertname", "ApiserverFatal")];
 const FAILING: [(&str, &str); 2] = [("webhook", "failing.example"), ("severity", "critical")];
@@ -181,11 +179,9 @@ impl Stack {
     }
 }
 
-fn append(log: &Path, minutes_ago: i64, line: &str) {
+fn write_line(log: &Path, minutes_ago: i64, line: &str) {
     let at = Timestamp::now() - SignedDuration::from_mins(minutes_ago);
-    let mut file = File::options().create(true).append(true).open(log).unwrap();
-    file.write_all(format!("{at} stderr F {line}\n").as_bytes())
-        .unwrap();
+    append(log, format!("{at} stderr F {line}\n"));
 }
 
 fn webhook_failure(name: &str) -> String {
@@ -203,9 +199,9 @@ fn compare_with_the_default_route(intervals: [i64; 2], waits_for_control: bool) 
         .join("kube-system_kube-apiserver-node_01/kube-apiserver");
     fs::create_dir_all(&pod).unwrap();
     let log = pod.join("0.log");
-    append(&log, 10, FAILED_RUN[0]);
-    append(&log, 5, &webhook_failure(BLIP[0].1));
-    append(&log, 0, &webhook_failure(FAILING[0].1));
+    write_line(&log, 10, FAILED_RUN[0]);
+    write_line(&log, 5, &webhook_failure(BLIP[0].1));
+    write_line(&log, 0, &webhook_failure(FAILING[0].1));
     let exporter = Exporter::start(&["--log.path", log.to_str().unwrap()]);
     let [routed, control] =
         [true, false].map(|is_routed| Stack::start(is_routed, &exporter, intervals));
@@ -217,7 +213,7 @@ fn compare_with_the_default_route(intervals: [i64; 2], waits_for_control: bool) 
     control.wait_for_delivery("stack", &FAILING);
     control.wait_for_state(&BLIP, "suppressed");
 
-    append(&log, 0, FAILED_RUN[1]);
+    write_line(&log, 0, FAILED_RUN[1]);
     let died = Timestamp::now();
     let page = routed.wait_for_delivery("pager", &FATAL);
     let fired: Timestamp = text(&page.alert["startsAt"]).parse().unwrap();

@@ -6,11 +6,9 @@ use std::process::Command;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::manifests::{
-    kustomized, only, read, render, repository, repository_files, temporary_json,
-};
+use crate::manifests::{kustomized, only, read, render, repository_files, temporary_json};
 use crate::stack::run;
-use crate::support::{items, text};
+use crate::support::{items, repository, text};
 
 const SOURCES: &str = "alerts/*rules.yaml";
 

@@ -4,12 +4,12 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::manifests::{NAME, optional_objects, read, render, repository, repository_files};
+use crate::manifests::{NAME, optional_objects, read, render, repository_files};
 use crate::operator::scrape_config;
 use crate::pushed;
 use crate::servers::Server;
 use crate::stack::{isolated, run, wait_for};
-use crate::support::items;
+use crate::support::{items, repository};
 
 #[test]
 #[ignore = "needs promtool"]

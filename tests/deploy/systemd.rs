@@ -5,10 +5,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::manifests::repository;
 use crate::node::{DEATHS, FAILED_RUN, static_exporter, write_pod_log};
 use crate::stack::{isolated, run, tool};
-use crate::support::Metrics;
+use crate::support::{Metrics, repository};
 
 const UNIT: &str = "deploy/systemd/apiserver-log-exporter.service";
 

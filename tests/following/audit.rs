@@ -8,12 +8,10 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::node::{GAPS, JOURNAL, Node, append, chatter, cri, fatal, quiet_start, wait_for_state};
-use crate::support::audit::{Event, SECRET, log};
+use crate::support::audit::{Event, REQUESTS, ROBOT, SECRET, log};
 use crate::support::{Exporter, command, eventually};
 
-const REQUESTS: &str = "audit_requests_total";
 const UNREADABLE: &str = "exporter_files_unreadable";
-const ROBOT: &str = "system:serviceaccount:shop:robot";
 const PERSON: &str = "ada@example.com";
 
 fn requests(count: usize) -> String {

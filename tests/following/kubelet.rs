@@ -7,7 +7,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use crate::node::*;
-use crate::support::{Metrics, command};
+use crate::support::replayed;
 
 #[test]
 fn a_crash_loop_of_80_ms_shows_every_start_and_fatal() {
@@ -109,8 +109,7 @@ fn a_pod_that_comes_back_after_an_undone_edit_is_read_last() {
         ];
         exporter.wait_for(&expected).assert(&[(GAPS, 0)]);
 
-        let replayed = command().arg("replay").arg(node.path("pods")).output();
-        Metrics::parse(str::from_utf8(&replayed.unwrap().stdout).unwrap()).assert(&expected);
+        replayed([node.path("pods")]).assert(&expected);
     }
 }
 

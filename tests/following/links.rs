@@ -4,7 +4,7 @@ use std::fs::{self, hard_link};
 use std::os::unix::fs::symlink;
 
 use crate::node::*;
-use crate::support::{Exporter, Metrics, command};
+use crate::support::{Exporter, command, replayed};
 
 #[test]
 fn a_file_with_two_names_is_read_once() {
@@ -20,11 +20,7 @@ fn a_file_with_two_names_is_read_once() {
     append(&log, tls_errors(1));
     exporter.wait_for(&[(TLS_ERRORS, 12), ("exporter_files_unreadable", 0)]);
 
-    let replayed = command()
-        .arg("replay")
-        .args([log, second, rotation])
-        .output();
-    Metrics::parse(str::from_utf8(&replayed.unwrap().stdout).unwrap()).assert(&[(TLS_ERRORS, 11)]);
+    replayed([log, second, rotation]).assert(&[(TLS_ERRORS, 11)]);
 }
 
 #[test]

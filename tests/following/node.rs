@@ -1,14 +1,14 @@
 //! A directory that stands for a node, and an apiserver's lines to write into it.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 use tempfile::TempDir;
 
-use crate::support::{Exporter, Metrics, gzipped};
+use crate::support::{Exporter, gzipped, repository};
+pub use crate::support::{append, open, wait_for_state};
 
 pub const TLS_ERRORS: &str = "tls_handshake_errors_total";
 pub const GAPS: &str = "exporter_gaps_total";
@@ -70,26 +70,11 @@ impl Node {
 }
 
 pub fn state_fixture_path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures/state")
-        .join(name)
+    repository("tests/fixtures/state").join(name)
 }
 
 pub fn state_fixture(name: &str) -> String {
     fs::read_to_string(state_fixture_path(name)).unwrap()
-}
-
-pub fn open(path: &Path) -> File {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .unwrap()
-}
-
-pub fn append(path: &Path, text: impl AsRef<[u8]>) {
-    open(path).write_all(text.as_ref()).unwrap();
 }
 
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
@@ -142,12 +127,6 @@ pub fn quiet_start() -> String {
 
 pub fn chatter(text: &str) -> String {
     klog('I', "handler.go", text)
-}
-
-/// Waits until exactly one apiserver is in this state.
-#[track_caller]
-pub fn wait_for_state(exporter: &Exporter, state: &str) -> Metrics {
-    exporter.wait_for(&[(&format!("state{{state=\"{state}\"}}"), 1)])
 }
 
 pub fn deaths(reason: &str) -> String {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::node::*;
 use crate::support::port::{EXPIRY, Port, failing, response};
-use crate::support::{Exporter, command, eventually};
+use crate::support::{Exporter, command, eventually, wait_for_page};
 
 const REACHED: &str = "exporter_probe_reached";
 
@@ -16,14 +16,6 @@ pub fn probed(port: &Port, flags: &[&str]) -> (Node, Exporter) {
     append(&node.static_log(0), cri(&quiet_start()));
     let exporter = node.follow_with(PODS, &[&[&*port.flag()], flags].concat());
     (node, exporter)
-}
-
-#[track_caller]
-fn wait_for_page(exporter: &Exporter, text: &str) {
-    eventually(|| {
-        let page = exporter.get("/").1;
-        page.contains(text).then_some(()).ok_or(page)
-    })
 }
 
 #[track_caller]

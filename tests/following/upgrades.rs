@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use crate::node::*;
 use crate::support::process::Process;
-use crate::support::{BINARY, Metrics, command, eventually};
+use crate::support::{BINARY, Metrics, eventually, replayed};
 
 /// These gauges are younger than the fixtures, and appear at their next event.
 const NEVER_SAVED: [&str; 2] = ["last_fatal_info", "last_conversion_webhook_failure"];
@@ -33,12 +33,7 @@ fn a_state_of_version_1_opens_whole() {
     );
     let resumed = node.follow(PODS).scrape();
 
-    let replayed = command()
-        .arg("replay")
-        .arg(node.container_log("api", "a1", 0))
-        .output()
-        .unwrap();
-    let mut expected = Metrics::parse(str::from_utf8(&replayed.stdout).unwrap());
+    let mut expected = replayed([node.container_log("api", "a1", 0)]);
     // The state alone knows of an earlier run, whose file was collected before it was saved.
     for series in [
         r#"webhook_failures_total{POD,webhook="gone.example",mode="open",reason="timeout"}"#,
@@ -94,8 +89,7 @@ fn node_with_halfway_state(files: &[(&str, &str)]) -> Node {
 #[track_caller]
 fn assert_goes_on_from_halfway(node: &Node) {
     let logs = HALFWAY.map(|pod| node.container_log(pod, "a1", 0));
-    let replayed = command().arg("replay").args(logs).output().unwrap();
-    let expected = Metrics::parse(str::from_utf8(&replayed.stdout).unwrap());
+    let expected = replayed(logs);
     let exporter = node.follow_with(PODS, &["--web.show-messages"]);
     let resumed = exporter.wait_for(&[(TLS_ERRORS, 10), ("time_to_ready_seconds_count", 1)]);
     assert_has_all(&resumed, &expected);

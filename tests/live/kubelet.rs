@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use rustix::process::Signal;
 
 use crate::stack::Process;
+use crate::support::open;
 
 /// The log directory of a static pod.
 pub struct Pod {
@@ -58,11 +59,7 @@ impl Pod {
     /// `CLOCK` and `RFC3339` in a line stand for that time, in klog's form and in JSON's.
     pub fn log(&self, age: SignedDuration, lines: &[&str]) {
         let path = self.directory.join(format!("{}.log", self.restarts));
-        let mut log = File::options()
-            .create(true)
-            .append(true)
-            .open(path)
-            .unwrap();
+        let mut log = open(&path);
         let time = Timestamp::now() - age;
         let clock = time.strftime("%m%d %H:%M:%S%.6f").to_string();
         for line in lines {

@@ -16,7 +16,7 @@ use rustls_pki_types::pem::PemObject;
 use crate::advice::SECOND_STEP;
 use crate::kubelet::{Container, Pod};
 use crate::stack::{self, API_ADDRESS, API_URL, Cluster, TOKEN, run, tool};
-use crate::support::{Exporter, Metrics};
+use crate::support::{Exporter, wait_for_state};
 
 const TOLERANCE_SECONDS: f64 = 0.5;
 const SLOW_ETCD: &str = "127.0.0.1:2479";
@@ -55,11 +55,6 @@ fn start_exporter(cluster: &Cluster, more_flags: &[String]) -> Exporter {
         format!("--probe.url={API_URL}"),
     ];
     Exporter::start(&[&flags, more_flags].concat())
-}
-
-#[track_caller]
-fn wait_for_state(exporter: &Exporter, state: &str) -> Metrics {
-    exporter.wait_for(&[(&format!("state{{state=\"{state}\"}}"), 1)])
 }
 
 impl Node<'_> {

@@ -5,11 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::receiver::{AT_ONCE, DEATH, LATE, Receiver, START, seconds_ago};
-use crate::support::audit::{Event, SECRET};
+use crate::support::audit::{Event, REQUESTS, ROBOT, SECRET};
 use crate::support::{eventually, otlp};
-
-const REQUESTS: &str = "audit_requests_total";
-const ROBOT: &str = "system:serviceaccount:shop:robot";
 
 fn from_stream(stream: &str, time: i64, line: &str) -> Value {
     let resource = json!({"cloudwatch.log.stream": stream});

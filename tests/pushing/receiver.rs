@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::client::{Client, Response, connect};
-use crate::support::{Exporter, Metrics, command, eventually, otlp};
+use crate::support::{Exporter, Metrics, command, eventually, otlp, replayed};
 
 pub const JSON: &str = "Content-Type: application/json";
 pub const PROTOBUF: &str = "Content-Type: application/x-protobuf";
@@ -101,9 +101,7 @@ impl Receiver {
     /// Waits until the apiserver with `label` has all the totals that `replay` gives for `log`.
     #[track_caller]
     pub fn wait_for_totals_of(&self, label: &str, log: &Path) {
-        let output = command().arg("replay").arg(log).output().unwrap();
-        let replayed = Metrics::parse(str::from_utf8(&output.stdout).unwrap());
-        let expected = totals(&replayed.of(log.to_str().unwrap()));
+        let expected = totals(&replayed([log]).of(log.to_str().unwrap()));
         assert!(expected.values().any(|total| *total > 0.0));
         eventually(|| {
             let found = totals(&self.exporter().scrape().of(label));

@@ -12,13 +12,11 @@ use crate::envelopes::ENVELOPES;
 use crate::fixtures;
 use crate::replay::{Replay, assert_refused, replay, stderr, summary};
 use crate::scenario::Line;
-use crate::support::audit::{Event, SECRET, log};
+use crate::support::audit::{Event, REQUESTS, ROBOT, SECRET, log};
 use crate::support::{Metrics, text};
 
-const REQUESTS: &str = "audit_requests_total";
 const SECONDS: &str = "audit_request_seconds_total";
 const CUT: &str = "exporter_truncated_lines_total";
-const ROBOT: &str = "system:serviceaccount:shop:robot";
 /// 2025-03-02T10:00:00Z.
 const AT: i64 = 1_740_909_600_000_000;
 const START: &str = "I0302 10:00:00.000000       1 server.go:148] Version: v1.29.4";

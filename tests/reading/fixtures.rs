@@ -1,14 +1,14 @@
 //! Finds the logs under `tests/fixtures`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use crate::support::repository;
 
 /// Logs written for these tests, each about one thing.
 pub const WRITTEN: &[&str] = &["formats", "signals", "runs", "deaths"];
 
 pub fn path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures")
-        .join(name)
+    repository("tests/fixtures").join(name)
 }
 
 pub fn text(name: &str) -> String {

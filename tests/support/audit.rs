@@ -5,6 +5,9 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+pub const REQUESTS: &str = "audit_requests_total";
+/// A service account, whose name is shown even while people's are hidden.
+pub const ROBOT: &str = "system:serviceaccount:shop:robot";
 /// What no metric, page, report or saved byte may hold.
 pub const SECRET: &str = "c2VjcmV0LXBhc3N3b3Jk";
 

@@ -122,6 +122,28 @@ impl Exporter {
     }
 }
 
+impl Drop for Exporter {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+/// Waits until exactly one apiserver is in this state.
+#[track_caller]
+pub fn wait_for_state(exporter: &Exporter, state: &str) -> Metrics {
+    exporter.wait_for(&[(&format!("state{{state=\"{state}\"}}"), 1)])
+}
+
+/// Waits until the status page has `text`, and returns the page.
+#[track_caller]
+pub fn wait_for_page(exporter: &Exporter, text: &str) -> String {
+    eventually(|| match exporter.get("/") {
+        (200, page) if page.contains(text) => Ok(page),
+        other => Err(format!("no {text:?} in {other:?}")),
+    })
+}
+
 /// The most memory that a process has had resident, in MiB.
 pub fn peak_memory(pid: u32) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
@@ -130,13 +152,6 @@ pub fn peak_memory(pid: u32) -> f64 {
         .find_map(|line| line.strip_prefix("VmHWM:"))
         .unwrap();
     line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
-}
-
-impl Drop for Exporter {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
 }
 
 /// The status and the body. A response that is cut short is an error.

@@ -1,6 +1,6 @@
 //! What happens to log files on a node.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -8,6 +8,20 @@ use std::path::Path;
 use flate2::{Compression, write::GzEncoder};
 
 pub const COMPRESSIONS: [&str; 4] = ["gz", "xz", "zst", "bz2"];
+
+/// Opens a log to append to it, and first creates it and its directories if they are missing.
+pub fn open(path: &Path) -> File {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .unwrap()
+}
+
+pub fn append(path: &Path, text: impl AsRef<[u8]>) {
+    open(path).write_all(text.as_ref()).unwrap();
+}
 
 pub fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());

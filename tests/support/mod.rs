@@ -20,18 +20,24 @@ pub mod process;
 pub mod recorded;
 mod waiting;
 
+use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use exporter::{Exporter, get, peak_memory};
-pub use files::{COMPRESSIONS, compressed, gzipped, set_mode};
+pub use exporter::{Exporter, get, peak_memory, wait_for_page, wait_for_state};
+pub use files::{COMPRESSIONS, append, compressed, gzipped, open, set_mode};
 pub use grafana::{panels, substitute};
 pub use json::{items, text};
 pub use metrics::Metrics;
 pub use waiting::{eventually, poll, same, wait_for};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_apiserver-log-exporter");
+
+/// A file of this repository.
+pub fn repository(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
 
 /// The binary, in a zone that does not depend on the machine.
 pub fn command() -> Command {
@@ -56,4 +62,10 @@ pub fn unprivileged_command(directory: impl AsRef<Path>) -> Command {
     let mut command = Command::new(copy);
     command.env("TZ", "UTC").uid(NOBODY).gid(NOBODY);
     command
+}
+
+/// What `replay` prints for these files and directories.
+#[track_caller]
+pub fn replayed(logs: impl IntoIterator<Item: AsRef<OsStr>>) -> Metrics {
+    Metrics::parse(&process::run(command().arg("replay").args(logs)))
 }

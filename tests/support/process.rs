@@ -1,12 +1,11 @@
 //! Starts programs, and ends them with the test.
 
-use std::fs::File;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::wait_for;
+use super::{open, wait_for};
 
 /// Runs a command that must succeed, and returns its standard output.
 #[track_caller]
@@ -35,7 +34,7 @@ impl Process {
 
     /// Starts a command with both its outputs appended to `log`.
     pub fn spawn_logging_to(command: &mut Command, log: &Path) -> Self {
-        let log = File::options().create(true).append(true).open(log).unwrap();
+        let log = open(log);
         Self::spawn(command.stdout(log.try_clone().unwrap()).stderr(log))
     }
 

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::repository;
+
 /// In the past, whenever the tests run.
 pub const YEAR: &str = "2025";
 
@@ -13,8 +15,7 @@ pub struct Line {
 }
 
 pub fn path(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/recorded");
-    folder.join(name)
+    repository("tests/fixtures/recorded").join(name)
 }
 
 fn time_of(line: &str) -> Option<Timestamp> {

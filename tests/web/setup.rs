@@ -1,14 +1,14 @@
 //! A directory with a log and the web configuration, and exporters that serve from it.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::fs;
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use tempfile::TempDir;
 
 use crate::support::certificates::Authority;
 use crate::support::client::Response;
-use crate::support::{Exporter, Metrics, command};
+use crate::support::{Exporter, Metrics, append, command};
 
 /// Names the files of [`Setup::with_certificates`]. More keys can be appended.
 pub const TLS_CONFIG: &str = "tls_server_config:\n  cert_file: tls.crt\n  key_file: tls.key\n";
@@ -51,8 +51,7 @@ impl Setup {
     }
 
     pub fn append_to_log(&self, lines: &str) {
-        let mut log = File::options().append(true).open(self.path(LOG)).unwrap();
-        log.write_all(lines.as_bytes()).unwrap();
+        append(self.path(LOG).as_ref(), lines);
     }
 
     #[track_caller]
