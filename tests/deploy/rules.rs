@@ -36,34 +36,37 @@ fn rendered(mut values: Value) -> Value {
     spec
 }
 
+/// Has promtool run `test` on the rules that `values` give.
+fn assert_passes(values: Value, test: Value) {
+    let rules = temporary_json(&rendered(values));
+    let file = temporary_json(&json!({"rule_files": [rules.path()], "tests": [test]}));
+    run(Command::new("promtool")
+        .args(["test", "rules"])
+        .arg(file.path()));
+}
+
 /// Requires exactly these alerts to fire six minutes after a start that took 90 s, a fatal
 /// error of another apiserver and the loss of an exporter.
 fn assert_firing(values: Value, alerts: &[&str]) {
-    let rules = temporary_json(&rendered(values));
     let series = |name: &str, value: u32| json!({"series": name, "values": format!("{value}x10")});
     let firing = alerts
         .iter()
         .map(|name| json!({"labels": format!("{{alertname={name:?}}}"), "value": 1}));
-    let test = temporary_json(&json!({
-        "rule_files": [rules.path()],
-        "tests": [{
-            "interval": "1m",
-            "input_series": [
-                series(r#"apiserver_log_last_start_timestamp_seconds{apiserver="a"}"#, 1),
-                series(r#"apiserver_log_startup_milestone_seconds{apiserver="a",milestone="ready"}"#, 90),
-                series(r#"apiserver_log_last_fatal_timestamp_seconds{apiserver="b",reason="panic"}"#, 1),
-                series(r#"up{job="apiserver-log-exporter",instance="c"}"#, 0),
-            ],
-            "promql_expr_test": [{
-                "expr": r#"count by (alertname) (ALERTS{alertstate="firing"})"#,
-                "eval_time": "6m",
-                "exp_samples": firing.collect::<Vec<_>>(),
-            }],
+    let test = json!({
+        "interval": "1m",
+        "input_series": [
+            series(r#"apiserver_log_last_start_timestamp_seconds{apiserver="a"}"#, 1),
+            series(r#"apiserver_log_startup_milestone_seconds{apiserver="a",milestone="ready"}"#, 90),
+            series(r#"apiserver_log_last_fatal_timestamp_seconds{apiserver="b",reason="panic"}"#, 1),
+            series(r#"up{job="apiserver-log-exporter",instance="c"}"#, 0),
+        ],
+        "promql_expr_test": [{
+            "expr": r#"count by (alertname) (ALERTS{alertstate="firing"})"#,
+            "eval_time": "6m",
+            "exp_samples": firing.collect::<Vec<_>>(),
         }],
-    }));
-    run(Command::new("promtool")
-        .args(["test", "rules"])
-        .arg(test.path()));
+    });
+    assert_passes(values, test);
 }
 
 #[test]
@@ -104,25 +107,19 @@ fn thresholds_and_disabled_alerts_change_what_fires() {
 #[ignore = "needs helm and promtool"]
 fn a_tuned_page_for_an_outage_holds_with_an_added_cluster_label() {
     let values = json!({"thresholds": {"downFor": "4m"}, "alertLabels": {"cluster": "east"}});
-    let rules = temporary_json(&rendered(values));
-    let test = temporary_json(&json!({
-        "rule_files": [rules.path()],
-        "tests": [{
-            "interval": "1m",
-            "input_series": [
-                {"series": r#"apiserver_log_state{state="dead"}"#, "values": "1x4 0 1x4"},
-                {"series": r#"apiserver_log_state{state="starting"}"#, "values": "0x4 1 0x4"},
-            ],
-            "promql_expr_test": [{
-                "expr": r#"sum(count_over_time(ALERTS{alertname="ApiserverDown", alertstate="firing"}[1h]))"#,
-                "eval_time": "10m",
-                "exp_samples": [{"labels": "{}", "value": 7}],
-            }],
+    let test = json!({
+        "interval": "1m",
+        "input_series": [
+            {"series": r#"apiserver_log_state{state="dead"}"#, "values": "1x4 0 1x4"},
+            {"series": r#"apiserver_log_state{state="starting"}"#, "values": "0x4 1 0x4"},
+        ],
+        "promql_expr_test": [{
+            "expr": r#"sum(count_over_time(ALERTS{alertname="ApiserverDown", alertstate="firing"}[1h]))"#,
+            "eval_time": "10m",
+            "exp_samples": [{"labels": "{}", "value": 7}],
         }],
-    }));
-    run(Command::new("promtool")
-        .args(["test", "rules"])
-        .arg(test.path()));
+    });
+    assert_passes(values, test);
 }
 
 #[test]
