@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::manifests::{kustomized, only, read, render, repository_files, temporary_json};
 use crate::stack::run;
-use crate::support::{items, repository, text};
+use crate::support::{items, text};
 
 const SOURCES: &str = "alerts/*rules.yaml";
 
@@ -120,29 +120,6 @@ fn a_tuned_page_for_an_outage_holds_with_an_added_cluster_label() {
         }],
     });
     assert_passes(values, test);
-}
-
-#[test]
-#[ignore = "runs with the other tests of the deployment"]
-fn every_runbook_begins_with_a_step_that_needs_no_apiserver_and_nothing_installed() {
-    // The first three are the page's own shell functions around curl and crictl.
-    let on_any_node = [
-        "report",
-        "metrics",
-        "exporter_log",
-        "curl",
-        "crictl",
-        "grep",
-        "df",
-        "du",
-        "journalctl",
-    ];
-    let page = fs::read_to_string(repository("docs/runbooks.md")).unwrap();
-    for runbook in page.split("\n## Apiserver").skip(1) {
-        let steps = runbook.split_once("```sh\n").map_or("", |(_, steps)| steps);
-        let program = steps.split_whitespace().next().unwrap_or_default();
-        assert!(on_any_node.contains(&program), "Apiserver{runbook}");
-    }
 }
 
 #[test]

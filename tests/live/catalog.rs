@@ -119,6 +119,27 @@ fn the_rules_avoid_what_engines_answer_differently() {
 }
 
 #[test]
+fn every_runbook_begins_with_a_step_that_needs_no_apiserver_and_nothing_installed() {
+    // The first three are the page's own shell functions around curl and crictl.
+    let on_any_node = [
+        "report",
+        "metrics",
+        "exporter_log",
+        "curl",
+        "crictl",
+        "grep",
+        "df",
+        "du",
+        "journalctl",
+    ];
+    for runbook in RUNBOOKS.split("\n## Apiserver").skip(1) {
+        let steps = runbook.split_once("```sh\n").map_or("", |(_, steps)| steps);
+        let program = steps.split_whitespace().next().unwrap_or_default();
+        assert!(on_any_node.contains(&program), "Apiserver{runbook}");
+    }
+}
+
+#[test]
 fn one_base_url_links_every_runbook() {
     let link = |url| {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/link-runbooks");
