@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::backfill::Samples;
-use crate::logs::{ROOT, files_under, output, reported, run};
+use crate::logs::{ROOT, files_under};
+use crate::open_metrics::Samples;
+use crate::running::{output, reported, run};
 use crate::support::Metrics;
 
 /// Calls `check` with each log and its metrics. What `replay` refuses, `command` must refuse alike.

@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::directories::{LINK, POD, assert_whole_story, parts, write_pod};
 use crate::logs::*;
 use crate::packing::*;
+use crate::running::*;
 use crate::support::{COMPRESSIONS, command, compressed};
 
 const LABEL: &str = "kube-system/kube-apiserver-cp1";

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::backfill::Samples;
-use crate::logs::{EPOCH, Folder, assert_says, fatal, output, ready, reported, run, start, tls};
+use crate::logs::{EPOCH, Folder, fatal, ready, start, tls};
+use crate::open_metrics::Samples;
 use crate::packing;
+use crate::running::{assert_says, output, reported, run};
 use crate::support::audit::{Event, ROBOT, SECRET, log};
 
 fn event(user: &str, second: u32) -> Event {

@@ -8,6 +8,7 @@ use tar::EntryType;
 
 use crate::logs::*;
 use crate::packing::*;
+use crate::running::*;
 use crate::support::{command, compressed, gzipped, peak_memory};
 
 const LOG: &str = "kube-apiserver.log";

@@ -8,6 +8,7 @@ use flate2::read::ZlibDecoder;
 
 use crate::logs::*;
 use crate::page::MARKUP;
+use crate::running::*;
 use crate::support::{Exporter, process};
 
 fn chromium(exporter: &Exporter, flags: &[&str]) -> String {

@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::logs::*;
+use crate::running::*;
 use crate::support::{Exporter, command, set_mode, unprivileged_command};
 
 #[track_caller]

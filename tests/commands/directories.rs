@@ -5,6 +5,8 @@ use std::os::unix::fs::symlink;
 use serde_json::{Value, json};
 
 use crate::logs::*;
+use crate::open_metrics::Samples;
+use crate::running::*;
 use crate::support::replayed;
 
 pub const POD: &str = "pods/kube-system_kube-apiserver-cp1_0a1b";
@@ -58,7 +60,7 @@ pub fn assert_whole_story(folder: &Folder, name: &str) {
     ];
     let metrics = replayed([folder.path("")]);
     metrics.assert(&expected);
-    let backfilled = crate::backfill::Samples::parse(&output(&["backfill", &folder.path("")]));
+    let backfilled = Samples::parse(&output(&["backfill", &folder.path("")]));
     assert_eq!(backfilled.last_values(), metrics.samples);
 }
 

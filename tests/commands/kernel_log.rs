@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::logs::*;
+use crate::running::*;
 use crate::support::items;
 
 const UID: &str = "7c0b1f0e-5a52-4a51-9d3e-0f6f3c1b2a90";

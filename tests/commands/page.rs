@@ -3,6 +3,7 @@
 use rustix::process::Signal;
 
 use crate::logs::*;
+use crate::running::*;
 use crate::support::{Exporter, append, wait_for_page};
 
 pub const MARKUP: &str = "<img src=x><script>document.title='run'</script> & \"more\"";

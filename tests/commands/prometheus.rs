@@ -8,6 +8,8 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::logs::*;
+use crate::open_metrics::Samples;
+use crate::running::*;
 use crate::support::process::{self, Process};
 use crate::support::{items, panels, replayed, substitute, text, wait_for};
 
@@ -52,7 +54,7 @@ impl Prometheus {
                 .filter(|_| text.contains("Server is ready"))
                 .ok_or(text)
         });
-        let samples = crate::backfill::Samples::parse(open_metrics);
+        let samples = Samples::parse(open_metrics);
         let end = samples
             .0
             .values()

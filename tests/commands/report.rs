@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::logs::*;
+use crate::running::*;
 
 /// Gives `check` the text and the JSON of `log`.
 pub fn report(log: &[String], flags: &[&str], check: impl FnOnce(&str, &Value)) {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::logs::*;
 use crate::report::{column, report};
+use crate::running::*;
 
 fn error(second: u32, message: &str) -> String {
     line(second, 'E', "novel.go", message)

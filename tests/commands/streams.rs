@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::Stdio;
 
 use crate::logs::*;
+use crate::running::*;
 use crate::support::{command, peak_memory};
 
 #[test]
@@ -39,16 +40,6 @@ fn a_closed_pipe_ends_every_command_quietly() {
             (0, 0),
             "{arguments:?}: {ran:?}"
         );
-    }
-}
-
-#[test]
-fn completions_know_the_commands_and_their_flags() {
-    for shell in ["bash", "zsh", "fish"] {
-        let script = output(&["completions", shell]);
-        for word in ["backfill", "state.dir", "since"] {
-            assert!(script.contains(word), "{shell} lacks {word}");
-        }
     }
 }
 

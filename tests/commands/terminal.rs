@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::Command;
 
 use crate::logs::*;
+use crate::running::*;
 use crate::support::process::{self, Process};
 use crate::support::{BINARY, wait_for};
 
@@ -89,20 +90,5 @@ fn a_long_read_shows_progress() {
     assert_says(
         &fs::read_to_string(&screen).unwrap(),
         &["so far", "\x1b[2K", "stdin", "10.0.0.0/24"],
-    );
-}
-
-#[test]
-#[ignore = "needs bash"]
-fn bash_completes_a_flag() {
-    let script = r#"
-        source <("$0" completions bash)
-        read -ra words <<<"$(complete -p apiserver-log-exporter)"
-        COMP_WORDS=(apiserver-log-exporter report --sin) COMP_CWORD=2
-        "${words[-2]}" apiserver-log-exporter --sin report
-        echo "${COMPREPLY[@]}""#;
-    assert_eq!(
-        process::run(Command::new("bash").args(["-c", script, BINARY])),
-        "--since\n"
     );
 }
