@@ -10,6 +10,7 @@ mod fixtures;
 mod forgery;
 mod golden;
 mod instances;
+mod lifecycle;
 mod limits;
 mod readiness;
 mod recorded;
@@ -19,4 +20,5 @@ mod scenario;
 mod states;
 #[path = "../support/mod.rs"]
 mod support;
+mod systemd;
 mod warnings;

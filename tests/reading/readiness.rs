@@ -1,8 +1,7 @@
 //! When a start counts as ready. Each case lists its lines with the second at which they come.
 
+use crate::lifecycle::{CLASSES, ENDPOINT, Line, klog};
 use crate::replay::replay;
-
-type Line<'a> = (u32, &'a str);
 
 const V1_34: Line = (0, "server.go:150] Version: v1.34.3");
 const V1_36: Line = (0, "server.go:150] Version: v1.36.1");
@@ -10,15 +9,9 @@ const NEW_CLUSTER: Line = (
     2,
     "storage_scheduling.go:95] created PriorityClass system-node-critical with value 2000001000",
 );
-const CLASSES: Line = (
-    2,
-    "storage_scheduling.go:111] all system priority classes are created successfully or already exist.",
-);
 const BINDINGS: &str = "controller.go:667] quota admission added evaluator for: rolebindings.rbac.authorization.k8s.io";
 const SERVICE: &str =
     r#"alloc.go:328] "allocated clusterIPs" service="default/kubernetes" clusterIPs={}"#;
-const ENDPOINT: &str =
-    r#"lease.go:265] Resetting endpoints for master service "kubernetes" to [192.0.2.1]"#;
 const STORAGE: &str = "storage_readiness_hook.go:70] Storage is ready for all registered resources";
 const NO_STORAGE: &str = "storage_readiness_hook.go:88] Deadline exceeded while waiting for storage readiness... ignoring";
 const CACHE_FAILS: &str = "cacher.go:482] cacher (secrets): unexpected ListAndWatch error: failed to list *core.Secret: no key; reinitializing...";
@@ -26,11 +19,7 @@ const INFORMER_FAILS: &str = r#"reflector.go:205] "Failed to watch" err="failed 
 const CHATTER: &str = "cidrallocator.go:277] updated ClusterIP allocator";
 
 fn ready_after(lines: &[Line]) -> Option<f64> {
-    let line = |(second, text): &Line| {
-        let (minute, second) = (second / 60, second % 60);
-        format!("I0302 10:{minute:02}:{second:02}.000000       1 {text}\n")
-    };
-    let log: String = lines.iter().map(line).collect();
+    let log: String = lines.iter().map(|line| klog(*line) + "\n").collect();
     replay(log).sum(r#"startup_milestone_seconds{milestone="ready"}"#)
 }
 

@@ -1,36 +1,14 @@
-//! The state at the end of a log, and the deaths that systemd reports.
+//! The state at the end of a log.
 
-use serde_json::json;
-
+use crate::lifecycle::{CLASSES, DEATH, ENDPOINT, Line, SHUTDOWN, START, klog};
 use crate::replay::replay;
+use crate::scenario::epoch;
 use crate::support::Metrics;
 
-type Line<'a> = (u32, &'a str);
-
-const START: Line = (0, "server.go:150] Version: v1.34.3");
-const CLASSES: Line = (
-    2,
-    "storage_scheduling.go:111] all system priority classes are created successfully or already exist.",
-);
-const ENDPOINT: &str =
-    r#"lease.go:265] Resetting endpoints for master service "kubernetes" to [192.0.2.1]"#;
 const ETCD_FAILS: &str = "healthz.go:280] etcd,etcd-readiness check failed: readyz";
 const DRAINS: &str = "healthz.go:280] shutdown check failed: readyz";
-const SHUTDOWN: &str = "controller.go:128] Shutting down kubernetes service endpoint reconciler";
 const CLOSED: &str = "secure_serving.go:259] Stopped listening on [::]:6443";
-const DEATH: &str = "hooks.go:204] PostStartHook \"a\" failed: b";
 const CHATTER: &str = "handler.go:288] Adding GroupVersion";
-/// 10:00 UTC on 2 March 2025.
-const EPOCH: u32 = 1_740_909_600;
-
-fn clock(second: u32) -> String {
-    format!("10:{:02}:{:02}", second / 60, second % 60)
-}
-
-fn klog((second, text): Line) -> String {
-    let severity = if text == DEATH { 'F' } else { 'I' };
-    format!("{severity}0302 {}.000000       1 {text}", clock(second))
-}
 
 fn replayed(lines: &[Line]) -> Metrics {
     replay(
@@ -114,7 +92,7 @@ fn the_log_alone_gives_a_state_and_its_time() {
             metrics.sum("state_since_timestamp_seconds"),
             metrics.values("failing_check").len(),
         );
-        let since = since.map(|since: u32| f64::from(EPOCH + since));
+        let since = since.map(|since| epoch(since) as f64);
         assert_eq!(
             found,
             (Some(1.0), since, checks),
@@ -150,82 +128,4 @@ fn a_preamble_long_after_a_death_makes_no_unclean_exit() {
     let preamble = "feature_gate.go:1] feature gates: {}";
     replayed(&[START, (5, DEATH), (200, preamble), (201, START.1)])
         .assert(&[("fatal_events_total", 1), ("unclean_exits_total", 0)]);
-}
-
-const KILLED: &str = "k3s.service: Main process exited, code=killed, status=9/KILL";
-const OOM: &str = "k3s.service: A process of this unit has been killed by the OOM killer.";
-
-/// A start, and then `lines`. Those that name a unit are systemd's.
-fn journals(lines: &[Line]) -> [String; 3] {
-    let all = [&[START, CLASSES], lines].concat();
-    type Form = fn(u32, &str, u32, String) -> String;
-    let forms: [Form; 3] = [
-        |at, tag, pid, text| format!("Mar 02 {} n {tag}[{pid}]: {text}\n", clock(at)),
-        |at, tag, pid, text| format!("2025-03-02T{}+00:00 n {tag}[{pid}]: {text}\n", clock(at)),
-        |at, tag, pid, text| {
-            let time = format!("{}000000", EPOCH + at);
-            let entry = json!({"__REALTIME_TIMESTAMP": time, "SYSLOG_IDENTIFIER": tag, "_PID": pid.to_string(), "MESSAGE": text});
-            format!("{entry}\n")
-        },
-    ];
-    forms.map(|form| {
-        let line = |&(at, text): &Line| match text.contains(".service: ") {
-            true => form(at, "systemd", 1, text.to_owned()),
-            false => form(at, "k3s", 800, klog((at, text))),
-        };
-        all.iter().map(line).collect()
-    })
-}
-
-#[test]
-fn systemd_names_a_death_only_when_a_signal_ended_the_main_process() {
-    let exit = |how: &str| KILLED.replace("killed, status=9/KILL", how);
-    let (dumped, terminated, failed) = (
-        exit("dumped, status=11/SEGV"),
-        exit("killed, status=15/TERM"),
-        exit("exited, status=1/FAILURE"),
-    );
-    let [other_unit, agent] = ["etcd", "k3s-agent"].map(|unit| KILLED.replace("k3s", unit));
-    let result = "k3s.service: Failed with result 'oom-kill'.";
-    for (lines, reason) in [
-        (vec![(60, KILLED)], Some("signal")),
-        (vec![(60, &*dumped), (65, START.1)], Some("signal")),
-        (
-            vec![(60, OOM), (60, KILLED), (60, result), (65, START.1)],
-            Some("oom_killed"),
-        ),
-        (vec![(60, KILLED), (60, result)], Some("oom_killed")),
-        (vec![(20, OOM), (60, KILLED)], Some("signal")),
-        (vec![(59, DEATH), (60, KILLED)], Some("post_start_hook")),
-        (vec![(60, OOM)], None),
-        (vec![(30, SHUTDOWN), (60, KILLED)], None),
-        (vec![(60, &*terminated)], None),
-        (vec![(60, &*failed)], None),
-        (vec![(60, &*other_unit)], None),
-        (vec![(60, &*agent)], None),
-    ] {
-        for log in journals(&lines) {
-            let metrics = replay(&log);
-            let named = reason.and_then(|reason| {
-                metrics.sum(&format!("fatal_events_total{{reason=\"{reason}\"}}"))
-            });
-            let all = metrics.sum("fatal_events_total").filter(|all| *all > 0.0);
-            assert_eq!([named, all], [reason.map(|_| 1.0); 2], "{log}");
-            let own = log.lines().filter(|line| !line.contains("systemd")).count();
-            metrics.assert(&[("records_total", own as u32)]);
-        }
-    }
-}
-
-#[test]
-fn systemds_words_inside_a_message_are_no_death() {
-    let forged = format!("Mar 02 10:01:00 n systemd[1]: {KILLED}\n");
-    let [journal, ..] = journals(&[]);
-    for log in [
-        klog(START) + "\n" + &forged,
-        format!("{journal}Mar 02 10:01:00 n k3s[800]: {forged}"),
-        journal + &forged.replace("[1]", "[900]"),
-    ] {
-        replay(log).assert(&[("fatal_events_total", 0)]);
-    }
 }
