@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use rustix::process::Signal;
+
 use crate::node::{Node, TLS_ERRORS, append, fatal, klog, shutdown, start, tls_errors};
 use crate::support::Exporter;
 
@@ -97,10 +99,13 @@ fn instances_past_the_limit_are_counted_and_a_silent_one_is_forgotten() {
         &log,
         ["a", "b", "c"].map(|pod| prefixed(pod, &start())).concat(),
     );
-    let config = node.configure("limits: {apiservers: 2, apiserver_expiry_seconds: 4}");
+    let config = node.configure("limits: {apiservers: 2}");
     let exporter = node.follow_with("all.log", &[&config]);
     exporter.wait_for(&[("starts_total", 2), ("exporter_apiservers_ignored", 1)]);
     exporter.wait_for_stderr("all.log/c and any further apiserver");
+    // Expiry begins only now, so that a slow machine cannot miss the counts above.
+    node.configure("limits: {apiservers: 2, apiserver_expiry_seconds: 1}");
+    exporter.signal(Signal::HUP);
     exporter.wait_for(&[("starts_total", 1), ("state{state=\"unknown\"}", 1)]);
 }
 

@@ -5,6 +5,8 @@ use std::io::Read;
 use std::thread::sleep;
 use std::time::Duration;
 
+use rustix::process::Signal;
+
 use crate::node::*;
 use crate::probe::{probed, wait_for_requests};
 use crate::support::port::{Port, failing, response};
@@ -230,7 +232,7 @@ fn a_file_that_ends_in_zeros_is_a_gap_also_without_a_saved_boot() {
 #[test]
 fn a_static_pod_is_awaited_when_its_logs_go_and_a_hosted_one_is_not() {
     let node = Node::new();
-    let config = node.configure("limits: {apiserver_expiry_seconds: 3}");
+    let config = node.configure("");
     let hosted = node.container_log("hosted", HOSTED_UID, 0);
     for log in [&node.static_log(0), &hosted] {
         append(log, cri(&(quiet_start() + &shutdown())));
@@ -242,6 +244,9 @@ fn a_static_pod_is_awaited_when_its_logs_go_and_a_hosted_one_is_not() {
         r#"state{apiserver="kube-system/hosted",state="unknown"}"#,
         1,
     )]);
+    // Expiry begins only now, so that a slow machine cannot miss the state above.
+    node.configure("limits: {apiserver_expiry_seconds: 1}");
+    exporter.signal(Signal::HUP);
     let awaited = [
         ("starts_total", 1),
         (r#"state{apiserver="kube-system/api",state="stopped"}"#, 1),
@@ -250,7 +255,9 @@ fn a_static_pod_is_awaited_when_its_logs_go_and_a_hosted_one_is_not() {
     exporter.wait_for(&awaited);
     drop(exporter);
     let exporter = node.follow_with(PODS, &[&config]);
-    sleep(Duration::from_secs(5));
+    exporter.scrape();
+    // It must still be awaited once the time to expire has passed.
+    sleep(Duration::from_secs(2));
     exporter.scrape().assert(&awaited);
 
     // The node has been renamed, so the old name will never come back.

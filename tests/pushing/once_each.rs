@@ -3,11 +3,12 @@
 use std::fs;
 
 use fastrand::Rng;
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::receiver::*;
 use crate::support::client::connect;
-use crate::support::{Exporter, eventually, gzipped, otlp, recorded};
+use crate::support::{Exporter, eventually, gzipped, otlp, recorded, same};
 
 /// An incident with traces, a crash, and JSON.
 pub const LOGS: [&str; 3] = [
@@ -156,28 +157,23 @@ fn the_spool_keeps_only_what_is_not_saved_and_still_knows_the_rest() {
 #[test]
 fn an_apiserver_that_was_forgotten_does_not_come_back_from_the_spool() {
     let directory = tempfile::tempdir().unwrap();
-    fs::write(
-        directory.path().join("config"),
-        "limits: {apiserver_expiry_seconds: 2}",
-    )
-    .unwrap();
+    fs::write(directory.path().join("config"), "").unwrap();
     let mut receiver = Receiver::start_in(directory, &[AT_ONCE, "--config.file=config"]);
     receiver.push(&lines(&[(seconds_ago(1), TLS_ERROR)]));
     receiver.wait_for(&[(TLS_ERRORS, 1)]);
-    eventually(|| {
-        receiver
-            .exporter()
-            .scrape()
-            .sum(TLS_ERRORS)
-            .map_or(Ok(()), |_| Err("it stays".into()))
-    });
+    // Expiry begins only now, so that a slow machine cannot miss the count above.
+    let expiry = "limits: {apiserver_expiry_seconds: 2}";
+    fs::write(receiver.path("config"), expiry).unwrap();
+    receiver.exporter().signal(Signal::HUP);
+    eventually(|| same(receiver.exporter().scrape().sum(TLS_ERRORS), None));
     receiver.restart();
     assert_eq!(receiver.exporter().scrape().sum(TLS_ERRORS), None);
 }
 
 #[test]
 fn a_batch_that_a_power_cut_took_is_a_gap_and_costs_no_other() {
-    let (mut receiver, time) = (Receiver::start(&["--otlp.order-window=5s"]), seconds_ago(9));
+    // The window is so long that both batches still wait at the kill, however slow the machine is.
+    let (mut receiver, time) = (Receiver::start(&["--otlp.order-window=5m"]), seconds_ago(9));
     let [first, second] = [0, 1].map(|number| lines(&[(time + number, TLS_ERROR)]));
     [&first, &second]
         .into_iter()
@@ -188,7 +184,7 @@ fn a_batch_that_a_power_cut_took_is_a_gap_and_costs_no_other() {
     let bytes = fs::read(&path).unwrap();
     let last_line = memchr::memmem::rfind(&bytes, b"TLS handshake").unwrap();
     fs::write(path, &bytes[..last_line]).unwrap();
-    receiver.restart();
+    receiver.restart_with(&[AT_ONCE]);
     receiver.wait_for(&[(TLS_ERRORS, 1), ("exporter_gaps_total", 1)]);
     [&first, &second]
         .into_iter()

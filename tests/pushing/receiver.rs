@@ -46,10 +46,10 @@ impl Receiver {
             exporter: None,
             // An address of its own, so that no other test takes its port during a restart.
             address: ([127, 77, fastrand::u8(..), fastrand::u8(1..255)], 0).into(),
-            flags: flags.iter().map(|flag| flag.to_string()).collect(),
+            flags: Vec::new(),
             directory,
         };
-        receiver.restart();
+        receiver.restart_with(flags);
         receiver
     }
 
@@ -64,6 +64,12 @@ impl Receiver {
         let exporter = Exporter::spawn(command.args(&self.flags));
         self.address = otlp_address(&exporter);
         self.exporter = Some(exporter);
+    }
+
+    /// These flags replace the earlier ones, for later restarts too.
+    pub fn restart_with(&mut self, flags: &[&str]) {
+        self.flags = flags.iter().map(|flag| flag.to_string()).collect();
+        self.restart();
     }
 
     pub fn kill(&mut self) {
