@@ -1,13 +1,51 @@
 //! kubelet's layout: containers, pods, links and garbage collection.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::symlink;
+use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+
 use crate::node::*;
-use crate::support::replayed;
+use crate::support::{eventually, replayed};
+
+/// Notes which logs have been read, without the scrape that would make the exporter look for them.
+struct Reads {
+    inotify: OwnedFd,
+    seen: HashSet<i32>,
+}
+
+impl Reads {
+    fn new() -> Self {
+        Self {
+            inotify: inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).unwrap(),
+            seen: HashSet::new(),
+        }
+    }
+
+    fn watch(&self, log: &Path) -> i32 {
+        inotify::add_watch(&self.inotify, log, WatchFlags::ACCESS).unwrap()
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, watch: i32) {
+        let mut buffer = [MaybeUninit::uninit(); 512];
+        let mut events = inotify::Reader::new(&self.inotify, &mut buffer);
+        eventually(|| {
+            while let Ok(event) = events.next() {
+                self.seen.insert(event.wd());
+            }
+            let is_read = self.seen.contains(&watch);
+            is_read.then_some(()).ok_or("the log is unread".to_owned())
+        });
+    }
+}
 
 #[test]
 fn a_crash_loop_of_80_ms_shows_every_start_and_fatal() {
@@ -15,13 +53,18 @@ fn a_crash_loop_of_80_ms_shows_every_start_and_fatal() {
     let exporter = node.follow(PODS);
     append(&node.container_log("api", "a1", 0), "");
     exporter.wait_for(&[("exporter_files_open{apiserver=\"kube-system/api\"}", 1)]);
+    let (mut reads, mut watches) = (Reads::new(), Vec::new());
     for restart in 0..20 {
         let log = node.container_log("api", "a1", restart);
         append(&log, cri(&start()));
+        watches.push(reads.watch(&log));
+        // This is the life of each container.
         sleep(Duration::from_millis(80));
         append(&log, cri(&fatal()));
         // kubelet collects garbage once a minute. This is far more eager.
         if let Some(collected) = restart.checked_sub(10) {
+            // On a busy machine, ten lives may not be long enough for the exporter to find it.
+            reads.wait_for(watches[collected as usize]);
             fs::remove_file(node.container_log("api", "a1", collected)).unwrap();
         }
     }
