@@ -84,12 +84,13 @@ fn a_start_is_watched_closely_and_its_handshake_is_never_given_up() {
     port.answer(&failing(&["poststarthook/rbac/bootstrap-roles"]));
     port.record().is_frozen = true;
     port.open();
-    let began = Instant::now();
-    append(&node.static_log(0), cri(&start()));
+    let (before_start, line, after_start) = (Instant::now(), cri(&start()), Instant::now());
+    append(&node.static_log(0), line);
+    // An apiserver that has answered before would be unresponsive after 10 s of silence.
     sleep(Duration::from_secs(12));
     wait_for_state(&exporter, "starting");
 
-    // By the log alone it would be ready 15 s after these lines.
+    // By the log alone it would be ready 15 s after these lines, and 70 requests take longer.
     let rest = quiet_start();
     append(&node.static_log(0), cri(rest.split_once('\n').unwrap().1));
     port.record().is_frozen = false;
@@ -97,19 +98,22 @@ fn a_start_is_watched_closely_and_its_handshake_is_never_given_up() {
     let starting = wait_for_state(&exporter, "starting");
     starting.assert(&[("failing_check", 1), ("time_to_ready_seconds_count", 0)]);
 
+    let earliest = after_start.elapsed().as_secs_f64();
     port.answer(&response(200, "ok"));
-    let earliest = began.elapsed().as_secs_f64();
     let reported = wait_for_state(&exporter, "ready")
         .sum("time_to_ready_seconds_sum")
         .unwrap();
     assert!(
-        (earliest - 0.5..began.elapsed().as_secs_f64()).contains(&reported),
+        (earliest - 0.5..before_start.elapsed().as_secs_f64()).contains(&reported),
         "{reported}"
     );
-    let asked = port.record().requests.len();
+
+    // From now on it asks every 5 s, and a busy machine can make this sleep last longer than that.
+    let (since, asked) = (Instant::now(), port.record().requests.len());
     sleep(Duration::from_secs(3));
     let record = port.record();
-    assert!(record.requests.len() <= asked + 2);
+    let intervals = since.elapsed().as_secs() as usize / 5;
+    assert!(record.requests.len() <= asked + 2 + intervals);
     assert_eq!((record.connections.len(), record.failed_handshakes), (1, 0));
 }
 
