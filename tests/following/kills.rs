@@ -94,6 +94,7 @@ fn totals_are_exact_and_never_fall_across_rotations_and_kills() {
             move || write_log(log, random, kills)
         });
         let scraper = scope.spawn(|| watch_counters(&address, &is_over));
+        // The pauses make each kill, and each start, fall at another point of the work.
         for _ in 0..KILLS {
             sleep(Duration::from_millis(random.u64(10..400)));
             drop(exporter);

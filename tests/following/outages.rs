@@ -93,6 +93,7 @@ fn a_sidecars_oom_kill_is_not_the_apiservers() {
     let exporter = node.follow_with(PODS, &[&cgroup.flag()]);
     exporter.wait_for(&[("starts_total", 1)]);
     cgroup.set_kills(5);
+    // The kill must be seen, which not every scrape does, and then be over 2 s older than the next line.
     for _ in 0..10 {
         sleep(Duration::from_millis(500));
         exporter.scrape();
@@ -213,6 +214,7 @@ fn a_boot_after_a_shutdown_or_of_another_machine_is_no_death() {
     append(&node.static_log(0), cri(&shutdown()));
     let exporter = node.follow_with(PODS, &[&remote]);
     wait_for_state(&exporter, "stopped").assert(&[(r#"state{state="unknown"}"#, 1)]);
+    // A boot would be blamed for a death after 2 s without a line.
     sleep(Duration::from_secs(4));
     append(&log, chatter("it lives"));
     wait_for_state(&exporter, "ready_unconfirmed").assert(&[(FATALS, 0), (GAPS, 0)]);

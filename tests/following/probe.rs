@@ -62,6 +62,7 @@ fn it_tells_unready_from_unresponsive_from_dead_on_one_connection() {
     // It has recovered from the hang, so nothing says what has killed it.
     port.close();
     wait_for_state(&exporter, "dead");
+    // A cause would be named at the next request, which comes after 5 s.
     sleep(Duration::from_secs(6));
     exporter
         .scrape()
@@ -172,6 +173,7 @@ fn an_apiserver_that_moves_to_another_port_is_not_dead() {
     port.close();
     wait_for_page(&exporter, "the connection is refused");
     wait_for_state(&exporter, "stopped");
+    // Only lines from over 2 s after the first refusal show that it lives elsewhere.
     sleep(Duration::from_secs(3));
     append(&node.static_log(1), cri(&quiet_start()));
     exporter.wait_for(&[(REACHED, 0), (r#"state{state="ready_unconfirmed"}"#, 1)]);

@@ -206,6 +206,7 @@ fn nothing_is_written_while_the_log_is_quiet() {
         (metadata.modified().unwrap(), metadata.mode() & 0o777)
     };
     let before = stamp();
+    // This outlasts the 2 s after which a log counts as quiet.
     for _ in 0..30 {
         std::thread::sleep(Duration::from_millis(100));
         exporter.scrape();

@@ -50,6 +50,7 @@ fn the_python_exporter_gives_the_totals_of_replay_through_kills() {
             .for_each(|_| assert_eq!(answers.next().unwrap(), "queued"));
         std::thread::sleep(Duration::from_millis(rng.u64(..30)));
         receiver.restart();
+        // So that the next save finds some retries read, and others still waiting or to come.
         std::thread::sleep(Duration::from_millis(rng.u64(1000..3500)));
         receiver.exporter().scrape();
     }
