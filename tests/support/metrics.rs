@@ -66,8 +66,9 @@ impl Metrics {
     /// Fails unless each selector has series, and they add up to its number.
     #[track_caller]
     pub fn assert(&self, expected: &[(&str, u32)]) {
-        self.check(expected)
-            .unwrap_or_else(|complaint| panic!("{complaint}"));
+        if let Err(complaint) = self.check(expected) {
+            panic!("{complaint}");
+        }
     }
 
     pub fn check(&self, expected: &[(&str, u32)]) -> Result<(), String> {

@@ -9,14 +9,20 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(120);
 /// Tries until `attempt` succeeds, and fails with its last complaint if it never does.
 #[track_caller]
 pub fn eventually<T>(attempt: impl FnMut() -> Result<T, String>) -> T {
-    poll(Duration::from_millis(20), attempt).unwrap_or_else(|complaint| panic!("{complaint}"))
+    // A panic in a closure would name this line, and not the test's.
+    match poll(Duration::from_millis(20), attempt) {
+        Ok(value) => value,
+        Err(complaint) => panic!("{complaint}"),
+    }
 }
 
 /// As [`eventually`], with longer pauses, for an attempt that runs a program or asks a real server.
 #[track_caller]
 pub fn wait_for<T>(what: &str, attempt: impl FnMut() -> Result<T, String>) -> T {
-    poll(Duration::from_millis(200), attempt)
-        .unwrap_or_else(|error| panic!("gave up waiting for {what}: {error}"))
+    match poll(Duration::from_millis(200), attempt) {
+        Ok(value) => value,
+        Err(complaint) => panic!("gave up waiting for {what}: {complaint}"),
+    }
 }
 
 /// The first success, or the last complaint once patience has run out.
