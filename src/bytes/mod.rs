@@ -94,7 +94,10 @@ impl Text for [u8] {
 pub(crate) fn recycle(buffer: &mut Vec<u8>) {
     const KEPT_CAPACITY: usize = 4 * 1024;
     buffer.clear();
-    buffer.shrink_to(KEPT_CAPACITY);
+    // Shrinking in place would leave a hole that is too small for the next such line.
+    if buffer.capacity() > KEPT_CAPACITY {
+        *buffer = Vec::new();
+    }
 }
 
 /// CRC-32. The saved state holds these, so the algorithm must not change.

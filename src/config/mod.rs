@@ -34,6 +34,8 @@ pub(crate) struct Config {
     pub line_bytes: usize,
     pub apiservers: usize,
     pub apiserver_expiry: Micros,
+    /// Its copies share the labels that every store starts with.
+    empty_store: Store,
 }
 
 impl Default for Config {
@@ -65,7 +67,7 @@ impl Config {
     }
 
     pub(crate) fn new_store(&self) -> Store {
-        Store::new(Arc::clone(&self.catalog), self.series_limits)
+        self.empty_store.clone().with_limits(self.series_limits)
     }
 
     /// A new store that keeps the values of every metric that this configuration still has.
@@ -102,24 +104,24 @@ impl TryFrom<File> for Config {
         let prefixes = file.subnets.unwrap_or_default();
         let buckets = file.buckets.unwrap_or_default();
         let limits = file.limits.unwrap_or_default();
+        let catalog = Catalog::new(&buckets.trace.0, &buckets.time_to_ready.0, metrics);
+        let catalog = Arc::new(catalog);
+        let series_limits = SeriesLimits {
+            label_bytes: limits.label_bytes.0,
+            series_per_metric: limits.series_per_metric.0,
+            idle: Some(limits.series_idle_seconds.0 as Micros * SECOND),
+            shows_people: file.audit.unwrap_or_default().show_users,
+        };
         Ok(Self {
             subnets: Subnets::new(
                 prefixes.ipv4_prefix.0 as u8,
                 prefixes.ipv6_prefix.0 as u8,
                 networks,
             ),
-            catalog: Arc::new(Catalog::new(
-                &buckets.trace.0,
-                &buckets.time_to_ready.0,
-                metrics,
-            )),
+            empty_store: Store::new(Arc::clone(&catalog), series_limits),
+            catalog,
             rules: Rules::new(rules),
-            series_limits: SeriesLimits {
-                label_bytes: limits.label_bytes.0,
-                series_per_metric: limits.series_per_metric.0,
-                idle: Some(limits.series_idle_seconds.0 as Micros * SECOND),
-                shows_people: file.audit.unwrap_or_default().show_users,
-            },
+            series_limits,
             all_series: limits.series(),
             line_bytes: limits.line_bytes.0,
             apiservers: limits.apiservers.0,

@@ -16,8 +16,8 @@ mod text;
 mod trace;
 
 pub(crate) use audit::{
-    AuditState, Cause as AuditCause, Client, Heaviest, Load, MOST_RESOURCES, Request, Resources,
-    is_a_persons, shown_user,
+    AuditState, Cause as AuditCause, Client, Heaviest, Load, Request, Resources, is_a_persons,
+    shown_user,
 };
 pub(crate) use custom::{MOST_LABELS, Rule, Rules};
 pub(crate) use dedup::{Burst, Dedup};

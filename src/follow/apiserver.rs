@@ -1,7 +1,6 @@
 //! One live apiserver, or its audit log: its sources, its metrics, and the health of its reading.
 
-use super::budget::ONE_LOAD;
-use super::last_lines::{BYTES_AT_HAND, LastLines};
+use super::last_lines::LastLines;
 use super::processor::LogProcessor;
 use super::retirement::is_replaced;
 use super::status::ApiserverStatus;
@@ -52,9 +51,10 @@ impl Apiserver {
         config: &Config,
         calendar: Calendar,
         wanted: Wanted,
+        bytes_at_hand: usize,
     ) -> Self {
         let mut pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
-        (pipeline.wanted, pipeline.load.most_bytes) = (wanted, ONE_LOAD);
+        pipeline.wanted = wanted;
         let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
         let mut processor = LogProcessor::new(pipeline, store, progress.is_muted);
         processor.hide_people(config);
@@ -64,7 +64,7 @@ impl Apiserver {
             .filter(|_| wanted != Wanted::AuditEvents)
         {
             if let Cursor::Files(bookmark) = cursor
-                && let Some(bytes) = bookmark.bytes_before(BYTES_AT_HAND)
+                && let Some(bytes) = bookmark.bytes_before(bytes_at_hand)
             {
                 processor.last_lines = LastLines::resume(&bytes);
             }

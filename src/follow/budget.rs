@@ -5,23 +5,26 @@
 use super::last_lines::BYTES_AT_HAND;
 use super::processor::LogProcessor;
 use crate::config::Config;
-use crate::detect::MOST_RESOURCES;
 
 const MIB: usize = 1 << 20;
-/// Of the lines that wait for their end, in lines of the greatest length, but no less than in MiB.
+/// The lines that wait for their end may take this many times `limits.line_bytes`, or as many MiB if that is more.
 const ALL_UNFINISHED_LINES: usize = 4;
 const ALL_LINES_AT_HAND: usize = 4 * MIB;
 const ALL_RUNS: usize = 4 * MIB;
 const ALL_LAST_LINES: usize = 4 * MIB;
 const ALL_LOADS: usize = 8 * MIB;
 /// Holds the clients of about an hour of a busy audit log.
-pub(super) const ONE_LOAD: usize = MIB / 4;
+const ONE_LOAD: usize = MIB / 4;
 const ALL_RESOURCES: usize = 50_000;
+
+/// How much of its latest lines each of so many `logs` may keep.
+pub(super) fn bytes_at_hand(logs: usize) -> usize {
+    BYTES_AT_HAND.min(ALL_LINES_AT_HAND / logs)
+}
 
 /// The accounts of one round.
 pub(super) struct Budget {
     logs: usize,
-    logs_with_audit_events: usize,
     unfinished_bytes: usize,
 }
 
@@ -29,12 +32,10 @@ impl Budget {
     pub(super) fn of<'a>(logs: impl Iterator<Item = &'a LogProcessor>) -> Self {
         let mut budget = Self {
             logs: 0,
-            logs_with_audit_events: 0,
             unfinished_bytes: 0,
         };
         for log in logs {
             budget.logs += 1;
-            budget.logs_with_audit_events += usize::from(log.may_have_audit_events());
             budget.unfinished_bytes += log.pipeline.decoder.unfinished_bytes();
         }
         budget
@@ -45,18 +46,22 @@ impl Budget {
         self.logs += 1;
     }
 
-    /// Brings a `log` that has just been read within its shares. It had `unfinished_before` until then.
+    /// Gives a `log` that is about to be read its shares. Returns what [`Self::settle`] must be told.
+    pub(super) fn prepare(&self, log: &mut LogProcessor) -> usize {
+        (log.pipeline.load).limit_to(ONE_LOAD.min(ALL_LOADS / self.logs.max(1)));
+        log.pipeline.decoder.unfinished_bytes()
+    }
+
+    /// Brings a `log` that has just been read within its shares.
     pub(super) fn settle(
         &mut self,
         log: &mut LogProcessor,
         unfinished_before: usize,
         config: &Config,
     ) {
-        let (logs, audited) = (self.logs.max(1), self.logs_with_audit_events.max(1));
-        (log.last_lines).limit_to(BYTES_AT_HAND.min(ALL_LINES_AT_HAND / logs));
-        log.pipeline.load.most_bytes = ONE_LOAD.min(ALL_LOADS / audited);
-        let resources = &mut log.pipeline.audit_mut().resources;
-        resources.limit_to(MOST_RESOURCES.min(ALL_RESOURCES / audited));
+        let logs = self.logs.max(1);
+        log.last_lines.limit_to(bytes_at_hand(logs));
+        (log.pipeline.audit_mut().resources).limit_to(ALL_RESOURCES / logs);
         let runs = &mut log.pipeline.lifecycle_mut().runs;
         runs.limit_to(ALL_RUNS / logs);
         runs.limit_last_lines_to(ALL_LAST_LINES / logs);

@@ -93,10 +93,6 @@ impl LogProcessor {
         self.pipeline.wanted == Wanted::AuditEvents
     }
 
-    pub(super) fn may_have_audit_events(&self) -> bool {
-        self.is_audit_log() || self.pipeline.decoder.format().has_audit_events
-    }
-
     /// Of the latest record, or else of the latest audited request.
     pub(super) fn last_time(&self) -> Option<Micros> {
         let last_request = || Some(self.pipeline.audit().last_request?.min(time::now()));

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use jiff::tz::TimeZone;
 
 use super::apiserver::Apiserver;
-use super::budget::Budget;
+use super::budget::{Budget, bytes_at_hand};
 use super::processor::Parcel;
 use crate::clock::Calendar;
 use crate::config::Config;
@@ -53,11 +53,19 @@ impl Apiservers {
 
     /// The apiserver of this name. If there is none, it is added, and goes on from `saved`.
     pub(super) fn entry(&mut self, name: &str, saved: Option<(Progress, Store)>) -> &mut Apiserver {
+        let at_hand = bytes_at_hand(self.by_name.len() + 1);
         self.by_name.entry(name.to_owned()).or_insert_with(|| {
             let mut saved = saved.unwrap_or_else(|| (Progress::default(), self.config.new_store()));
             saved.1.join(&self.pool);
             let calendar = Calendar::new(self.zone.clone(), None);
-            Apiserver::resume(name.to_owned(), saved, &self.config, calendar, self.wanted)
+            Apiserver::resume(
+                name.to_owned(),
+                saved,
+                &self.config,
+                calendar,
+                self.wanted,
+                at_hand,
+            )
         })
     }
 
@@ -121,7 +129,7 @@ impl Apiservers {
     ) -> Look {
         let (mut all, mut after) = (Look::default(), Unbounded);
         while let Some((name, apiserver)) = self.by_name.range_mut((after, Unbounded)).next() {
-            let unfinished = apiserver.processor.pipeline.decoder.unfinished_bytes();
+            let unfinished = budget.prepare(&mut apiserver.processor);
             let look = turn(apiserver, &self.config);
             if look.has_read {
                 budget.settle(&mut apiserver.processor, unfinished, &self.config);
@@ -168,7 +176,7 @@ impl Apiservers {
                     if is_new {
                         budget.note_new_log();
                     }
-                    let unfinished = share.processor.pipeline.decoder.unfinished_bytes();
+                    let unfinished = budget.prepare(&mut share.processor);
                     share.processor.take(piece, &self.config, time::now());
                     budget.settle(&mut share.processor, unfinished, &self.config);
                     share.gone_since = None;

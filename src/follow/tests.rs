@@ -55,10 +55,8 @@ impl Source for Mailbox {
 
 #[test]
 fn a_source_of_any_kind_can_appear_and_expire_while_running() {
-    let config = Config {
-        apiserver_expiry: 0,
-        ..Config::default()
-    };
+    let mut config = Config::default();
+    config.apiserver_expiry = 0;
     let (mut follower, mailbox) = (
         Follower::new(Inputs::default(), TimeZone::UTC, config, None),
         Mailbox::default(),

@@ -107,10 +107,11 @@ impl<R: Read> Read for Decoder<R> {
 pub(super) fn decompressed<'a>(mut stored: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let magic = read_start(&mut stored, MAGIC_BYTES as u64)?;
     let compression = Compression::of(&magic);
-    let whole = Cursor::new(magic).chain(stored);
+    // Boxed, so that the four decoders are not compiled again for each kind of reader.
+    let whole: Box<dyn Read + 'a> = Box::new(Cursor::new(magic).chain(stored));
     Ok(match compression {
         Some(compression) => Box::new(compression.decoder(whole)),
-        None => Box::new(whole),
+        None => whole,
     })
 }
 

@@ -38,6 +38,10 @@ impl Store {
         }
     }
 
+    pub(crate) fn with_limits(self, limits: SeriesLimits) -> Self {
+        Self { limits, ..self }
+    }
+
     /// New series must fit in `pool` from now on. Those that it has stay, however many they are.
     pub(crate) fn join(&mut self, pool: &Arc<SeriesPool>) {
         self.pool = Some(Arc::clone(pool));

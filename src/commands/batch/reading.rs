@@ -98,7 +98,7 @@ impl Batch {
                 self.calendar.clone(),
                 self.config.line_bytes,
             );
-            pipeline.load.most_bytes = self.load_bytes;
+            pipeline.load.limit_to(self.load_bytes);
             pipeline
         };
         let mut apiservers = Apiservers::new(&self.config, &new_pipeline, begin);

@@ -52,7 +52,7 @@ struct Slot {
 #[derive(Default)]
 pub(crate) struct Load {
     /// The oldest slots go when they take more than this. At zero, nothing is kept.
-    pub most_bytes: usize,
+    most_bytes: usize,
     bytes: usize,
     slots: VecDeque<Slot>,
     /// Those that the slots have, so that each is in memory once.
@@ -67,6 +67,11 @@ pub(crate) struct Load {
 impl Load {
     pub(crate) fn is_empty(&self) -> bool {
         self.period.is_none()
+    }
+
+    pub(crate) fn limit_to(&mut self, bytes: usize) {
+        self.most_bytes = bytes;
+        self.forget_oldest_slots();
     }
 
     pub(crate) fn add(&mut self, at: Option<Micros>, request: &Request) {
@@ -118,6 +123,10 @@ impl Load {
             shares: shares.into(),
             has_all_clients,
         });
+        self.forget_oldest_slots();
+    }
+
+    fn forget_oldest_slots(&mut self) {
         while self.bytes > self.most_bytes
             && let Some(oldest) = self.slots.pop_front()
         {

@@ -14,4 +14,4 @@ pub(crate) use latency::Cause;
 pub(crate) use load::Load;
 pub(crate) use names::{is_a_persons, shown_user};
 pub(crate) use request::Request;
-pub(crate) use resources::{MOST_RESOURCES, Resources};
+pub(crate) use resources::Resources;

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 /// Beyond these, a resource is named only by the requests that show it to exist.
-pub(crate) const MOST_RESOURCES: usize = 500;
+const MOST_LEARNT: usize = 500;
 const LONGEST_NAME: usize = 63;
 
 /// Sorted.
@@ -49,7 +49,7 @@ impl Resources {
         if name.is_empty() || BUILT_IN.binary_search(&name).is_ok() || self.0.contains(name) {
             return resource;
         }
-        if has_reached && self.0.len() < MOST_RESOURCES && name.len() <= LONGEST_NAME {
+        if has_reached && self.0.len() < MOST_LEARNT && name.len() <= LONGEST_NAME {
             self.0.insert(name.to_owned());
         }
         if has_reached { resource } else { OTHER }
