@@ -1,9 +1,10 @@
 //! Reads a process's CPU time from `/proc`.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
+
+use parking_lot::Mutex;
 
 use crate::error::Result;
 
@@ -11,14 +12,14 @@ use crate::error::Result;
 pub struct CpuClock {
     directory: PathBuf,
     /// Each thread's nanoseconds when it was last seen.
-    threads: RefCell<HashMap<PathBuf, u64>>,
+    threads: Mutex<HashMap<PathBuf, u64>>,
 }
 
 impl CpuClock {
     pub fn of(pid: u32) -> Self {
         Self {
             directory: format!("/proc/{pid}").into(),
-            threads: RefCell::default(),
+            threads: Mutex::default(),
         }
     }
 
@@ -29,7 +30,7 @@ impl CpuClock {
     }
 
     fn seconds_of_threads(&self) -> Result<f64> {
-        let mut threads = self.threads.borrow_mut();
+        let mut threads = self.threads.lock();
         for entry in fs::read_dir(self.directory.join("task"))? {
             let path = entry?.path().join("schedstat");
             // It may have ended since the listing.

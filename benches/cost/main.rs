@@ -2,13 +2,15 @@
 //!
 //! `cargo bench --bench cost` makes its own logs, runs the programs on them, checks the counts
 //! and prints a Markdown table. A wrong count is a failure; a missed target is only reported. It
-//! needs Linux, `mtail`, `rg`, `jq` and 2 GB under `target/`. `docs/performance.md` gives the method.
+//! needs Linux, `mtail`, `rg`, `jq` and 4 GB under `target/`. `docs/performance.md` gives the method.
 
 mod audit;
 mod counts;
 mod cpu;
 mod error;
+mod flood;
 mod generator;
+mod kubeadm;
 mod log;
 mod options;
 mod otlp;

@@ -1,7 +1,7 @@
 //! Runs a program, and reads its CPU time and memory from the kernel.
 
 use std::fs;
-use std::io::{Read, Seek, Write};
+use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -16,7 +16,7 @@ use crate::cpu::CpuClock;
 use crate::error::Result;
 
 /// How long a server may take to do what it should before that is a failure.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A server's standard error, in its directory.
 const LOG: &str = "stderr";
@@ -148,15 +148,25 @@ impl Server {
     }
 
     pub fn scrape(&self) -> Result<String> {
+        Ok(String::from_utf8(self.get_metrics("")?)?)
+    }
+
+    /// As Prometheus asks for it.
+    pub fn scrape_gzipped(&self) -> Result<Vec<u8>> {
+        self.get_metrics("Accept-Encoding: gzip\r\n")
+    }
+
+    fn get_metrics(&self, headers: &str) -> Result<Vec<u8>> {
         let mut stream = TcpStream::connect(self.address)?;
         stream.set_read_timeout(Some(PATIENCE))?;
         // HTTP/1.0, so that the body is not chunked.
-        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n")?;
-        let mut response = String::new();
-        stream.read_to_string(&mut response)?;
-        match response.split_once("\r\n\r\n") {
-            Some((head, body)) if head.split(' ').nth(1) == Some("200") => Ok(body.to_owned()),
-            _ => Err(format!("the scrape failed: {response}").into()),
+        stream.write_all(format!("GET /metrics HTTP/1.0\r\n{headers}\r\n").as_bytes())?;
+        let (mut stream, mut head, mut body) = (BufReader::new(stream), String::new(), Vec::new());
+        while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head)? > 0 {}
+        stream.read_to_end(&mut body)?;
+        match head.split(' ').nth(1) {
+            Some("200") => Ok(body),
+            _ => Err(format!("the scrape failed: {head}").into()),
         }
     }
 
@@ -177,6 +187,11 @@ impl Server {
             self.wait_for_lull()?;
             counts.check(&self.scrape()?)
         })
+    }
+
+    /// The same, for a server that others keep busy.
+    pub fn wait_while_busy_for(&self, counts: &Counts) -> Result<()> {
+        retry(Duration::from_secs(1), || counts.check(&self.scrape()?))
     }
 }
 

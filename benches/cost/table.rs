@@ -12,7 +12,7 @@ pub const HEADER: &str =
 /// One target and how it went.
 pub struct Row {
     pub measure: String,
-    pub target: &'static str,
+    pub target: String,
     pub measured: String,
     /// `None` where mtail's program does not do the same job.
     pub mtail: Option<String>,

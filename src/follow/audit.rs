@@ -3,7 +3,7 @@
 //! An audit log is followed as an apiserver's own log is, with its own position and store. So neither can
 //! hold up, reorder or outlive the other, and the two meet only here.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::apiserver::Apiserver;
 use super::roster::Apiservers;
@@ -40,18 +40,14 @@ fn only(all: &Apiservers) -> Option<&Apiserver> {
 }
 
 /// One for each label, in their order.
-pub(super) fn joined_status(
-    audit_logs: &Apiservers,
-    apiservers: &Apiservers,
-) -> Vec<ApiserverStatus> {
-    let mut all: BTreeMap<_, _> = (apiservers.by_name.iter())
-        .map(|(name, apiserver)| (name, apiserver.status()))
-        .collect();
-    for (name, log) in &audit_logs.by_name {
-        match all.get_mut(name) {
-            Some(apiserver) => apiserver.join(log.status()),
-            None => _ = all.insert(name, log.status()),
-        }
-    }
-    all.into_values().collect()
+pub(super) fn joined_status<'a>(
+    audit_logs: &'a Apiservers,
+    apiservers: &'a Apiservers,
+) -> impl Iterator<Item = ApiserverStatus> + 'a {
+    let names: BTreeSet<_> = (apiservers.by_name.keys().chain(audit_logs.by_name.keys())).collect();
+    names.into_iter().filter_map(move |name| {
+        let logs = [apiservers, audit_logs].map(|all| all.by_name.get(name));
+        let statuses = logs.into_iter().flatten().map(Apiserver::status);
+        statuses.reduce(ApiserverStatus::joined)
+    })
 }

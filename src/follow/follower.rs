@@ -238,7 +238,8 @@ impl Follower {
         encoder.encode(extent, all, &mut self.own)
     }
 
-    pub(crate) fn status(&self) -> Vec<ApiserverStatus> {
+    /// Each is made only when it is asked for, since it holds a copy of the metrics.
+    pub(crate) fn status(&self) -> impl Iterator<Item = ApiserverStatus> {
         audit::joined_status(&self.audit_logs, &self.apiservers)
     }
 

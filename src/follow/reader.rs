@@ -14,8 +14,10 @@ const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(15);
 const POLL_INTERVAL_PER_PLACE: Duration = Duration::from_micros(2500);
 /// For what no event announces: new directories, and the passing of time.
 const IDLE_INTERVAL: Duration = Duration::from_secs(1);
-/// The same, once whatever waits for a log to go quiet has had its time.
-const LONG_IDLE_INTERVAL: Duration = Duration::from_secs(5);
+/// Whatever waits for a log to go quiet has had its time by then.
+const LONG_IDLE_AFTER: Duration = Duration::from_secs(5);
+/// Most of an idle exporter's CPU goes to the search of the pods' directories that each round makes.
+const LONG_IDLE_INTERVAL: Duration = Duration::from_secs(10);
 /// For when the system will not give us file events.
 const UNWATCHED_INTERVAL: Duration = Duration::from_millis(100);
 /// More wake-ups than this in a second mean that a log is busy, and half as many reads that it still is.
@@ -80,7 +82,7 @@ fn sleep_while_quiet(shared: &Shared, doorbell: &Doorbell, watched_layout: u64) 
         let is_woken = match &mut waker {
             None => doorbell.pause(UNWATCHED_INTERVAL),
             Some(waker) if waker.is_partial => waker.wait(doorbell, UNWATCHED_INTERVAL),
-            Some(waker) if look.has_read || last_news.elapsed() < LONG_IDLE_INTERVAL => {
+            Some(waker) if look.has_read || last_news.elapsed() < LONG_IDLE_AFTER => {
                 waker.wait(doorbell, IDLE_INTERVAL)
             }
             Some(waker) => waker.wait(doorbell, LONG_IDLE_INTERVAL),

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Instant;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::follower::{Cause, Follower};
 use super::health::Health;
@@ -66,18 +66,24 @@ impl Service {
 
     /// Every apiserver, with what its log holds by now.
     pub(crate) fn status(&self) -> Vec<ApiserverStatus> {
+        self.caught_up().status().collect()
+    }
+
+    fn caught_up(&self) -> MutexGuard<'_, Follower> {
         self.shared.health.wait_until_ready();
         self.shared.round(Cause::Scrape);
-        self.shared.follower.lock().status()
+        self.shared.follower.lock()
     }
 
     /// The metrics, which no restart will show lower than this. The state is saved while their
     /// text is written, and that does not end before the save has.
     pub(crate) fn scrape(self: &Arc<Self>, shows_messages: bool) -> Exposition {
-        let apiservers = self.status().into_iter();
-        let views = apiservers.map(|apiserver| apiserver.metrics).collect();
+        let follower = self.caught_up();
+        let views = follower.status().map(|apiserver| apiserver.metrics);
+        let exposition = Exposition::new(views, shows_messages);
+        drop(follower);
         let (service, save) = (Arc::clone(self), self.begin_save(false));
-        Exposition::new(views, shows_messages).followed_by(move || {
+        exposition.followed_by(move || {
             service.wait_for(save);
             service.own_metrics()
         })

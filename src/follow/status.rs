@@ -35,10 +35,11 @@ impl ApiserverStatus {
         [self].into_iter().chain(self.audit_log.as_deref())
     }
 
-    pub(super) fn join(&mut self, audit_log: Self) {
+    pub(super) fn joined(mut self, audit_log: Self) -> Self {
         self.metrics.store.absorb(&audit_log.metrics.store);
         self.audit_log = Some(Box::new(audit_log));
         self.show_sources();
+        self
     }
 
     pub(super) fn show_sources(&mut self) {

@@ -66,7 +66,7 @@ fn a_source_of_any_kind_can_appear_and_expire_while_running() {
         let is_reached = (0..1000).any(|_| {
             std::thread::sleep(std::time::Duration::from_millis(10));
             follower.round(Cause::Scrape);
-            let apiservers = follower.status().into_iter();
+            let apiservers = follower.status();
             (apiservers.map(|status| status.metrics.store.total(Metric::Fatals)))
                 .eq(expected.to_vec())
         });

@@ -4,12 +4,12 @@
 
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SendError, Sender, channel, sync_channel};
 use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use once_cell::sync::Lazy;
-use tokio::runtime::{Builder, Runtime};
+use parking_lot::Mutex;
 
 use super::problem::Problem;
 use crate::labels::ProblemKind;
@@ -23,15 +23,11 @@ const HANGS_AFTER: Duration = Duration::from_secs(5);
 /// Each errand that is late halves the wait for the next, so that a mount with hundreds of logs costs seconds.
 static LATE: AtomicU32 = AtomicU32::new(0);
 
-/// Only its pool of threads is used. One thread serves all errands until one of them hangs.
-static POOL: Lazy<Runtime> = Lazy::new(|| {
-    Builder::new_current_thread()
-        .thread_name("files")
-        // Each log has one errand at most, so `limits.apiservers` is the real bound.
-        .max_blocking_threads(1 << 20)
-        .build()
-        .expect("a runtime without drivers asks nothing of the system")
-});
+/// The thread that does all errands, until one of them is late and keeps it. A pool would wake its threads in
+/// turn, and each would come to hold its own buffers.
+static RUNNER: Mutex<Option<Sender<Job>>> = Mutex::new(None);
+
+type Job = Box<dyn FnOnce() + Send>;
 
 /// An errand that was not done in time, and goes on.
 pub(super) struct Late<T> {
@@ -46,15 +42,32 @@ pub(super) fn run<T: Send + 'static>(
     let ((sender, result), began) = (sync_channel(1), Instant::now());
     let lateness = Arc::new(OnceLock::new());
     let until_done = Arc::clone(&lateness);
-    POOL.spawn_blocking(move || {
+    let job = Box::new(move || {
         _ = sender.send(work());
         drop(until_done);
     });
+    let idle = RUNNER.lock().take();
+    let runner = idle.unwrap_or_else(start_runner);
+    if let Err(SendError(job)) = runner.send(job) {
+        // The system has no thread to give, and reading matters more than a guard against hangs.
+        job();
+        return receive(&result, Duration::ZERO).ok_or(Late { result, began });
+    }
     let wait = LONGEST_WAIT / 2_u32.saturating_pow(LATE.load(Ordering::Relaxed));
-    receive(&result, wait.max(SHORTEST_WAIT)).ok_or_else(|| {
+    let Some(done) = receive(&result, wait.max(SHORTEST_WAIT)) else {
         lateness.get_or_init(Lateness::begin);
-        Late { result, began }
-    })
+        return Err(Late { result, began });
+    };
+    *RUNNER.lock() = Some(runner);
+    Ok(done)
+}
+
+/// It ends when nobody can send it any more.
+fn start_runner() -> Sender<Job> {
+    let (sender, jobs) = channel::<Job>();
+    let thread = thread::Builder::new().name("files".to_owned());
+    _ = thread.spawn(move || jobs.into_iter().for_each(|job| job()));
+    sender
 }
 
 fn receive<T>(result: &Receiver<T>, wait: Duration) -> Option<T> {

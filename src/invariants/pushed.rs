@@ -60,7 +60,7 @@ fn bytes_read(state: Option<&std::path::Path>, push: impl FnOnce(&Inbox)) -> u64
     follower.read_from(&inbox);
     push(&inbox);
     while follower.round(Cause::Wake).is_behind {}
-    let apiservers = follower.status().into_iter();
+    let apiservers = follower.status();
     apiservers
         .map(|status| status.metrics.store.total(Metric::ReadBytes))
         .sum()

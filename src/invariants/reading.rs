@@ -121,7 +121,7 @@ impl Reading {
             store: self.store,
         };
         let mut text = Vec::new();
-        (Exposition::new(vec![view], true).write_text(&mut text)).expect("it is in memory");
+        (Exposition::new([view], true).write_text(&mut text)).expect("it is in memory");
         let text = String::from_utf8(text).expect("it is text");
         assert_valid(&text);
         text

@@ -1,6 +1,5 @@
 //! Shows stores to prometheus-client.
 
-use std::ops::RangeInclusive;
 use std::{fmt, io};
 
 use prometheus_client::collector::Collector;
@@ -10,19 +9,10 @@ use prometheus_client::encoding::{
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use super::declaration::{Declaration, Kind, Scope};
+use super::declaration::{Declaration, Kind};
 use super::process::ProcessCollector;
 use super::series::Series;
-use super::store::Store;
-
-/// A store as it is to be shown. All stores in one exposition share a catalog.
-#[derive(Debug)]
-pub(crate) struct StoreView {
-    /// `None` for the exporter's own store.
-    pub apiserver: Option<String>,
-    pub scopes: RangeInclusive<Scope>,
-    pub store: Store,
-}
+use super::snapshot::{Snapshot, StoreView};
 
 /// A set of metrics, ready to be written.
 pub(crate) struct Exposition {
@@ -31,10 +21,10 @@ pub(crate) struct Exposition {
 
 impl Exposition {
     /// `shows_messages`: whether labels may hold the log's own words.
-    pub(crate) fn new(stores: Vec<StoreView>, shows_messages: bool) -> Self {
+    pub(crate) fn new(stores: impl IntoIterator<Item = StoreView>, shows_messages: bool) -> Self {
         let mut registry = Registry::default();
         registry.register_collector(Box::new(StoreCollector {
-            views: stores,
+            views: stores.into_iter().map(Snapshot::from).collect(),
             shows_messages,
         }));
         Self { registry }
@@ -77,7 +67,7 @@ impl fmt::Debug for LateCollector {
 
 impl Collector for LateCollector {
     fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
-        let (views, shows_messages) = (vec![self.0()], false);
+        let (views, shows_messages) = (vec![self.0().into()], false);
         StoreCollector {
             views,
             shows_messages,
@@ -88,7 +78,7 @@ impl Collector for LateCollector {
 
 #[derive(Debug)]
 struct StoreCollector {
-    views: Vec<StoreView>,
+    views: Vec<Snapshot>,
     shows_messages: bool,
 }
 
@@ -97,21 +87,12 @@ impl Collector for StoreCollector {
         let declarations = self
             .views
             .first()
-            .map_or(&[][..], |view| view.store.catalog().declarations());
+            .map_or(&[][..], |view| view.catalog.declarations());
         let mut declarations: Vec<_> = declarations.iter().enumerate().collect();
         declarations.sort_by_key(|(_, declaration)| declaration.scope);
         for (index, declaration) in declarations {
-            let views = self
-                .views
-                .iter()
-                .filter(|view| view.scopes.contains(&declaration.scope));
-            let mut rows = views
-                .flat_map(|view| {
-                    view.store
-                        .all(index)
-                        .into_iter()
-                        .map(move |row| (view, row))
-                })
+            let mut rows = (self.views.iter())
+                .flat_map(|view| view.all(index).map(move |row| (view, row)))
                 .peekable();
             if rows.peek().is_none() {
                 continue;
@@ -132,9 +113,9 @@ impl Collector for StoreCollector {
                 let own = declaration.shown_labels(values, self.shows_messages);
                 let labels: Vec<_> = apiserver.into_iter().chain(own).collect();
                 if labels.is_empty() {
-                    encode_series(&mut family, declaration, series)?;
+                    encode_series(&mut family, declaration, &series)?;
                 } else {
-                    encode_series(&mut family.encode_family(&labels)?, declaration, series)?;
+                    encode_series(&mut family.encode_family(&labels)?, declaration, &series)?;
                 }
             }
         }

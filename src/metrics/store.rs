@@ -8,7 +8,7 @@ use super::declaration::{Kind, Scope};
 use super::family::{Family, SeriesLimits};
 use super::pool::SeriesPool;
 use super::series::Series;
-use super::table::Alias;
+use super::table::{Alias, Table};
 use super::transfer::{self, Exported, Extent};
 use crate::detect::is_a_persons;
 use crate::time::{Micros, seconds};
@@ -71,6 +71,14 @@ impl Store {
 
     pub(crate) fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    pub(super) fn shared_catalog(&self) -> Arc<Catalog> {
+        Arc::clone(&self.catalog)
+    }
+
+    pub(super) fn table(&self, metric: usize) -> &Table {
+        &self.families[metric].series
     }
 
     pub(super) fn shows_people(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Series by their labels.
 //!
-//! Every scrape copies every table. Labels seldom change, so copies share them.
+//! Every scrape copies the numbers of every table. Labels seldom change, so copies share them.
 
 use std::sync::Arc;
 
@@ -40,7 +40,31 @@ struct Index {
     aliases: foldhash::HashMap<Alias, u32>,
 }
 
+/// A table's labels as they were at one moment.
+#[derive(Debug)]
+pub(super) struct Keys(Arc<Index>);
+
+impl Keys {
+    pub(super) fn sorted(&self) -> impl Iterator<Item = (Vec<&str>, usize)> {
+        self.0.sorted()
+    }
+}
+
+impl Index {
+    /// The label values of each series with its place, in the order of the values.
+    fn sorted(&self) -> impl Iterator<Item = (Vec<&str>, usize)> {
+        let mut all: Vec<_> = self.keys.iter().zip(0..).collect();
+        all.sort_unstable_by_key(|(key, _)| *key);
+        all.into_iter()
+            .map(|(key, place)| (key.values().collect(), place))
+    }
+}
+
 impl Table {
+    pub(super) fn keys(&self) -> Keys {
+        Keys(Arc::clone(&self.index))
+    }
+
     pub(super) fn len(&self) -> usize {
         self.series.len()
     }
@@ -152,10 +176,7 @@ impl Table {
 
     /// Each series with its label values, in their order.
     pub(super) fn sorted(&self) -> impl Iterator<Item = (Vec<&str>, &Series)> {
-        let mut all: Vec<_> = self.index.keys.iter().zip(&self.series).collect();
-        all.sort_unstable_by_key(|(key, _)| *key);
-        all.into_iter()
-            .map(|(key, series)| (key.values().collect(), series))
+        (self.index.sorted()).map(|(values, place)| (values, &self.series[place]))
     }
 }
 

@@ -113,7 +113,14 @@ pub fn optional_objects() -> Value {
 pub fn documented(file: &str) -> Vec<Value> {
     let opening = format!("```yaml\n# {file}\n");
     let mut pages = repository_files("docs/platforms/*.md");
-    pages.extend(["docs/deployment.md", "docs/kube-prometheus-stack.md"].map(repository));
+    pages.extend(
+        [
+            "docs/getting-started.md",
+            "docs/deployment.md",
+            "docs/kube-prometheus-stack.md",
+        ]
+        .map(repository),
+    );
     let mut blocks = Vec::new();
     for page in pages {
         for rest in fs::read_to_string(page).unwrap().split(&opening).skip(1) {

@@ -3,6 +3,7 @@
 mod audit;
 mod bounds;
 mod copies;
+mod hangs;
 mod health;
 mod instances;
 mod journal;
@@ -10,6 +11,7 @@ mod kills;
 mod kubelet;
 mod lines;
 mod links;
+mod many_files;
 mod node;
 mod outages;
 mod past_runs;
@@ -17,6 +19,7 @@ mod probe;
 mod reload;
 mod restarts;
 mod rotation;
+mod shares;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;

@@ -31,7 +31,9 @@ fn a_state_of_version_1_opens_whole() {
         &node.container_log("api", "a1", 0),
         state_fixture("before.log") + &state_fixture("after.log"),
     );
-    let resumed = node.follow(PODS).scrape();
+    // The limit on all series is younger than the state, and must take nothing from it.
+    let limit = node.configure("limits: {series: 1}");
+    let resumed = node.follow_with(PODS, &[&limit]).scrape();
 
     let mut expected = replayed([node.container_log("api", "a1", 0)]);
     // The state alone knows of an earlier run, whose file was collected before it was saved.

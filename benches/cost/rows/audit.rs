@@ -39,7 +39,7 @@ pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
             bytes / MEGABYTE,
             bytes / events
         ),
-        target: "at most 1/10 of jq's",
+        target: "at most 1/10 of jq's".into(),
         measured: format!("{seconds:.3} s, 1/{:.1} of {jq:.2} s", jq / seconds),
         mtail: None,
         met: seconds <= jq / 10.0,
@@ -85,7 +85,7 @@ pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
     fs::remove_file(path)?;
     Ok(vec![Row {
         measure: "Peak memory while following 5,000 audit events a second from 500 clients".into(),
-        target: "under 24 MiB",
+        target: "under 24 MiB".into(),
         measured: format!("{memory:.1} MiB, at {rate:.0} a second and {percent:.1}% of a core"),
         mtail: None,
         met: memory < 24.0 && rate >= f64::from(EVENTS_PER_SECOND) * 0.99,

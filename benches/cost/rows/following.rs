@@ -1,11 +1,11 @@
 //! What it costs to follow a live log, and how soon a line shows.
 
-use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use crate::counts::{self, TLS_ERRORS};
 use crate::error::Result;
+use crate::kubeadm::KubeadmNode;
 use crate::log::Log;
 use crate::port::Port;
 use crate::process::{Server, retry};
@@ -18,8 +18,12 @@ const LINES_PER_SECOND: u32 = 10_000;
 const WINDOW_SECONDS: u32 = 4;
 const WINDOWS: usize = 3;
 
+/// For a program to see that the log has gone quiet.
+const SETTLING_TIME: Duration = Duration::from_secs(6);
 /// Long enough to include the slow timers of either program.
-const IDLE_TIME: Duration = Duration::from_secs(20);
+const IDLE_TIME: Duration = Duration::from_secs(30);
+/// As many as kubelet allows by default.
+const PODS: usize = 110;
 const LATENCY_SAMPLES: usize = 100;
 
 /// A program that follows a new log and has counted its first line.
@@ -37,17 +41,17 @@ pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
     Ok(vec![
         Row {
             measure: "CPU while following 10,000 lines a second, written one at a time".into(),
-            target: "at most 2% of a core, and below mtail's",
+            target: "at most 2% of a core, and below mtail's".into(),
             measured: format!("{percent:.2}%"),
             mtail: Some(format!("{mtail_percent:.2}%")),
             met: percent <= 2.0 && percent < mtail_percent,
         },
         Row {
             measure: "Peak memory while following".into(),
-            target: "at most 12 MiB",
+            target: "at most 10 MiB".into(),
             measured: format!("{memory:.1} MiB"),
             mtail: Some(format!("{mtail_memory:.1} MiB")),
-            met: memory <= 12.0,
+            met: memory <= 10.0,
         },
     ])
 }
@@ -67,9 +71,16 @@ fn follow_steadily(workspace: &Workspace, program: Program) -> Result<(f64, f64)
 }
 
 pub fn idle(workspace: &Workspace) -> Result<Vec<Row>> {
-    let ((exporter, _), (mtail, _)) = (start(workspace, Exporter)?, start(workspace, Mtail)?);
-    // Let both see that the log has gone quiet.
-    sleep(Duration::from_secs(3));
+    let mut node = KubeadmNode::new(workspace, PODS)?;
+    let exporter = Server::start(
+        &mut node.exporter(workspace),
+        workspace.scratch_directory()?,
+    )?;
+    let mtail = Mtail.follow(workspace, &node.glob())?;
+    node.log.append_tls_error()?;
+    exporter.wait_for(&Exporter.expected(workspace, &node.log.generator.counts))?;
+    mtail.wait_for(&Mtail.expected(workspace, &node.log.generator.counts))?;
+    sleep(SETTLING_TIME);
     let before = (exporter.cpu_seconds()?, mtail.cpu_seconds()?);
     sleep(IDLE_TIME);
     let percent = |seconds: f64| seconds / IDLE_TIME.as_secs_f64() * 100.0;
@@ -79,37 +90,25 @@ pub fn idle(workspace: &Workspace) -> Result<Vec<Row>> {
     exporter.scrape()?;
     mtail.scrape()?;
     Ok(vec![Row {
-        measure: "Idle CPU".into(),
-        target: "at most 0.05% of a core",
+        measure: format!("Idle CPU, with kubelet's glob over {PODS} pod directories"),
+        target: "at most 0.03% of a core".into(),
         measured: format!("{ours:.3}%"),
         mtail: Some(format!("{theirs:.3}%")),
-        met: ours <= 0.05,
+        met: ours <= 0.03,
     }])
 }
 
 /// As on a kubeadm node: a static pod, its cgroup, and a port that speaks TLS.
 pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
-    const UID: &str = "0f1e2d3c4b5a69788796a5b4c3d2e1f0";
-    let pod = workspace.path(format!("probed/kube-system_api_{UID}/kube-apiserver"));
-    let cgroup = workspace.path(format!("cgroup/kubepods/burstable/pod{UID}"));
-    fs::create_dir_all(&pod)?;
-    fs::create_dir_all(&cgroup)?;
-    fs::write(cgroup.join("memory.events"), "oom_kill 0\n")?;
-    let mut log = workspace.generate(Format::Text, 0)?;
-    fs::rename(&log.path, pod.join("0.log"))?;
-    let port = Port::ready();
-    let mut command =
-        Exporter.follow_command(workspace, &workspace.path("probed/*/kube-apiserver/*.log"));
-    command
-        .arg(port.flag())
-        .arg("--node.cgroup-root")
-        .arg(workspace.path("cgroup"));
+    let (node, port) = (KubeadmNode::new(workspace, 1)?, Port::ready());
+    let (mut command, mut log) = (node.exporter(workspace), node.log);
+    command.arg(port.flag());
     let server = Server::start(&mut command, workspace.scratch_directory()?)?;
     for _ in 0..WINDOWS {
         log.write_steadily(LINES_PER_SECOND, WINDOW_SECONDS)?;
         server.wait_for(&Exporter.expected(workspace, &log.generator.counts))?;
     }
-    sleep(Duration::from_secs(3));
+    sleep(SETTLING_TIME);
     let (before, asked) = (server.cpu_seconds()?, port.record().requests.len());
     sleep(IDLE_TIME);
     let percent = (server.cpu_seconds()? - before) / IDLE_TIME.as_secs_f64() * 100.0;
@@ -121,14 +120,14 @@ pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
     Ok(vec![
         Row {
             measure: "Idle CPU with the probe".into(),
-            target: "under 0.1% of a core",
+            target: "under 0.1% of a core".into(),
             measured: format!("{percent:.3}%"),
             mtail: None,
             met: percent < 0.1,
         },
         Row {
             measure: "Peak memory with the probe".into(),
-            target: "under 12 MiB",
+            target: "under 12 MiB".into(),
             measured: format!("{memory:.1} MiB"),
             mtail: None,
             met: memory < 12.0,
@@ -143,7 +142,7 @@ pub fn latency(workspace: &Workspace) -> Result<Vec<Row>> {
     );
     Ok(vec![Row {
         measure: "Append to visible on `/metrics`, p95".into(),
-        target: "at most 25 ms",
+        target: "at most 25 ms".into(),
         measured: format!("{ours:.1} ms"),
         mtail: Some(format!("{mtail:.0} ms")),
         met: ours <= 25.0,

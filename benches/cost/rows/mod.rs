@@ -1,7 +1,9 @@
 //! The measurements, each with its target.
 
 mod audit;
+mod files;
 mod following;
+mod limits;
 mod pushed;
 mod scale;
 mod throughput;
@@ -13,7 +15,7 @@ use crate::workspace::Workspace;
 type Measure = fn(&Workspace) -> Result<Vec<Row>>;
 
 /// By the name that selects them.
-pub const ALL: [(&str, Measure); 15] = [
+pub const ALL: [(&str, Measure); 18] = [
     ("replay", throughput::replay),
     ("catch-up", throughput::catch_up),
     ("recorded", throughput::recorded),
@@ -28,5 +30,8 @@ pub const ALL: [(&str, Measure); 15] = [
     ("audit-follow", audit::steady),
     ("tenfold", scale::tenfold),
     ("apiservers", scale::many_apiservers),
+    ("busy", scale::many_busy_logs),
+    ("files", files::tenfold),
+    ("limits", limits::floods),
     ("subnets", scale::many_subnets),
 ];

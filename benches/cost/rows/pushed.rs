@@ -46,14 +46,14 @@ pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
     Ok(vec![
         Row {
             measure: "CPU while taking 50,000 lines a second over OTLP".into(),
-            target: "at most 25% of a core",
+            target: "at most 25% of a core".into(),
             measured: format!("{percent:.1}%, at {rate:.0} a second"),
             mtail: None,
             met: percent <= 25.0 && rate >= LINES_PER_SECOND as f64 * 0.99,
         },
         Row {
             measure: "Peak memory meanwhile".into(),
-            target: "at most 64 MiB",
+            target: "at most 64 MiB".into(),
             measured: format!("{memory:.1} MiB"),
             mtail: None,
             met: memory <= 64.0,

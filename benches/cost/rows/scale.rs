@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::counts::{Counts, RECORDS, TLS_ERRORS, TRACES, WEBHOOK_FAILURES};
 use crate::error::Result;
 use crate::log::Log;
-use crate::process::in_turns;
+use crate::process::{Server, in_turns};
 use crate::programs::Program::Exporter;
 use crate::record::Format;
 use crate::table::Row;
@@ -17,6 +17,9 @@ use crate::workspace::{MEGABYTE, Workspace};
 const APISERVERS: u64 = 200;
 const SUBNETS: u32 = 1_000_000;
 const SCRAPES: usize = 5;
+const BUSY_WRITES_PER_SECOND: u32 = 50;
+/// One usual scrape interval.
+const BUSY_SECONDS: u32 = 30;
 
 pub fn tenfold(workspace: &Workspace) -> Result<Vec<Row>> {
     let small = workspace.generate(Format::Text, 100 * MEGABYTE)?;
@@ -29,14 +32,14 @@ pub fn tenfold(workspace: &Workspace) -> Result<Vec<Row>> {
     Ok(vec![
         Row {
             measure: "CPU, `replay` of 1 GB and of 100 MB".into(),
-            target: "at most 11 times",
+            target: "at most 11 times".into(),
             measured: format!("{large_seconds:.3} s and {small_seconds:.3} s, {ratio:.1} times"),
             mtail: None,
             met: ratio <= 11.0,
         },
         Row {
             measure: "Peak memory, catching up on 1 GB and on 100 MB".into(),
-            target: "the same, within 10%",
+            target: "the same, within 10%".into(),
             measured: format!("{large_memory:.1} MiB and {small_memory:.1} MiB"),
             mtail: None,
             met: large_memory <= small_memory * 1.1,
@@ -53,21 +56,48 @@ fn peak_mebibytes(workspace: &Workspace, log: &Log) -> Result<f64> {
 }
 
 /// Each apiserver has a megabyte of log, which is enough to bring most of its series.
-pub fn many_apiservers(workspace: &Workspace) -> Result<Vec<Row>> {
-    let mut logs = Vec::new();
+fn follow_many(workspace: &Workspace) -> Result<(Server, Vec<Log>)> {
+    let (pods, mut logs) = (workspace.scratch_directory()?.keep(), Vec::new());
     for number in 0..APISERVERS {
-        let path =
-            format!("pods/tenant-{number}_kube-apiserver-0_{number:032x}/kube-apiserver/0.log");
+        let path = format!("tenant-{number}_kube-apiserver-0_{number:032x}/kube-apiserver/0.log");
         logs.push(Log::generate(
-            workspace.path(path),
+            pods.join(path),
             Format::Text,
             number,
             MEGABYTE,
         )?);
     }
-    let server = Exporter.follow(workspace, &workspace.path("pods/*/kube-apiserver/*.log"))?;
-    let (mut slowest, mut series) = ((Duration::ZERO, 0.0), 0);
+    let server = Exporter.follow(workspace, &pods.join("*/kube-apiserver/*.log"))?;
     server.wait_for(&totals_by_apiserver(&logs))?;
+    Ok((server, logs))
+}
+
+pub fn many_busy_logs(workspace: &Workspace) -> Result<Vec<Row>> {
+    let (server, mut logs) = follow_many(workspace)?;
+    let (before, began) = (server.cpu_seconds()?, Instant::now());
+    for write in 1..=BUSY_WRITES_PER_SECOND * BUSY_SECONDS {
+        logs.iter_mut().try_for_each(Log::append_tls_error)?;
+        let due = Duration::from_secs(1) * write / BUSY_WRITES_PER_SECOND;
+        std::thread::sleep(due.saturating_sub(began.elapsed()));
+    }
+    // The scrape has all that is left to read, so nothing that was put off goes unpaid.
+    server.scrape_gzipped()?;
+    let percent = (server.cpu_seconds()? - before) / began.elapsed().as_secs_f64() * 100.0;
+    totals_by_apiserver(&logs).check(&server.scrape()?)?;
+    Ok(vec![Row {
+        measure: format!(
+            "CPU while {APISERVERS} logs each gain {BUSY_WRITES_PER_SECOND} lines a second"
+        ),
+        target: "at most 4% of a core".into(),
+        measured: format!("{percent:.1}%"),
+        mtail: None,
+        met: percent <= 4.0,
+    }])
+}
+
+pub fn many_apiservers(workspace: &Workspace) -> Result<Vec<Row>> {
+    let (server, mut logs) = follow_many(workspace)?;
+    let (mut slowest, mut series) = ((Duration::ZERO, 0.0), 0);
     for _ in 0..SCRAPES {
         // So that the scrape has changed state to save, as it would on a live node.
         logs.iter_mut().try_for_each(Log::append_tls_error)?;
@@ -88,30 +118,31 @@ pub fn many_apiservers(workspace: &Workspace) -> Result<Vec<Row>> {
     Ok(vec![
         Row {
             measure: "Peak memory with 200 apiservers".into(),
-            target: "at most 64 MiB",
+            target: "at most 40 MiB".into(),
             measured: format!("{memory:.1} MiB"),
             mtail: None,
-            met: memory <= 64.0,
+            met: memory <= 40.0,
         },
         Row {
             measure: format!(
                 "Slowest of {SCRAPES} scrapes of their {},000 series",
                 series / 1000
             ),
-            target: "under 250 ms",
+            target: "at most 200 ms".into(),
             measured: format!(
                 "{} ms, with {:.0} ms of CPU",
                 slowest.as_millis(),
                 cpu_seconds * 1000.0
             ),
             mtail: None,
-            met: slowest < Duration::from_millis(250),
+            met: slowest <= Duration::from_millis(200),
         },
     ])
 }
 
 fn totals_by_apiserver(logs: &[Log]) -> Counts {
     let mut totals = Counts::default();
+    totals.add("exporter_overflowed_events_total", &[], 0.0);
     for (number, log) in logs.iter().enumerate() {
         let name = format!("tenant-{number}/kube-apiserver-0");
         for metric in [RECORDS, TLS_ERRORS, WEBHOOK_FAILURES, TRACES] {
@@ -150,7 +181,7 @@ pub fn many_subnets(workspace: &Workspace) -> Result<Vec<Row>> {
     counts.check(&exposition)?;
     Ok(vec![Row {
         measure: "Scrape after a million distinct subnets".into(),
-        target: "under 1 s",
+        target: "under 1 s".into(),
         measured: format!(
             "{} ms, in {:.1} MiB",
             took.as_millis(),

@@ -15,27 +15,34 @@ use crate::table::Row;
 use crate::workspace::{MEGABYTE, STANDARD_BYTES, Workspace};
 
 pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
-    against_baselines(workspace, "`replay` of", &|| {
+    against_baselines(workspace, "`replay` of", (35.0, 3.0), &|| {
         standard_log::replay_seconds(workspace, Exporter)
     })
 }
 
 pub fn catch_up(workspace: &Workspace) -> Result<Vec<Row>> {
     let log = standard_log::get(workspace)?;
-    against_baselines(workspace, "serving while catching up on", &|| {
-        let mut best = f64::INFINITY;
-        for _ in 0..RUNS {
-            let server = Exporter.follow(workspace, &log.path)?;
-            server.wait_for(&Exporter.expected(workspace, &log.counts))?;
-            best = best.min(server.cpu_seconds()?);
-        }
-        Ok(best)
-    })
+    against_baselines(
+        workspace,
+        "serving while catching up on",
+        (30.0, 4.0),
+        &|| {
+            let mut best = f64::INFINITY;
+            for _ in 0..RUNS {
+                let server = Exporter.follow(workspace, &log.path)?;
+                server.wait_for(&Exporter.expected(workspace, &log.counts))?;
+                best = best.min(server.cpu_seconds()?);
+            }
+            Ok(best)
+        },
+    )
 }
 
+/// It must be `faster` times as fast as mtail, and at most `slower` times as slow as ripgrep.
 fn against_baselines(
     workspace: &Workspace,
     job: &str,
+    (faster, slower): (f64, f64),
     ours: &dyn Fn() -> Result<f64>,
 ) -> Result<Vec<Row>> {
     let [seconds, ripgrep, mtail] =
@@ -48,17 +55,17 @@ fn against_baselines(
                 "CPU, {job} {} MB",
                 standard_log::get(workspace)?.bytes / MEGABYTE
             ),
-            target: "at most 1/30 of mtail's",
+            target: format!("at most 1/{faster} of mtail's"),
             measured: format!("{seconds:.3} s, 1/{:.1}", mtail / seconds),
             mtail: Some(format!("{mtail:.2} s")),
-            met: seconds <= mtail / 30.0,
+            met: seconds <= mtail / faster,
         },
         Row {
             measure: "The same, beside ripgrep".into(),
-            target: "at most 4 times rg's",
+            target: format!("at most {slower} times rg's"),
             measured: format!("{:.1} times {ripgrep:.3} s", seconds / ripgrep),
             mtail: Some(format!("{:.0} times", mtail / ripgrep)),
-            met: seconds <= ripgrep * 4.0,
+            met: seconds <= ripgrep * slower,
         },
     ])
 }
@@ -97,7 +104,7 @@ pub fn recorded(workspace: &Workspace) -> Result<Vec<Row>> {
             "CPU, `replay` of {} recorded logs, repeated to 200 MB",
             files.len()
         ),
-        target: "at most 1/15 of mtail's",
+        target: "at most 1/15 of mtail's".into(),
         measured: format!("{seconds:.3} s, 1/{:.1}", mtail / seconds),
         mtail: Some(format!("{mtail:.2} s")),
         met: seconds <= mtail / 15.0,
@@ -145,7 +152,7 @@ fn against_plain(
     let ratio = seconds / bytes as f64 / plain_per_byte;
     Ok(vec![Row {
         measure: measure.into(),
-        target: "at most 3 times plain `replay`, per byte",
+        target: "at most 3 times plain `replay`, per byte".into(),
         measured: format!("{seconds:.3} s, {ratio:.1} times"),
         mtail: None,
         met: ratio <= 3.0,
