@@ -1081,6 +1081,7 @@ groups:
           description: >-
             New label values of {{ $labels.metric }} for {{ $labels.apiserver }} are counted as __overflow__.
             Raise limits.series_per_metric, or shorten the subnet prefixes if it is TLS errors.
+            If the exporter follows many apiservers, check limits.series too.
           runbook: docs/runbooks.md#apiserverlogexporteroverflowing
 
       - alert: ApiserverLogExporterIgnoringApiservers
