@@ -23,8 +23,8 @@ use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
 use crate::time;
 
-/// What one apiserver may read before the others have their turn.
-const TURN_BYTES: usize = 512 * 1024;
+/// What one apiserver may read before the others have their turn. A scrape waits for a whole round.
+const TURN_BYTES: usize = 240 * 1024;
 const LONGEST_SEARCH_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Why a round is made, which decides how much it may cost.

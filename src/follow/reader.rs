@@ -11,7 +11,7 @@ use crate::input::{Doorbell, Look, Waker};
 
 const SHORTEST_POLL_INTERVAL: Duration = Duration::from_millis(15);
 /// A round costs more with each place that it looks at, so it is made that much less often.
-const POLL_INTERVAL_PER_PLACE: Duration = Duration::from_micros(2500);
+const POLL_INTERVAL_PER_PLACE: Duration = Duration::from_millis(4);
 /// For what no event announces: new directories, and the passing of time.
 const IDLE_INTERVAL: Duration = Duration::from_secs(1);
 /// Whatever waits for a log to go quiet has had its time by then.

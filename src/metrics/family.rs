@@ -30,10 +30,15 @@ pub(super) struct LimitHits {
     pub overflowed: bool,
 }
 
+/// Overflow series keep labels such as an audited request's `code`, which has hundreds of possible values.
+const MOST_OVERFLOWS: u8 = 50;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Family {
     pub series: Table,
     last_sweep: Micros,
+    /// How many overflow series it has added while the pool was short.
+    overflows: u8,
 }
 
 impl Family {
@@ -87,6 +92,11 @@ impl Family {
             (0..values.len())
                 .filter(|at| is_open(*at))
                 .for_each(|at| values[at] = OVERFLOW.as_bytes());
+            if !self.has_room_to_overflow(values, pool) {
+                let labels = values.iter_mut().zip(&declaration.labels);
+                (labels.filter(|(_, label)| label.values == Values::Bounded))
+                    .for_each(|(value, _)| *value = OVERFLOW.as_bytes());
+            }
         }
         let index = self.series.find(values).unwrap_or_else(|| {
             let before = self.series.weight();
@@ -112,14 +122,24 @@ impl Family {
         is_within_own_limit && is_within_share
     }
 
+    fn has_room_to_overflow(&mut self, values: &[&[u8]], pool: Option<&SeriesPool>) -> bool {
+        let is_short = pool.is_some_and(|pool| self.series.weight() >= pool.share());
+        if !is_short || self.series.find(values).is_some() {
+            return true;
+        }
+        self.overflows = self.overflows.saturating_add(1);
+        self.overflows <= MOST_OVERFLOWS
+    }
+
     /// Looks through the series at most once a minute.
     pub(super) fn drop_idle(&mut self, limits: SeriesLimits, now: Micros) {
         if let Some(idle) = limits.idle
             && (now - self.last_sweep).abs() >= idle.min(MINUTE)
         {
             self.last_sweep = now;
-            self.series
-                .retain(|key, series| now - series.touched < idle || key.contains(OVERFLOW));
+            self.series.retain(|key, series| {
+                now - series.touched.micros() < idle || key.contains(OVERFLOW)
+            });
         }
     }
 

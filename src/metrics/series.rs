@@ -1,6 +1,21 @@
 //! The values of one series.
 
-use crate::time::Micros;
+use crate::time::{Micros, SECOND};
+
+/// A time that takes half the room of [`Micros`], since every series has one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Second(u32);
+
+impl Second {
+    /// Rounded up, so that a series never seems idle too early.
+    pub(super) fn after(time: Micros) -> Self {
+        Self((time / SECOND + 1).clamp(0, u32::MAX.into()) as u32)
+    }
+
+    pub(super) fn micros(self) -> Micros {
+        Micros::from(self.0) * SECOND
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Series {
@@ -10,7 +25,7 @@ pub(crate) struct Series {
     pub value: f64,
     /// Observations at or below each bound and above the one before.
     pub buckets: Box<[u64]>,
-    pub touched: Micros,
+    pub touched: Second,
     pub saved: Saved,
 }
 

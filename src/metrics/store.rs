@@ -7,7 +7,7 @@ use super::catalog::Catalog;
 use super::declaration::{Kind, Scope};
 use super::family::{Family, SeriesLimits};
 use super::pool::SeriesPool;
-use super::series::Series;
+use super::series::{Second, Series};
 use super::table::{Alias, Table};
 use super::transfer::{self, Exported, Extent};
 use crate::detect::is_a_persons;
@@ -20,8 +20,9 @@ pub(crate) struct Store {
     /// `None` for a saved log, which only the limit for each metric bounds.
     pool: Option<Arc<SeriesPool>>,
     families: Vec<Family>,
-    /// Marks the series that are touched, so that idle ones can be told.
     now: Micros,
+    /// Marks the series that are touched, so that idle ones can be told.
+    this_second: Second,
     has_been_exported: bool,
 }
 
@@ -34,6 +35,7 @@ impl Store {
             pool: None,
             families,
             now: 0,
+            this_second: Second::default(),
             has_been_exported: false,
         }
     }
@@ -66,7 +68,7 @@ impl Store {
     }
 
     pub(crate) fn set_now(&mut self, now: Micros) {
-        self.now = now;
+        (self.now, self.this_second) = (now, Second::after(now));
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
@@ -93,7 +95,7 @@ impl Store {
             None => self.admit(metric, labels),
         };
         let series = self.families[metric].series.at(index);
-        series.touched = self.now;
+        series.touched = self.this_second;
         (series, &self.catalog.declarations()[metric].bounds)
     }
 
@@ -114,7 +116,7 @@ impl Store {
             return self.series(metric, &labels).0;
         };
         let series = self.families[metric].series.at(index);
-        series.touched = self.now;
+        series.touched = self.this_second;
         series
     }
 
@@ -245,7 +247,7 @@ impl Store {
                 let is_named = |user: &String| is_a_persons(user.as_bytes());
                 (metric.series).retain(|(values, _)| !values.first().is_some_and(is_named));
             }
-            transfer::import(metric, declared, family, self.now);
+            transfer::import(metric, declared, family, self.this_second);
         }
     }
 }

@@ -3,8 +3,7 @@
 use super::declaration::{Declaration, Kind, Scope};
 use super::family::Family;
 use super::key::Key;
-use super::series::{Saved, Series};
-use crate::time::Micros;
+use super::series::{Saved, Second, Series};
 
 /// Some of one metric's series, described well enough to move to another catalog.
 #[derive(Debug)]
@@ -56,7 +55,7 @@ pub(super) fn export(
     })
 }
 
-pub(super) fn import(metric: Exported, declared: &Declaration, family: &mut Family, now: Micros) {
+pub(super) fn import(metric: Exported, declared: &Declaration, family: &mut Family, now: Second) {
     // A custom rule's groups may have changed their order.
     let place = |name: &str| metric.labels.iter().position(|saved| saved == name);
     let places: Option<Vec<_>> = declared

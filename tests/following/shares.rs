@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::node::*;
-use crate::support::{eventually, peak_memory};
+use crate::support::{audit, eventually, peak_memory};
 
 const OVERFLOWED: &str = "exporter_overflowed_events_total";
 const SERIES: &str = "exporter_series";
@@ -92,6 +92,17 @@ fn an_old_flood_gives_its_room_to_another_apiserver() {
         own.sum("tls_handshake_errors_total{subnet=\"10.0.199.0/24\"}")
             .ok_or(own.text)
     });
+}
+
+#[test]
+fn the_codes_of_audited_requests_cannot_get_round_the_limit() {
+    let node = Node::new();
+    let event = |code| audit::Event::now(audit::ROBOT).answered(code);
+    append(&node.path("audit.log"), audit::log((200..600).map(event)));
+    let path = format!("--audit.path={}", node.path("audit.log").display());
+    let exporter = node.follow_with(PODS, &[&path, &node.configure("limits: {series: 1}")]);
+    let metrics = exporter.wait_for(&[(audit::REQUESTS, 400)]);
+    assert!(metrics.values(audit::REQUESTS).len() <= 61);
 }
 
 #[test]

@@ -82,6 +82,14 @@ impl Excerpt {
             text: text.into(),
         }
     }
+
+    /// Its whole lines within the last `bytes`.
+    pub(super) fn ending(&self, bytes: usize) -> Option<Self> {
+        let cut = self
+            .text
+            .ceil_char_boundary(self.text.len().saturating_sub(bytes));
+        Some(Self::new(self.text[cut..].split_once('\n')?.1))
+    }
 }
 
 /// Lines by the decoder's numbers, which wrap around and begin anew with each exporter.

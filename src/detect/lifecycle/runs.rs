@@ -10,7 +10,7 @@ use crate::time::{Micros, Period, SECOND};
 const MOST_EARLIER_RUNS: usize = 50;
 /// This many deaths are remembered, however many other runs follow them.
 const RECENT_DEATHS: usize = 5;
-/// A settled run keeps only this much of its last words, and of its version.
+/// A settled run keeps only this much of its last words, and an earlier run of its version.
 const REMEMBERED_MESSAGE_BYTES: usize = 500;
 /// More than any label may have.
 const VERSION_BYTES: usize = 5000;
@@ -82,13 +82,15 @@ impl Runs {
         }
     }
 
-    /// Forgets the last lines of older runs beyond `bytes`. The latest that has some keeps them.
+    /// Forgets last lines beyond `bytes`, the oldest first. Only the latest run that has some may keep a part.
     pub(crate) fn limit_last_lines_to(&mut self, bytes: usize) {
         let mut taken = 0;
         for run in self.latest_first_mut() {
             let is_latest = taken == 0;
             taken += run.last_lines.as_ref().map_or(0, |lines| lines.text.len());
-            run.last_lines.take_if(|_| taken > bytes && !is_latest);
+            if let Some(lines) = run.last_lines.take_if(|_| taken > bytes) {
+                run.last_lines = lines.ending(bytes).filter(|_| is_latest);
+            }
         }
     }
 
@@ -253,15 +255,15 @@ impl Runs {
         }
     }
 
-    fn remember(&mut self, run: Run, emit: &mut Emit) {
+    fn remember(&mut self, mut run: Run, emit: &mut Emit) {
         self.doubtful = None;
+        if let Some(version) = &mut run.version {
+            *version = label_text(version.as_bytes(), REMEMBERED_MESSAGE_BYTES).0;
+        }
         if let Some(settled) = self.earlier.last_mut() {
             emit(Event::Run(RunChange::Settled, settled));
             if let Phase::Died(death) = &mut settled.phase {
                 *death = shortened(death);
-            }
-            if let Some(version) = &mut settled.version {
-                *version = label_text(version.as_bytes(), REMEMBERED_MESSAGE_BYTES).0;
             }
         }
         self.earlier.push(run);

@@ -83,7 +83,7 @@ impl Lifecycle {
         let Some(readiness) = &mut process.readiness else {
             return;
         };
-        self.review_due = None;
+        let looked_ready = readiness.looks_ready();
         let elapsed = clock - process.began.unwrap_or(clock);
         if text.begins("Serving securely on ")
             && !std::mem::replace(&mut process.announced.serving, true)
@@ -103,6 +103,10 @@ impl Lifecycle {
         } else if let Some(ready) = readiness.observe(text, clock) {
             self.settle(Some(ready), emit);
             self.runs.confirm_ready();
+        }
+        let readiness = self.process.readiness.as_ref();
+        if readiness.is_some_and(|readiness| readiness.looks_ready() != looked_ready) {
+            self.review_due = None;
         }
     }
 }
