@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::bookmark::LineageBookmark;
-use super::scan::{self, ScanContext};
+use super::copies::is_refilling;
+use super::inspection::{ScanContext, inspect};
+use super::scan;
 use super::tracked::Tracked;
 use crate::input::paths::Home;
 use crate::input::paths::listing::{Listing, Stamp};
@@ -164,13 +166,13 @@ impl Lineage {
             file.handle.take_if(|handle| handle.is_lost());
         }
         let listing = Listing::of(&self.home)?;
-        let Some(probes) = scan::probe(&listing, &self.files, context) else {
+        let Some(inspections) = inspect(&listing, &self.files, context) else {
             return Ok(None);
         };
         if !listing.agrees_with(&Listing::of(&self.home)?) {
             return Ok(None);
         }
-        let is_refilling = scan::is_refilling(&probes, &self.files, context);
+        let is_refilling = is_refilling(&inspections, &self.files, context);
         self.refilling_since = is_refilling.then(|| self.refilling_since.unwrap_or(self.scanned));
         let may_wait = |since| (since..since + LONGEST_REFILL).contains(&self.scanned);
         let mut outcome = if self.refilling_since.is_some_and(may_wait) {
@@ -179,7 +181,7 @@ impl Lineage {
                 ..scan::Outcome::default()
             }
         } else {
-            scan::reconcile(&mut self.files, probes, context)
+            scan::reconcile(&mut self.files, inspections, context)
         };
         outcome.problem = outcome.problem.or(listing.bad_link);
         self.directories = listing.directories;

@@ -1,17 +1,12 @@
 //! Follows one apiserver's files, and gives each of their bytes once and in order.
 
-use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::bookmark::{Bookmark, LineageBookmark};
-use super::handle::FINGERPRINT_BYTES;
 use super::lineage::Lineage;
 use super::tracked::{Step, Tracked};
-use crate::input::compression::first_bytes;
-use crate::input::paths::layout::written_around;
-use crate::input::paths::listing::Listing;
-use crate::input::paths::{Found, Home, Identity, Pattern};
+use crate::input::paths::{Home, Identity, Pattern};
 use crate::input::source::{Look, SourceStatus, Turn};
 use crate::input::{Piece, Problem};
 use crate::time::Micros;
@@ -24,12 +19,12 @@ const FILES_PER_TURN: usize = 32;
 #[derive(Default)]
 pub(super) struct LiveLog {
     /// Oldest first.
-    lineages: Vec<Lineage>,
-    container: Option<PathBuf>,
+    pub lineages: Vec<Lineage>,
+    pub container: Option<PathBuf>,
     /// The lineage and the file that were read last, unless they have moved since.
     current: (usize, usize),
     /// How many more turns may go on with a backlog before the files are looked at again.
-    blind_turns: usize,
+    pub blind_turns: usize,
 }
 
 impl LiveLog {
@@ -74,75 +69,6 @@ impl LiveLog {
             .iter()
             .filter(|lineage| lineage.is_wanted)
             .map(|lineage| &lineage.home)
-    }
-
-    /// Begins to follow `found`. `is_backlog` says that they were there when we started.
-    pub(super) fn adopt(&mut self, mut found: Vec<Found>, is_backlog: bool, mutes_backlog: bool) {
-        if found.len() > 1 {
-            found.sort_by_cached_key(|found| {
-                let files = Listing::of(&found.home).unwrap_or_default().files;
-                files.iter().map(|file| written_around(&file.path)).min()
-            });
-        }
-        self.blind_turns = 0;
-        let known = self.lineages.iter().enumerate().rev();
-        let places: HashMap<_, _> = known
-            .filter_map(|(at, lineage)| Some((lineage.home.resolved()?, at)))
-            .collect();
-        // Certain matches first, so that a likely one cannot take their place.
-        found.retain(|found| !self.relocate(found, places.get(&found.home).copied()));
-        let known = self.lineages.len();
-        for found in found {
-            // The flags have changed, and the same logs may now be mounted elsewhere.
-            let may_be_same = |lineage: &Lineage| {
-                !lineage.is_wanted && lineage.home.may_have_moved_to(&found.home)
-            };
-            if !self.relocate(&found, self.lineages[..known].iter().position(may_be_same)) {
-                let bookmark = LineageBookmark {
-                    home: found.home,
-                    pattern: found.pattern,
-                    files: Vec::new(),
-                };
-                let mut lineage = Lineage::resume(bookmark, true);
-                (lineage.is_backlog, lineage.mutes_backlog) = (is_backlog, mutes_backlog);
-                self.lineages.push(lineage);
-            }
-        }
-    }
-
-    /// Returns true if `found` is this log under another name. If the names that it had are gone,
-    /// reading goes on under that one.
-    pub(super) fn claim(&mut self, found: &Found) -> bool {
-        // Inode numbers alone are reused, and repeat from one disk to the next.
-        let is_same = |Tracked { position, .. }: &Tracked| {
-            Some(position.identity) == found.identity
-                && !(position.is_gone && position.head.is_empty())
-                && first_bytes(&found.newest, FINGERPRINT_BYTES as u64)
-                    .is_some_and(|head| head.starts_with(&position.head))
-        };
-        let holds_it = |lineage: &Lineage| {
-            lineage.is_wanted
-                && lineage.files.iter().any(is_same)
-                && lineage.home.resolved().as_ref() != Some(&found.home)
-        };
-        let has_moved = |lineage: &Lineage| !lineage.has_files() && holds_it(lineage);
-        self.relocate(found, self.lineages.iter().position(has_moved))
-            || self.lineages.iter().any(holds_it)
-    }
-
-    /// Goes on with the lineage `at` this place in the home of `found`. Returns false if there is none.
-    fn relocate(&mut self, found: &Found, at: Option<usize>) -> bool {
-        let Some(lineage) = at.map(|at| &mut self.lineages[at]) else {
-            return false;
-        };
-        if let Some(container) = &mut self.container
-            && let Ok(name) = container.strip_prefix(&lineage.home.directory)
-        {
-            *container = found.home.directory.join(name);
-        }
-        (lineage.home, lineage.pattern) = (found.home.clone(), found.pattern.clone());
-        (lineage.is_wanted, lineage.is_stale) = (true, true);
-        true
     }
 
     /// A static pod's directory is named after a hash of its manifest, so undoing an edit brings an

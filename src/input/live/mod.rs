@@ -4,10 +4,13 @@
 //! [`tracked`] file for each rotation, and [`scan`] keeps those in line with the directory. The
 //! follower sees a log through [`source`], which keeps it from waiting for a file that hangs.
 
+mod adoption;
 mod bookmark;
+mod copies;
 mod descriptor;
 mod finder;
 mod handle;
+mod inspection;
 mod lineage;
 mod log;
 #[cfg(test)]
