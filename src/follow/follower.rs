@@ -210,6 +210,18 @@ impl Follower {
             .chain(of_audit.filter(|name| !own.contains_key(*name)))
     }
 
+    /// The next start may be in a new pod directory, which no file event announces, and the probe must time it.
+    pub(super) fn expects_a_start(&self) -> bool {
+        let state = |log: &Apiserver| log.processor.pipeline.lifecycle().standing.state;
+        let mut states = self.each().map(state);
+        states.any(|state| {
+            !matches!(
+                state,
+                State::Ready | State::ReadyUnconfirmed | State::Unknown
+            )
+        })
+    }
+
     pub(super) fn has_stream_backlog(&self) -> bool {
         self.each().any(Apiserver::has_stream_backlog)
     }

@@ -79,13 +79,14 @@ fn sleep_while_quiet(shared: &Shared, doorbell: &Doorbell, watched_layout: u64) 
         if second_began.elapsed() >= Duration::from_secs(1) {
             (second_began, wakes) = (Instant::now(), 0);
         }
+        let is_long_idle = !look.has_read
+            && last_news.elapsed() >= LONG_IDLE_AFTER
+            && !shared.follower.lock().expects_a_start();
         let is_woken = match &mut waker {
             None => doorbell.pause(UNWATCHED_INTERVAL),
             Some(waker) if waker.is_partial => waker.wait(doorbell, UNWATCHED_INTERVAL),
-            Some(waker) if look.has_read || last_news.elapsed() < LONG_IDLE_AFTER => {
-                waker.wait(doorbell, IDLE_INTERVAL)
-            }
-            Some(waker) => waker.wait(doorbell, LONG_IDLE_INTERVAL),
+            Some(waker) if is_long_idle => waker.wait(doorbell, LONG_IDLE_INTERVAL),
+            Some(waker) => waker.wait(doorbell, IDLE_INTERVAL),
         };
         if is_woken {
             (last_news, wakes) = (Instant::now(), wakes + 1);

@@ -181,6 +181,30 @@ fn a_restart_needs_no_more_memory_than_the_run_that_saved() {
 }
 
 #[test]
+fn a_scrape_takes_far_less_memory_than_its_text() {
+    let node = Node::new();
+    let trace = trace().concat();
+    let traces: String = (0..2000)
+        .map(|number| trace.replace("resource:pods", &format!("resource:kind{number}s")))
+        .collect();
+    (0..3).for_each(|pod| {
+        append(
+            &node.container_log(&format!("api-{pod}"), "a1", 0),
+            cri(&traces),
+        )
+    });
+    // Many buckets make much text of few series.
+    let buckets = Vec::from_iter((1..=50).map(|bound| bound.to_string())).join(", ");
+    let config = node.configure(&format!(
+        "{{buckets: {{trace: [{buckets}]}}, limits: {{series: 2000000}}}}"
+    ));
+    let exporter = node.follow_with(PODS, &[&config]);
+    exporter.wait_for(&[("etcd_trace_duration_seconds_count", 6000)]);
+    let text_mib = exporter.get("/metrics").1.len() as f64 / f64::from(1 << 20);
+    assert_memory_under(&exporter, text_mib * 0.75);
+}
+
+#[test]
 fn a_long_crash_loop_does_not_pile_up_open_files() {
     let node = Node::new();
     (0..300).for_each(|restart| {

@@ -120,10 +120,10 @@ fn stuck_scrapers_hold_little_memory_and_stop_neither_reading_nor_scraping() {
     assert_eq!(get(address, "/-/healthy", &[]).status, 200);
     setup.append_to_log(&tls_errors(SUBNETS..SUBNETS + 1));
     wait_for_subnets(SUBNETS + 1);
-    // Three documents, a render and what the allocator keeps. A copy for each client would be 64.
+    // Each client has only a decompressor and its buffers. A copy for each would be 64 scrapes.
     let growth = peak_memory(exporter.pid()) - memory_before;
     assert!(
-        growth < 20.0 * scrape_mib,
+        growth < 8.0 * scrape_mib,
         "{growth} MiB more, for scrapes of {scrape_mib}"
     );
 }
