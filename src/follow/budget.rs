@@ -1,6 +1,8 @@
-//! Shares out the memory that logs take besides their series, so that it does not grow with their number.
+//! Shares out what logs take besides their series, so that it does not grow with their number.
 //!
 //! With a few logs, each reaches its own limits before its share.
+
+use std::ops::RangeInclusive;
 
 use super::last_lines::BYTES_AT_HAND;
 use super::processor::LogProcessor;
@@ -9,13 +11,16 @@ use crate::config::Config;
 const MIB: usize = 1 << 20;
 /// The lines that wait for their end may take this many times `limits.line_bytes`, or as many MiB if that is more.
 const ALL_UNFINISHED_LINES: usize = 4;
-const ALL_LINES_AT_HAND: usize = 4 * MIB;
+const ALL_LINES_AT_HAND: usize = 2 * MIB;
 const ALL_RUNS: usize = 4 * MIB;
 const ALL_LAST_LINES: usize = 4 * MIB;
 const ALL_LOADS: usize = 8 * MIB;
 /// Holds the clients of about an hour of a busy audit log.
 const ONE_LOAD: usize = MIB / 4;
 const ALL_RESOURCES: usize = 50_000;
+/// A scrape waits for whole rounds, so with many logs each reads less in its turn.
+const ROUND_BYTES: usize = 16 * MIB;
+const TURN_BYTES: RangeInclusive<usize> = 16 * 1024..=240 * 1024;
 
 /// How much of its latest lines each of so many `logs` may keep.
 pub(super) fn bytes_at_hand(logs: usize) -> usize {
@@ -39,6 +44,11 @@ impl Budget {
             budget.unfinished_bytes += log.pipeline.decoder.unfinished_bytes();
         }
         budget
+    }
+
+    /// What one log may read before the others have their turn.
+    pub(super) fn turn_bytes(&self) -> usize {
+        (ROUND_BYTES / self.logs.max(1)).clamp(*TURN_BYTES.start(), *TURN_BYTES.end())
     }
 
     /// A log that was added during the round.

@@ -23,8 +23,6 @@ use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
 use crate::time;
 
-/// What one apiserver may read before the others have their turn. A scrape waits for a whole round.
-const TURN_BYTES: usize = 240 * 1024;
 const LONGEST_SEARCH_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Why a round is made, which decides how much it may cost.
@@ -111,15 +109,15 @@ impl Follower {
             self.witnesses.visit(&mut self.apiservers, time::now());
         }
         let now = time::now();
+        let budget = &mut Budget::of(self.each().map(|log| &log.processor));
         let turn = Turn {
             now,
-            budget: TURN_BYTES,
+            budget: budget.turn_bytes(),
         };
         let take_turn = |log: &mut Apiserver, config: &Config| match cause {
             Cause::Poll => log.poll(turn, config),
             Cause::Wake | Cause::Scrape => log.take_turn(turn, config),
         };
-        let budget = &mut Budget::of(self.each().map(|log| &log.processor));
         let mut look = self.apiservers.take_turns(budget, |apiserver, config| {
             // Short of memory, it hangs before it is killed, and its next start must not come first.
             if apiserver.processor.pipeline.lifecycle().standing.state == State::Unresponsive {

@@ -149,7 +149,8 @@ impl Source for FileSource {
             Some(late) => self.take_back(late.collect()),
             None => self.send(move |log, haul| {
                 let look = BUFFER.with_borrow_mut(|buffer| {
-                    log.read(turn, buffer, &mut |piece| haul.keep(piece))
+                    let room = turn.budget.min(buffer.len());
+                    log.read(turn, &mut buffer[..room], &mut |piece| haul.keep(piece))
                 });
                 haul.look = look;
             }),
