@@ -187,6 +187,21 @@ fn parse(text: &RawValue) -> serde_json::Result<Value> {
     serde_json::from_str(text.get())
 }
 
+/// An apiserver's progress while the journal is read. Parsed, it takes several times the memory.
+enum Document {
+    Text(Box<RawValue>),
+    Patched(Value),
+}
+
+impl Document {
+    fn into_value(self) -> serde_json::Result<Value> {
+        match self {
+            Self::Text(text) => parse(&text),
+            Self::Patched(value) => Ok(value),
+        }
+    }
+}
+
 /// The state as of the last save that is intact, and how many bytes follow that save.
 pub(crate) fn read(journal: &[u8], config: &Config) -> io::Result<(Restored, usize)> {
     let mut rest = journal;
@@ -204,7 +219,7 @@ pub(crate) fn read(journal: &[u8], config: &Config) -> io::Result<(Restored, usi
 
 pub(crate) fn read_lines(lines: impl BufRead, config: &Config) -> io::Result<Restored> {
     let mut restored = Restored::empty(config);
-    let mut documents: BTreeMap<String, Value> = BTreeMap::new();
+    let mut documents: BTreeMap<String, Document> = BTreeMap::new();
     let mut texts: HashMap<u32, Arc<str>> = HashMap::new();
     for text in lines.lines() {
         let text = text?;
@@ -222,18 +237,20 @@ pub(crate) fn read_lines(lines: impl BufRead, config: &Config) -> io::Result<Res
         }
         texts.extend(line.last_lines.map(|(key, text)| (key, text.into())));
         if let Some(progress) = line.progress {
-            documents.insert(name.to_owned(), parse(progress)?);
+            documents.insert(name.to_owned(), Document::Text(progress.to_owned()));
         }
         if let Some(patch) = line.patch {
-            let document = documents.entry(name.to_owned()).or_default();
-            json_patch::patch(document, &patch).map_err(io::Error::other)?;
+            let mut value =
+                (documents.remove(name)).map_or(Ok(Value::Null), Document::into_value)?;
+            json_patch::patch(&mut value, &patch).map_err(io::Error::other)?;
+            documents.insert(name.to_owned(), Document::Patched(value));
         }
         if let Some(metric) = line.metric {
             restored.entry(name, config).1.import(metric.into());
         }
     }
     for (name, document) in documents {
-        let mut progress = Progress::from(schema::Progress::deserialize(document)?);
+        let mut progress = Progress::from(schema::Progress::deserialize(document.into_value()?)?);
         for run in progress.lifecycle_mut().runs.latest_first_mut() {
             run.last_lines = run.last_lines.take().and_then(|Excerpt { key, .. }| {
                 let text = Arc::clone(texts.get(&key)?);
