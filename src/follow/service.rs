@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -16,8 +16,12 @@ use super::schedule::{LONGEST_WAIT, Request, Schedule};
 use super::shared::Shared;
 use super::status::{ApiserverStatus, ProbeReport};
 use crate::config::Config;
+use crate::input::Look;
 use crate::metrics::{Exposition, Metric, StoreView};
 use crate::state::StateDirectory;
+
+/// How long a scrape goes on reading a backlog. If it showed a part of an old log, the rest would look like new events.
+const LONGEST_READING: Duration = Duration::from_millis(500);
 
 pub(crate) struct Service {
     shared: Shared,
@@ -71,7 +75,15 @@ impl Service {
 
     fn caught_up(&self) -> MutexGuard<'_, Follower> {
         self.shared.health.wait_until_ready();
-        self.shared.round(Cause::Scrape);
+        let deadline = Instant::now() + LONGEST_READING;
+        let is_behind = |(look, _): (Look, u64)| look.is_behind && look.has_read;
+        while self.shared.round(Cause::Scrape).is_some_and(is_behind) {
+            if Instant::now() >= deadline {
+                // The reader may be asleep, if this round has found the log.
+                self.shared.follower.lock().doorbell.ring();
+                break;
+            }
+        }
         self.shared.follower.lock()
     }
 

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::node::*;
-use crate::support::{Exporter, command};
+use crate::support::{Exporter, command, eventually};
 
 const LAST_FATAL: &str = "last_fatal_timestamp_seconds";
 
@@ -51,6 +51,21 @@ fn an_old_log_that_is_copied_in_stays_old() {
             .sum(LAST_FATAL))
             >= 72.0 * 3600.0
     );
+}
+
+/// Alerts would take the rest for new events.
+#[test]
+fn no_scrape_shows_a_part_of_a_small_log_that_is_copied_in() {
+    let node = Node::new();
+    let exporter = node.follow("*.log");
+    exporter.scrape();
+    append(&node.path("staged"), tls_errors(5000));
+    std::fs::rename(node.path("staged"), node.path("old.log")).unwrap();
+    let first_count = eventually(|| {
+        let metrics = exporter.scrape();
+        metrics.sum(TLS_ERRORS).ok_or(metrics.text)
+    });
+    assert_eq!(first_count, 5000.0);
 }
 
 #[test]
