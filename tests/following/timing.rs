@@ -59,13 +59,13 @@ fn no_scrape_shows_a_part_of_a_small_log_that_is_copied_in() {
     let node = Node::new();
     let exporter = node.follow("*.log");
     exporter.scrape();
-    append(&node.path("staged"), tls_errors(5000));
+    append(&node.path("staged"), tls_errors(12_000));
     std::fs::rename(node.path("staged"), node.path("old.log")).unwrap();
     let first_count = eventually(|| {
         let metrics = exporter.scrape();
         metrics.sum(TLS_ERRORS).ok_or(metrics.text)
     });
-    assert_eq!(first_count, 5000.0);
+    assert_eq!(first_count, 12_000.0);
 }
 
 #[test]
