@@ -13,9 +13,10 @@ pub(crate) const QUARTER_HOUR: Micros = 15 * MINUTE;
 pub(crate) const HOUR: Micros = 60 * MINUTE;
 pub(crate) const DAY: Micros = 24 * HOUR;
 
-/// A reading of a clock that has no year and no zone, as klog's and syslog's.
+/// A reading of a clock that has no zone and seldom a year, as klog's and syslog's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct WallClock {
+    pub year: Option<i16>,
     pub month: i8,
     pub day: i8,
     pub since_midnight: Micros,

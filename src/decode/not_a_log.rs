@@ -18,6 +18,7 @@ pub(crate) enum NotALog {
     Archive(&'static str),
     /// An indented JSON export that does not begin as JSON.
     DecoratedExport,
+    TableWithoutLog,
     OtherComponent,
     DumpWithoutApiserver,
     OtherText,
@@ -70,6 +71,7 @@ impl fmt::Display for NotALog {
             Self::Binary => f.write_str("it is a binary file, not a log"),
             Self::Archive(name) => write!(f, "it is a {name} archive or stream that cannot be opened here; give it to report, replay or backfill as a file, or unpack it first"),
             Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),
+            Self::TableWithoutLog => f.write_str("it is a table in which no column holds kube-apiserver's lines; export it again with the column of the raw message"),
             Self::OtherComponent => f.write_str("it holds only other components' lines"),
             Self::DumpWithoutApiserver => f.write_str(
                 "it is a cluster-info dump with no log of a kube-apiserver container; a managed cluster's is in its provider's logs",

@@ -151,8 +151,8 @@ impl LineReader for Reading<'_, '_> {
             || bare::parse(text, Origin::default(), None).is_some() && !text.begins("http")
     }
 
-    fn is_log_column(name: &[u8]) -> bool {
-        envelope::is_text_key(name)
+    fn note_table_without_log(&mut self) {
+        self.reader.format.suspect(NotALog::TableWithoutLog);
     }
 }
 

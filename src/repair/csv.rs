@@ -1,95 +1,232 @@
-//! CSV, as the cloud consoles export it. A row becomes the JSON entry with the same keys.
+//! CSV, as consoles and dashboards export it. A row becomes the entry that a JSON export would have.
 
+use std::borrow::Cow;
 use std::io::{Cursor, SeekFrom};
 
 use csv::{ByteRecord, Position, Reader, ReaderBuilder, Terminator};
-use serde::Serializer;
+use serde_json::{Map, Value};
 
+use super::columns::{self, Key, LABELS, LINE, TIME, UNKNOWN, UTC_TIME};
 use super::paste;
 use crate::bytes::Text;
 
-const LONGEST_HEADER: usize = 8192;
-/// Spreadsheets save with any of these, by their locale.
-const SEPARATORS: &[u8] = b",;\t";
+const LONGEST_HEADER: usize = 64 * 1024;
+const SEPARATORS: &[u8] = b",;\t|";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Reads the rows under one header.
+/// Reads the rows of one table.
 pub(super) struct Table {
-    /// Each column's name, and whether it holds the log.
-    columns: Vec<(String, bool)>,
+    separator: u8,
+    columns: Vec<Key>,
     /// It is given one row at a time.
     reader: Reader<Cursor<Vec<u8>>>,
     cells: ByteRecord,
 }
 
 impl Table {
-    /// `None` unless `header` names some columns, one of which `holds_log`.
-    pub(super) fn under(header: &[u8], holds_log: fn(&[u8]) -> bool) -> Option<Self> {
-        let header = header.skip("\u{feff}").unwrap_or(header).trim_ascii_end();
-        let &separator = header.iter().find(|byte| SEPARATORS.contains(byte))?;
-        // Building a reader takes longer than reading a hundred lines.
-        let mut words = header.split(|&byte| byte == separator || byte == b'"');
-        if header.len() > LONGEST_HEADER || !words.any(|word| holds_log(word.trim_ascii_end())) {
-            return None;
-        }
-        let mut reader = ReaderBuilder::new()
+    fn new(separator: u8) -> Self {
+        let reader = ReaderBuilder::new()
             .delimiter(separator)
             .terminator(Terminator::Any(b'\n'))
+            .has_headers(false)
             .flexible(true)
-            .from_reader(Cursor::new(header.to_vec()));
-        let column = |name: &[u8]| {
-            let name = name.trim_ascii_end();
-            let name = name.strip_suffix(b" [UTC]").unwrap_or(name);
-            (name.lossy().into_owned(), holds_log(name))
-        };
-        let columns: Vec<_> = reader.byte_headers().ok()?.iter().map(column).collect();
-        (columns.len() > 1 && columns.iter().any(|(_, is_log)| *is_log)).then(|| Self {
-            columns,
+            .from_reader(Cursor::new(Vec::new()));
+        Self {
+            separator,
+            columns: Vec::new(),
             reader,
             cells: ByteRecord::new(),
+        }
+    }
+
+    /// `None` unless `line` is a header that names some known column.
+    pub(super) fn under(line: &[u8]) -> Option<Self> {
+        let line = Some(bare(line)).filter(|line| line.len() <= LONGEST_HEADER)?;
+        // Building a reader takes longer than reading a hundred lines.
+        let known = |separator: &u8| {
+            let names = line.split(|byte| byte == separator);
+            names.filter(|name| columns::named(name) != UNKNOWN).count()
+        };
+        let separators = SEPARATORS.iter().filter(|it| line.contains(it));
+        let separator = *separators.max_by_key(|it| known(it))?;
+        if line.has_any(&[": ", "\":"]) || known(&separator) == 0 || is_logged(line) {
+            return None;
+        }
+        let mut table = Self::with_names(line, separator);
+        let is_data = |cell| columns::time(cell, TIME).is_some() || columns::is_line(cell);
+        let is_header = table.cells.len() > 1 && !table.cells.iter().any(is_data);
+        table.cells.clear();
+        is_header.then_some(table)
+    }
+
+    /// `None` unless `line` begins a row that has a line of the log, and a time or quotes to show that it is one.
+    pub(super) fn beginning_with(line: &[u8]) -> Option<Self> {
+        let line = bare(line);
+        // vcluster's lines have tabs too.
+        if line.begins("{") || line.has("\t{\"component\"") {
+            return None;
+        }
+        let is_time = |cell: &[u8]| columns::time(cell, TIME).is_some();
+        SEPARATORS.iter().find_map(|&separator| {
+            let mut pieces = line.split(|&byte| byte == separator);
+            let first = pieces.clone().next()?;
+            // Text in the middle of some other program's message must not pass for a cell.
+            let may_be_cell = first.begins("\"")
+                || !first.contains(&b' ')
+                || is_time(first)
+                || paste::split_at_header(first).is_some_and(|(lead, _)| lead.is_empty());
+            let is_line = |piece: &[u8]| match piece.skip("\"") {
+                Some(quoted) => columns::is_line(quoted.lossy().replace("\"\"", "\"").as_bytes()),
+                None => columns::is_line(piece),
+            };
+            if !may_be_cell || first.len() == line.len() {
+                return None;
+            }
+            let is_quoted = pieces.find(|piece| is_line(piece))?.begins("\"");
+            let mut table = Self::new(separator);
+            table.read(line);
+            let is_row = table.cells.iter().any(is_time) || is_quoted && !is_line(first);
+            is_row.then_some(table)
         })
     }
 
-    fn read(&mut self, row: &[u8]) -> Option<bool> {
-        row.clone_into(self.reader.get_mut().get_mut());
-        let start = SeekFrom::Start(0);
-        self.reader.seek_raw(start, Position::new()).ok()?;
-        self.reader.read_byte_record(&mut self.cells).ok()
+    /// Goes on from [`Self::header`].
+    pub(super) fn resume(header: &[u8]) -> Self {
+        let separator = header.iter().find(|byte| SEPARATORS.contains(byte));
+        Self::with_names(bare(header), *separator.unwrap_or(&b','))
     }
 
-    /// Whether `line` is a log's as it stands, with its start where the table has no such thing.
-    pub(super) fn is_no_row(&mut self, line: &[u8], begins_as_a_line: bool) -> bool {
-        if line.begins("\"") || self.read(line) != Some(true) {
+    fn with_names(header: &[u8], separator: u8) -> Self {
+        let mut table = Self::new(separator);
+        table.read(header);
+        table.columns = table.cells.iter().map(columns::named).collect();
+        table
+    }
+
+    /// All that is known of the table, in none of the file's own words.
+    pub(super) fn header(&self) -> Vec<u8> {
+        let mut keys: Vec<_> = self.columns.iter().map(|key| key.as_bytes()).collect();
+        keys.resize(keys.len().max(2), b"");
+        keys.join(&self.separator)
+    }
+
+    pub(super) fn has_log(&self) -> bool {
+        self.columns.contains(&LINE)
+    }
+
+    /// Returns false if the row ends inside a quoted cell.
+    fn read(&mut self, row: &[u8]) -> bool {
+        self.cells.clear();
+        // A script that joins its columns leaves the last as it is, separators and all.
+        let cells = || row.splitn(self.columns.len(), |&byte| byte == self.separator);
+        if self.columns.last() == Some(&LINE) && !cells().any(|cell| cell.begins("\"")) {
+            self.cells.extend(cells());
+            return true;
+        }
+        let mut parse = |ending: &[u8]| {
+            *self.reader.get_mut().get_mut() = [row, ending].concat();
+            _ = self.reader.seek_raw(SeekFrom::Start(0), Position::new());
+            _ = self.reader.read_byte_record(&mut self.cells);
+            self.reader.position().byte()
+        };
+        // An open cell swallows the row after it.
+        let is_whole = row.is_empty() || parse(b"\n-") <= row.len() as u64 + 1;
+        if !is_whole {
+            parse(b"");
+        }
+        is_whole
+    }
+
+    /// Whether a row ends with this line, which may begin inside a quoted cell.
+    pub(super) fn ends_row(&mut self, line: &[u8], is_in_cell: bool) -> bool {
+        match is_in_cell {
+            true => self.read(&[b"\"", line.trim_ascii_end()].concat()),
+            false => self.read(bare(line)),
+        }
+    }
+
+    /// Whether `line` is no row of this table, but text as it stands.
+    pub(super) fn is_no_row(&mut self, line: &[u8]) -> bool {
+        let line = bare(line);
+        if line.begins("\"") || !self.read(line) || line.is_empty() {
             return false;
         }
-        let (first, count) = (&self.cells[0], self.cells.len());
-        let fits = self.columns[0].1 && count == self.columns.len();
+        let (first, count) = (self.cells.get(0).unwrap_or_default(), self.cells.len());
         // JSON has commas of its own, and a cell that held it would be quoted.
-        let is_whole = count == 1 || line.begins("{");
-        !fits && (begins_as_a_line && is_whole || paste::split_at_header(first).is_some())
+        if count == 1 || line.begins("{") || line.begins("\t") && self.columns.len() == 2 {
+            return true;
+        }
+        match self.columns.first() {
+            Some(&LINE) => count != self.columns.len(),
+            _ if self.has_log() => is_logged(first),
+            _ if self.is_headless() => false,
+            _ => count != self.columns.len() || !self.cells.iter().any(begins_as_line),
+        }
+    }
+
+    fn is_headless(&self) -> bool {
+        self.columns.iter().all(|key| *key == UNKNOWN)
+    }
+
+    /// Finds the log and its time among the columns whose names say nothing.
+    pub(super) fn learn(&mut self, row: &[u8]) {
+        self.read(bare(row));
+        if self.is_headless() {
+            self.columns = self.cells.iter().map(columns::naming).collect();
+        }
+        let is_time = |cell: &[u8]| columns::time(cell, TIME).is_some();
+        let mut find = |keys: &[Key], fits: &dyn Fn(&[u8]) -> bool| {
+            let cells = || self.columns.iter().zip(&self.cells);
+            if !cells().any(|(key, cell)| keys.contains(key) && fits(cell))
+                && let Some(at) = cells().position(|(key, cell)| *key == UNKNOWN && fits(cell))
+            {
+                self.columns[at] = keys[0];
+            }
+        };
+        find(&[LINE], &begins_as_line);
+        find(&[TIME, UTC_TIME], &is_time);
     }
 
     /// `None` for a row without a line of the log.
     pub(super) fn entry(&mut self, row: &[u8]) -> Option<Vec<u8>> {
-        self.read(row)?;
-        let cells = || {
-            let all = self.columns.iter().zip(&self.cells);
-            all.filter(|(_, cell)| !cell.is_empty())
-        };
-        cells().find(|((_, is_log), _)| *is_log)?;
-        // A cell holds a whole line, which a Docker entry shows by its newline.
-        let pairs = cells().map(|((name, is_log), cell)| match is_log {
-            true => (name, cell.lossy() + "\n"),
-            false => (name, cell.lossy()),
-        });
-        let mut entry = serde_json::Serializer::new(Vec::new());
-        entry.collect_map(pairs).ok()?;
-        Some(entry.into_inner())
+        self.read(bare(row));
+        // Kibana writes a dash for a field that a row lacks.
+        let cells = (self.columns.iter().zip(&self.cells))
+            .filter(|(key, cell)| **key != UNKNOWN && !matches!(*cell, b"" | b"-"));
+        let lines = cells.clone().filter(|(key, _)| **key == LINE);
+        let (_, line) = lines.min_by_key(|(_, cell)| !columns::is_line(cell))?;
+        let mut entry = Map::new();
+        entry.insert(LINE.into(), line.lossy().into());
+        for (&key, cell) in cells {
+            let text = |(key, text): (Key, Cow<str>)| (key, Value::from(text));
+            let field = match key {
+                LINE => None,
+                TIME | UTC_TIME => columns::time(cell, key).map(text),
+                LABELS => serde_json::from_slice(cell).ok().map(|map| (key, map)),
+                // Datadog quotes names twice.
+                _ => Some((key, cell.lossy().trim_matches([' ', '"']).into())),
+            };
+            if let Some((key, value)) = field {
+                entry.entry(key).or_insert(value);
+            }
+        }
+        serde_json::to_vec(&entry).ok()
     }
 }
 
-/// Whether a line opens or closes a quoted cell.
-pub(super) fn has_odd_quotes(line: &[u8]) -> bool {
-    memchr::memchr_iter(b'"', line).count() % 2 == 1
+fn bare(line: &[u8]) -> &[u8] {
+    let line = line.skip(BYTE_ORDER_MARK).unwrap_or(line);
+    // A tab at the end stands before an empty cell.
+    let padding = line.iter().rev().take_while(|it| b" \r\n".contains(it));
+    &line[..line.len() - padding.count()]
+}
+
+fn is_logged(text: &[u8]) -> bool {
+    paste::split_at_header(text).is_some() || text.has_any(&[" stderr ", " stdout "])
+}
+
+fn begins_as_line(cell: &[u8]) -> bool {
+    columns::is_line(cell.trim_ascii_start())
 }
 
 /// Inside a cell, a quote that is not doubled closes it, so anything but the cell's end after one shows a new row.

@@ -16,10 +16,9 @@ pub(crate) trait LineReader {
     /// Whether the file has shown what it is, so that no later line can be a CSV header.
     fn knows_the_file(&self) -> bool;
     fn note_unclosed_row(&mut self);
+    fn note_table_without_log(&mut self);
     /// Whether `text` begins as a line does, rather than in the middle of one.
     fn begins_a_line(&mut self, text: &[u8]) -> bool;
-    /// Whether an export keeps the log in a column of this name.
-    fn is_log_column(name: &[u8]) -> bool;
 }
 
 /// How one file holds its lines.
@@ -31,6 +30,7 @@ pub(crate) enum Layout {
     Lines,
     JsonDocument,
     Csv {
+        /// What each column holds. It is no text of the file's.
         header: Vec<u8>,
     },
 }
@@ -99,7 +99,7 @@ impl Framer {
         });
         self.state.tail = tail;
         let table = &mut self.table;
-        let layout = &self.state.layout;
+        let layout = &mut self.state.layout;
         self.state.row.offer(|row| {
             reader.note_unclosed_row();
             read_row(table, layout, row, false, reader)
@@ -188,50 +188,72 @@ impl Framer {
         } else {
             line
         };
-        if matches!(self.state.layout, Layout::Csv { .. }) && !self.was_a_title(&line, reader) {
+        if matches!(self.state.layout, Layout::Csv { .. }) || !reader.knows_the_file() {
+            return self.take_possible_row(line, may_be_decorated, limit, reader);
+        }
+        reader.read(line, may_be_decorated)
+    }
+
+    /// Until the file has shown a record, any line may begin a table, or show that a header was only a title.
+    #[cold]
+    fn take_possible_row(
+        &mut self,
+        line: Line,
+        may_be_decorated: bool,
+        limit: usize,
+        reader: &mut impl LineReader,
+    ) -> bool {
+        let is_in_row = !self.state.row.is_empty();
+        let may_begin = !reader.knows_the_file() && self.state.layout != Layout::JsonDocument;
+        if may_begin && !is_in_row && self.take_csv_header(&line, reader) {
+            return true;
+        }
+        let table = table_of(&mut self.table, &self.state.layout);
+        if table.is_some_and(|table| is_in_row || !table.is_no_row(line.text)) {
             self.take_csv_line(line, limit, reader);
             return true;
         }
-        !reader.knows_the_file() && self.take_csv_header(&line, reader)
-            || reader.read(line, may_be_decorated)
-    }
-
-    #[cold]
-    fn take_csv_header<R: LineReader>(&mut self, line: &Line, reader: &mut R) -> bool {
-        let may_be_header = self.state.layout != Layout::JsonDocument
-            && !line.is_cut
-            && !line.text.starts_with(b"{")
-            && !reader.begins_a_line(line.text);
-        if may_be_header && let Some(table) = Table::under(line.text, R::is_log_column) {
-            let header = line.text.to_vec();
-            (self.state.layout, self.table) = (Layout::Csv { header }, Some(Box::new(table)));
+        if may_begin && let Some(table) = Table::beginning_with(line.text) {
+            self.begin_table(table);
+            self.take_csv_line(line, limit, reader);
             return true;
         }
-        false
-    }
-
-    /// Takes back the guess of a CSV header, if a plain log follows it.
-    #[cold]
-    fn was_a_title<R: LineReader>(&mut self, line: &Line, reader: &mut R) -> bool {
-        let was_a_title = !reader.knows_the_file()
-            && self.state.row.is_empty()
-            && table_of::<R>(&mut self.table, &self.state.layout)
-                .is_some_and(|table| table.is_no_row(line.text, reader.begins_a_line(line.text)));
-        if was_a_title {
+        let is_used = reader.read(line, may_be_decorated);
+        if may_begin && reader.knows_the_file() {
             (self.state.layout, self.table) = (Layout::Lines, None);
         }
-        was_a_title
+        is_used
     }
 
-    #[cold]
+    fn take_csv_header(&mut self, line: &Line, reader: &mut impl LineReader) -> bool {
+        if line.is_cut || line.text.starts_with(b"{") || reader.begins_a_line(line.text) {
+            return false;
+        }
+        let has_log = table_of(&mut self.table, &self.state.layout).is_some_and(|it| it.has_log());
+        let Some(table) = Table::under(line.text).filter(|new| new.has_log() || !has_log) else {
+            return false;
+        };
+        if !table.has_log() {
+            reader.note_table_without_log();
+        }
+        self.begin_table(table);
+        true
+    }
+
+    fn begin_table(&mut self, table: Table) {
+        let header = table.header();
+        (self.state.layout, self.table) = (Layout::Csv { header }, Some(Box::new(table)));
+    }
+
     fn take_csv_line(&mut self, line: Line, limit: usize, reader: &mut impl LineReader) {
         let FramerState { row, layout, .. } = &mut self.state;
         if !row.is_empty() && !csv::may_go_on_in_a_cell(line.text) {
             reader.note_unclosed_row();
             std::mem::take(row).offer(|row| read_row(&mut self.table, layout, row, false, reader));
         }
-        let ends = line.is_cut || row.is_empty() != csv::has_odd_quotes(line.text);
-        let piece = [line.text.trim_ascii_end(), b"\n"].concat();
+        let table = table_of(&mut self.table, layout);
+        let ends = line.is_cut || table.is_none_or(|it| it.ends_row(line.text, !row.is_empty()));
+        let piece = [line.text.strip_suffix(b"\r").unwrap_or(line.text), b"\n"].concat();
         row.push(&piece, ends, limit + 1, |row| {
             let is_cut = row.is_cut || line.is_cut;
             read_row(&mut self.table, layout, row.text, is_cut, reader);
@@ -239,24 +261,29 @@ impl Framer {
     }
 }
 
-fn table_of<'t, R: LineReader>(
-    table: &'t mut Option<Box<Table>>,
-    layout: &Layout,
-) -> Option<&'t mut Table> {
+fn table_of<'t>(table: &'t mut Option<Box<Table>>, layout: &Layout) -> Option<&'t mut Table> {
     if let (None, Layout::Csv { header }) = (&table, layout) {
-        *table = Table::under(header, R::is_log_column).map(Box::new);
+        *table = Some(Box::new(Table::resume(header)));
     }
     table.as_deref_mut()
 }
 
-fn read_row<R: LineReader>(
+fn read_row(
     table: &mut Option<Box<Table>>,
-    layout: &Layout,
+    layout: &mut Layout,
     row: &[u8],
     is_cut: bool,
-    reader: &mut R,
+    reader: &mut impl LineReader,
 ) -> bool {
-    let entry = table_of::<R>(table, layout).and_then(|table| table.entry(row));
+    let entry = table_of(table, layout).and_then(|table| {
+        // Later rows teach nothing, because a client may control what another column holds.
+        if !reader.knows_the_file() {
+            table.learn(row);
+            let header = table.header();
+            *layout = Layout::Csv { header };
+        }
+        table.entry(row)
+    });
     let text = &entry.unwrap_or_default();
     reader.read(Line { text, is_cut }, false)
 }

@@ -3,6 +3,7 @@
 //! [`paste`] mends what shows only once a line's envelopes are off, so the decoder calls it.
 
 mod bodies;
+mod columns;
 mod csv;
 mod document;
 mod encoding;

@@ -21,4 +21,5 @@ mod states;
 #[path = "../support/mod.rs"]
 mod support;
 mod systemd;
+mod tables;
 mod warnings;

@@ -7,21 +7,57 @@ use crate::bytes::Text;
 use crate::decode::component::Component;
 use crate::decode::record::{Origin, klog};
 use crate::decode::syntax::json::{self, Value};
-use crate::decode::syntax::stamp::any_instant;
+use crate::decode::syntax::stamp::{any_instant, wall_clock};
 use crate::time::Micros;
 
 #[derive(Default)]
 struct Keys<'a> {
     text: Option<(Value<'a>, &'static str)>,
     time: Option<Value<'a>>,
+    local_time: &'a [u8],
     /// The program, category or stream that the entry is filed under.
     source: &'a [u8],
-    instance: Option<&'a [u8]>,
+    /// The same, where a user may have chosen the name.
+    service: &'a [u8],
+    names: Names<'a>,
     stream: &'a [u8],
     pid: &'a [u8],
     severity: &'a [u8],
     go_file: Option<&'a [u8]>,
     line_was_split: bool,
+}
+
+/// What an entry says of where it was written. What it does not say is empty.
+#[derive(Default)]
+struct Names<'a> {
+    cluster: &'a [u8],
+    namespace: &'a [u8],
+    /// Or EKS's log stream.
+    pod: &'a [u8],
+    /// Or GKE's location.
+    host: &'a [u8],
+    /// An Azure resource or a CloudWatch log group.
+    cloud_cluster: &'a [u8],
+}
+
+impl Names<'_> {
+    /// Appends the instance's name, with all that can tell it from an equal one elsewhere.
+    fn write(&self, out: &mut Vec<u8>) {
+        let is_usual = matches!(self.namespace, b"kube-system" | b"openshift-kube-apiserver");
+        // The pods and streams of AKS and EKS have random names, which need no cluster.
+        let mut steps = self.cloud_cluster.rsplit(|&byte| byte == b'/');
+        let cloud_cluster = steps.find(|step| *step != b"cluster").unwrap_or_default();
+        let cloud_cluster = cloud_cluster.strip_suffix(b"\\").unwrap_or(cloud_cluster);
+        let parts = match self.pod {
+            b"" => [self.cluster, &cloud_cluster.to_ascii_lowercase(), self.host],
+            pod if is_usual => [self.cluster, b"", pod],
+            pod => [self.cluster, self.namespace, pod],
+        };
+        for (at, part) in parts.iter().filter(|part| !part.is_empty()).enumerate() {
+            out.extend_from_slice(if at > 0 { b"/" } else { b"" });
+            out.extend_from_slice(part);
+        }
+    }
 }
 
 const DOCKER: &str = "Docker json-file";
@@ -31,6 +67,7 @@ const GKE: &str = "Cloud Logging export";
 const AKS: &str = "Azure export";
 const LOKI: &str = "Loki export";
 const OTLP: &str = "OTLP";
+const CSV: &str = "CSV export";
 
 /// The format that keeps its line under this key.
 #[inline]
@@ -43,12 +80,9 @@ fn format_of(key: &[u8]) -> Option<&'static str> {
         b"Message" | b"log_s" => Some(AKS),
         b"line" | b"Line" => Some(LOKI),
         b"otlp.body" => Some(OTLP),
+        b"csv.line" => Some(CSV),
         _ => None,
     }
-}
-
-pub(in crate::decode) fn is_text_key(key: &[u8]) -> bool {
-    format_of(key).is_some()
 }
 
 impl<'a> Keys<'a> {
@@ -62,7 +96,7 @@ impl<'a> Keys<'a> {
                 b"properties" if value.is_string => keys.text = Some((value, AKS)),
                 b"properties" => {
                     keys.text = inner("log").map(|text| (text, AKS));
-                    keys.instance = inner("pod").map(|pod| pod.raw);
+                    keys.names.pod = inner("pod").map_or(keys.names.pod, |pod| pod.raw);
                 }
                 b"jsonPayload" => {
                     keys.text = inner("message").map(|text| (text, GKE));
@@ -73,31 +107,29 @@ impl<'a> Keys<'a> {
                 | b"@timestamp"
                 | b"TimeGenerated"
                 | b"__REALTIME_TIMESTAMP" => keys.time = Some(value),
+                b"csv.local_time" => keys.local_time = value.raw,
+                b"service" => keys.service = value.raw,
                 b"SYSLOG_IDENTIFIER"
                 | b"category"
                 | b"Category"
                 | b"resource.labels.component_name" => keys.source = value.raw,
                 b"logStreamName" | b"@logStream" => {
-                    (keys.source, keys.instance) = (value.raw, Some(value.raw))
+                    (keys.source, keys.names.pod) = (value.raw, value.raw)
                 }
-                b"_HOSTNAME"
-                | b"PodName"
-                | b"pod"
-                | b"pod_s"
-                | b"resource.labels.component_location"
-                | b"otlp.instance" => keys.instance = Some(value.raw),
+                b"PodName" | b"pod" | b"pod_s" | b"otlp.instance" => keys.names.pod = value.raw,
+                b"_HOSTNAME" | b"resource.labels.component_location" => keys.names.host = value.raw,
+                b"namespace" if value.is_string => keys.names.namespace = value.raw,
+                b"cluster" | b"cluster_name" | b"resource.labels.cluster_name"
+                    if value.is_string =>
+                {
+                    keys.names.cluster = value.raw
+                }
+                b"resourceId" | b"ResourceId" | b"_ResourceId" | b"logGroupName" | b"@log" => {
+                    keys.names.cloud_cluster = value.raw
+                }
                 // Loki's tools, and shippers such as Fluent Bit.
-                b"labels" | b"fields" | b"kubernetes" => {
-                    let either = |short, long| Some(inner(short).or_else(|| inner(long))?.raw);
-                    keys.source = either("container", "container_name").unwrap_or(keys.source);
-                    keys.instance = either("pod", "pod_name").or(keys.instance);
-                }
-                b"resource" => {
-                    let labels = inner("labels").map_or(&b""[..], |labels| labels.raw);
-                    let label = |name| Some(json::field(labels, name)?.raw);
-                    keys.source = label("component_name").unwrap_or(keys.source);
-                    keys.instance = label("component_location").or(keys.instance);
-                }
+                b"labels" | b"fields" | b"kubernetes" => keys.read_labels(value.raw),
+                b"resource" => keys.read_labels(inner("labels").map_or(b"", |labels| labels.raw)),
                 b"stream" => keys.stream = value.raw,
                 b"_PID" | b"jsonPayload.pid" => keys.pid = value.raw,
                 b"severity" => keys.severity = value.raw,
@@ -109,6 +141,28 @@ impl<'a> Keys<'a> {
             }
         }
         keys
+    }
+
+    fn read_labels(&mut self, labels: &'a [u8]) {
+        for (key, Value { raw, .. }) in json::fields(labels).filter(|(_, it)| it.is_string) {
+            match key {
+                b"container" | b"container_name" | b"component_name" => self.source = raw,
+                b"pod" | b"pod_name" => self.names.pod = raw,
+                b"namespace" | b"namespace_name" => self.names.namespace = raw,
+                b"cluster" | b"cluster_name" => self.names.cluster = raw,
+                b"component_location" | b"host" | b"hostname" => self.names.host = raw,
+                _ => {}
+            }
+        }
+    }
+
+    fn component(&self) -> Component {
+        if !self.source.is_empty() {
+            return Component::of(self.source);
+        }
+        let hints = [self.service, self.names.pod].map(Component::of);
+        let neighbour = hints.into_iter().find(|hint| hint.is_neighbour());
+        neighbour.unwrap_or(Component::Unnamed)
     }
 }
 
@@ -122,6 +176,7 @@ pub(super) fn open<'a>(
     let instant = keys.time.and_then(|time| any_instant(time.raw));
     let origin = Origin {
         instant: instant.or(layer.origin.instant),
+        wall: wall_clock(keys.local_time).or(layer.origin.wall),
         pid: keys.pid.number().and_then(|pid| pid.try_into().ok()),
         is_stdout: keys.stream == b"stdout",
         ..layer.origin.inner()
@@ -140,15 +195,18 @@ pub(super) fn open<'a>(
         false => Split::Last,
     };
     // An entry with neither a telling name nor a pid says nothing of who wrote it.
-    let component = Some(Component::of(keys.source))
+    let component = Some(keys.component())
         .filter(|component| *component != Component::Unnamed || origin.pid.is_some());
+    let length = text.len();
+    keys.names.write(text);
+    let (text, instance) = text.split_at(length);
     Some(Found::Envelope(Wrapped {
         name: Some(format),
         text,
         is_rebuilt: true,
         origin,
         component,
-        instance: keys.instance,
+        instance: Some(instance).filter(|name| !name.is_empty()),
         split: Some(split),
         repetitions: None,
     }))

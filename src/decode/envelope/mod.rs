@@ -17,7 +17,6 @@ mod timestamped;
 mod unwrapped;
 mod vcluster;
 
-pub(super) use export::is_text_key;
 pub(super) use layer::{Context, Found, Layer, Split, Wrapped};
 
 /// Looks at a line's outermost layer. Text that it has to rebuild goes in the buffer, which is empty.

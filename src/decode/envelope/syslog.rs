@@ -5,6 +5,7 @@ use super::timestamped;
 use crate::bytes::Text;
 use crate::decode::component::Component;
 use crate::decode::record::{Origin, bare, klog};
+use crate::decode::syntax::month::month_named;
 use crate::decode::syntax::stamp::{epoch, time_of_day};
 use crate::time::WallClock;
 
@@ -74,7 +75,8 @@ fn parse<'a>(line: &'a [u8], outer: Origin, buffer: &'a mut Vec<u8>) -> Option<F
             }));
         }
         if let Some((since_midnight, b"")) = time_of_day(word) {
-            found.wall = month_and_day(last_words).map(|(month, day)| WallClock {
+            found.wall = date(last_words).map(|(year, month, day)| WallClock {
+                year,
                 month,
                 day,
                 since_midnight,
@@ -115,22 +117,13 @@ fn split_tag(tag: &[u8]) -> Option<(&[u8], Option<u32>)> {
     Some((name, pid.and_then(|pid| pid.try_into().ok())))
 }
 
-/// Months in other languages give no date, and klog's own clock serves.
-fn month_and_day([month, day]: [&[u8]; 2]) -> Option<(i8, i8)> {
-    const MONTHS: [&str; 12] = [
-        "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
-    ];
-    let (month, day) = match day {
-        [_, _, _, _, b'-', month @ .., b'-', d1, d2] => (month.number()?, [*d1, *d2].number()?),
-        _ => (
-            MONTHS
-                .iter()
-                .position(|name| month.ends_with(name.as_bytes()))? as i64
-                + 1,
-            day.number()?,
-        ),
-    };
-    Some((month.try_into().ok()?, day.try_into().ok()?))
+/// The two words before the time: `Mai 17`, or `Sun 2026-05-17`.
+fn date([month, day]: [&[u8]; 2]) -> Option<(Option<i16>, i8, i8)> {
+    if let Some(day) = day.number() {
+        return Some((None, month_named(month)?, day.try_into().ok()?));
+    }
+    let date: jiff::civil::Date = day.lossy().parse().ok()?;
+    Some((Some(date.year()), date.month(), date.day()))
 }
 
 /// Reads rsyslog's `message repeated 3 times: [ text]`.

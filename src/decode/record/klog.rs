@@ -30,6 +30,7 @@ pub(in crate::decode) fn parse(line: &[u8], origin: Origin) -> Option<Headed<'_>
         level,
         pid: Some(u32::try_from(pid).ok()?),
         logged: Some(Logged::Wall(WallClock {
+            year: None,
             month,
             day,
             since_midnight,

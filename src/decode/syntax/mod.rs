@@ -2,5 +2,6 @@
 
 pub(super) mod json;
 pub(super) mod logrus;
+pub(super) mod month;
 pub(super) mod quoted;
 pub(super) mod stamp;

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use crate::bytes::{Text, clock_numbers, fixed_number, leading_number};
-use crate::time::{HOUR, MILLISECOND, MINUTE, Micros, SECOND};
+use crate::time::{HOUR, MILLISECOND, MINUTE, Micros, SECOND, WallClock};
 
 #[inline]
 pub(in crate::decode) fn two_digits(tens: u8, ones: u8) -> Option<i8> {
@@ -117,6 +117,18 @@ pub(in crate::decode) fn any_instant(text: &[u8]) -> Option<Micros> {
         // CloudWatch Logs Insights and vcluster: `2026-01-02 15:04:05.123`, in UTC.
         let (date, time) = text.cut(" ")?;
         rfc3339(&[date, b"T", time, b"Z"].concat())
+    })
+}
+
+/// Reads `2026-01-02T15:04:05.123`, which has no zone.
+pub(in crate::decode) fn wall_clock(text: &[u8]) -> Option<WallClock> {
+    let (date, time) = text.cut("T")?;
+    let date: Date = date.lossy().parse().ok()?;
+    Some(WallClock {
+        year: Some(date.year()),
+        month: date.month(),
+        day: date.day(),
+        since_midnight: time_of_day(time)?.0,
     })
 }
 

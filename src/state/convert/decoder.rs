@@ -201,6 +201,7 @@ impl From<schema::Origin> for Origin {
             depth: origin.depth,
             instant: origin.instant.map(Time::get),
             wall: origin.wall.map(|wall| WallClock {
+                year: None,
                 month: wall.month,
                 day: wall.day,
                 since_midnight: wall.since_midnight.get(),
