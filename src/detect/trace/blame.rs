@@ -11,6 +11,7 @@ label_enum! {
         Webhook = "webhook",
         WatchCache = "watch_cache",
         Serialization = "serialization",
+        Encryption = "encryption",
         Unknown = "unknown",
     }
 }
@@ -30,6 +31,17 @@ pub(super) fn cause_of_span(name: &[u8], may_be_cached: bool) -> Option<SlowCaus
     } else {
         matches!(name, b"SerializeObject" | b"WatchServer.HandleHTTP")
             .then_some(SlowCause::Serialization)
+    }
+}
+
+/// Whether this step of an etcd span is spent on encrypting the object.
+#[inline]
+pub(super) fn is_encryption(step: &[u8], resource: &[u8]) -> bool {
+    match step {
+        // Through 1.24 encryption has no step of its own. For other objects this one often waits for etcd.
+        b"Transaction prepared" => resource == b"secrets",
+        // An event's step also asks etcd for the lease that will expire it.
+        _ => step.begins("TransformToStorage ") && resource != b"events",
     }
 }
 
@@ -74,7 +86,8 @@ impl LoneParts {
     ) {
         const ROUNDING: Micros = 2 * MILLISECOND;
         let resource = checksum(resource);
-        for cause in [SlowCause::Webhook, SlowCause::Etcd, SlowCause::WatchCache] {
+        use SlowCause::{Encryption, Etcd, WatchCache, Webhook};
+        for cause in [Webhook, Etcd, Encryption, WatchCache] {
             let inside = self.0.iter().enumerate().filter(|(_, part)| {
                 part.cause == cause
                     && (part.resource == resource || part.resource == 0)
@@ -129,14 +142,16 @@ impl Ledger {
     /// The cause that took more of `total` than any other, and than what nothing explains.
     #[inline]
     pub(super) fn verdict(self, total: Micros) -> SlowCause {
-        let [etcd, webhook, cache, serialization, _] = self.spent.map(|spent| spent.min(total));
-        let etcd = etcd.max(self.storage_steps.min(total) - webhook - cache);
-        // An update runs its webhooks inside its etcd span.
-        let etcd = etcd.min(total - webhook);
+        let [etcd, webhook, cache, serialization, encryption, _] =
+            self.spent.map(|spent| spent.min(total));
+        // An update runs its webhooks inside its etcd span, and through 1.24 in the step that encrypts.
+        let encryption = encryption.min(total - webhook);
+        let etcd = etcd.max(self.storage_steps.min(total) - webhook - cache - encryption);
+        let etcd = etcd.min(total - webhook - encryption);
         let cache = cache.min(total - etcd);
         let serialization = serialization.max(self.writing_steps.min(total));
-        let unexplained = total - etcd - webhook - cache - serialization;
-        let shares = [etcd, webhook, cache, serialization, unexplained];
+        let unexplained = total - etcd - webhook - cache - serialization - encryption;
+        let shares = [etcd, webhook, cache, serialization, encryption, unexplained];
         let largest = SlowCause::ALL
             .iter()
             .zip(shares)

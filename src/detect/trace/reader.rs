@@ -63,6 +63,15 @@ impl TraceReader {
             },
             duration,
         );
+        let mut walk = Walk {
+            resource,
+            buffer: &mut self.span_buffer,
+            ledger: Ledger::default(),
+            encrypting: 0,
+            report,
+        };
+        walk.items(&block, name);
+        let (mut ledger, encrypting) = (walk.ledger, walk.encrypting.min(duration));
         if let Some(operation) = etcd_operation(name) {
             let resource = resource.into();
             report(
@@ -70,27 +79,23 @@ impl TraceReader {
                     operation,
                     resource,
                 },
-                duration,
+                duration - encrypting,
             );
         }
-        let mut walk = Walk {
-            resource,
-            buffer: &mut self.span_buffer,
-            ledger: Ledger::default(),
-            report,
-        };
-        walk.items(&block, name);
-        let mut ledger = walk.ledger;
 
         if !is_request(name) {
             let cause = blame::cause_of_span(name, fields.has_resource_version);
             if let (Some(cause), Some(began)) = (cause, block.began) {
-                lone_parts.remember(LonePart {
+                let part = |cause, duration| LonePart {
                     cause,
                     began,
                     duration,
                     resource: checksum(resource),
-                });
+                };
+                lone_parts.remember(part(cause, duration - encrypting));
+                if encrypting > 0 {
+                    lone_parts.remember(part(SlowCause::Encryption, encrypting));
+                }
             }
         } else if name != b"Get" || !fields.is_stream() {
             if let Some(began) = block.began.filter(|_| !lone_parts.is_empty()) {
@@ -123,6 +128,8 @@ struct OpenSpan<'a> {
     stepped: Option<Micros>,
     /// Time in spans inside it, which have their own cause.
     nested: Micros,
+    /// Time in its steps that encrypt.
+    encrypting: Micros,
 }
 
 /// Goes through one block's spans and steps.
@@ -130,6 +137,8 @@ struct Walk<'w, 'e> {
     resource: &'w [u8],
     buffer: &'w mut Vec<u8>,
     ledger: Ledger,
+    /// Time in the block's own steps that encrypt.
+    encrypting: Micros,
     report: &'w mut Report<'e>,
 }
 
@@ -154,18 +163,24 @@ impl Walk<'_, '_> {
                             began,
                             stepped: None,
                             nested: 0,
+                            encrypting: 0,
                         });
                     }
                     depth += 1;
                 }
-                Item::Step { name, duration, .. } if depth == 0 => {
-                    self.ledger.step(request, name, duration)
-                }
                 Item::Step {
-                    duration, ended, ..
+                    name,
+                    duration,
+                    ended,
                 } => {
-                    if let Some(Some(span)) = open.get_mut(depth - 1) {
+                    let is_encryption = blame::is_encryption(name, self.resource);
+                    let encrypting = if is_encryption { duration } else { 0 };
+                    if depth == 0 {
+                        self.ledger.step(request, name, duration);
+                        self.encrypting = self.encrypting.saturating_add(encrypting);
+                    } else if let Some(Some(span)) = open.get_mut(depth - 1) {
                         span.step(duration, ended);
+                        span.encrypting = span.encrypting.saturating_add(encrypting);
                     }
                 }
             }
@@ -199,6 +214,7 @@ impl Walk<'_, '_> {
     fn close(&mut self, span: &OpenSpan, next: Option<(Micros, Micros)>) -> Micros {
         let fields = Fields::parse(b"", span.fields);
         let duration = span.stepped.unwrap_or(span.printed);
+        let encrypting = span.encrypting.min(duration);
         if let Some(operation) = etcd_operation(span.name) {
             let own = fields.resource(self.buffer);
             let resource = if own.is_empty() { self.resource } else { own };
@@ -208,7 +224,7 @@ impl Walk<'_, '_> {
                     operation,
                     resource,
                 },
-                duration,
+                duration - encrypting,
             );
         }
         let Some(cause) = blame::cause_of_span(span.name, fields.has_resource_version) else {
@@ -223,14 +239,12 @@ impl Walk<'_, '_> {
         let took = duration
             .min(until_next.unwrap_or(duration))
             .max(span.nested);
-        self.ledger.charge(
-            cause,
-            took - if cause == SlowCause::Etcd {
-                0
-            } else {
-                span.nested
-            },
-        );
+        let of_others = match cause {
+            SlowCause::Etcd => encrypting.min(took),
+            _ => span.nested,
+        };
+        self.ledger.charge(cause, took - of_others);
+        self.ledger.charge(SlowCause::Encryption, encrypting);
         took
     }
 }
