@@ -41,6 +41,9 @@ impl Dedup {
         wording: &'static str,
         message: &Message,
     ) -> bool {
+        if let Some(lookalike) = finding.lookalike(wording) {
+            self.is_new(&lookalike, wording, message);
+        }
         let (signal, labels) = finding.with_labels(|signal, values| (signal, digest(values)));
         let burst = self.burst(signal, labels, message.clock);
         let is_other_clock = message.record.head.kind == RecordKind::EtcdClient;
@@ -89,7 +92,12 @@ impl Dedup {
     }
 }
 
+/// A name alone tells an incident, since a line that was cut short can lose its reason.
 fn digest(values: &[Value]) -> u32 {
+    let values = match values {
+        [Value::Name(_), Value::Listed(..), ..] => &values[..1],
+        _ => values,
+    };
     values.iter().fold(0, |digest, value| {
         let own = match value {
             Value::Name(name) => checksum(name),

@@ -29,7 +29,13 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
         .iter()
         .find_map(|words| text.skip(words));
     let apiservice = match quoted {
-        Some(name) => name.until(b'"'),
+        Some(rest) => {
+            let name = rest.until(b'"');
+            if is_only_missing(name, rest.after(": ").unwrap_or_default()) {
+                return Some(Claim::Explained);
+            }
+            name
+        }
         None => {
             let (name, error) = failed_check(text)?;
             if error.begins("Operation cannot be fulfilled") {
@@ -42,6 +48,15 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
         }
     };
     Some(Claim::Event((apiservice.into(),)))
+}
+
+/// Whether the API has answered that it has no spec, which is allowed, or is itself not registered.
+fn is_only_missing(name: &[u8], error: &[u8]) -> bool {
+    let about = |words| error.skip(words)?.strip_prefix(name);
+    name.is_empty()
+        || error.begins("OpenAPI spec does not exist")
+        || about("failed to download ").is_some_and(|why| why.begins(": resource not found"))
+        || about("APIService ").is_some_and(|why| why.begins(" does not exist"))
 }
 
 /// Splits `v1beta1.metrics.k8s.io failed with: ...`. Controllers that fail for reasons of

@@ -52,6 +52,9 @@ const CERTIFICATE_LOADERS: &[&str] = &[
     "tlsconfig.go",
 ];
 
+/// How the oldest versions report that a pod's log could not be fetched.
+const FAILED_STREAM: &str = "apiserver was unable to write a JSON response: ";
+
 /// The paths of the kubelet's API, which follow its address.
 const KUBELET_PATHS: &[&str] = &["containerLogs/", "exec/", "attach/", "portForward/"];
 /// kubelet listens on 10250 unless it is told otherwise. Aggregated APIs use ports such as 443.
@@ -77,7 +80,7 @@ fn detect_in_error(message: &Message) -> Option<Claim<(Dependency, Reason)>> {
         found
     } else if is_failed_reload(message) {
         (Dependency::CertificateFile, text)
-    } else if let Some(error) = message.request_error() {
+    } else if let Some(error) = message.request_error().or_else(|| text.skip(FAILED_STREAM)) {
         (Dependency::Kubelet, failed_call_to_kubelet(error)?)
     } else {
         // The request that an authorizer could not decide fails with the same error.
@@ -123,7 +126,7 @@ fn issuers_reason(error: &[u8]) -> Reason {
     }
 }
 
-/// The plain error in a request's, which is first printed as a Go value.
+/// The plain error in a request's. Old versions print only that, and later ones a Go value before it.
 fn failed_call_to_kubelet(error: &[u8]) -> Option<&[u8]> {
     if error.begins("&node.NoMatchError{") {
         return Some(b"");
@@ -136,9 +139,9 @@ fn failed_call_to_kubelet(error: &[u8]) -> Option<&[u8]> {
     if let Some(request) = value.skip("&url.Error{") {
         return is_to_kubelet(request).then_some(plain);
     }
-    let words = value.skip("&errors.errorString{s:\"")?;
-    if let Some(request) = words.skip("error sending request: ") {
-        return is_to_kubelet(request).then(|| plain.after("request: ").unwrap_or(plain));
+    let words = value.skip("&errors.errorString{s:\"").unwrap_or(value);
+    if words.begins_any(&["Get ", "error sending request: "]) {
+        return is_to_kubelet(words).then(|| plain.after("request: ").unwrap_or(plain));
     }
     // So fails every upgraded connection, which nearly always is exec, attach or port-forward.
     let dial = words.skip("error dialing backend: ")?;

@@ -18,12 +18,12 @@ label_enum! {
         SpaceExceeded = "space_exceeded",
         Dns = "dns",
         ConnectionClosed = "connection_closed",
+        TooLarge = "too_large",
         Other = "other",
     }
 }
 
-/// `None` marks what a healthy apiserver logs too: dials and calls that it cancelled itself,
-/// and objects that a client made too large.
+/// `None` marks what a healthy apiserver logs too: dials and calls that it cancelled itself.
 static REASONS: Phrases<Option<Reason>> = Phrases::new(&[
     ("database space exceeded", Some(Reason::SpaceExceeded)),
     ("code = Canceled", None),
@@ -32,8 +32,9 @@ static REASONS: Phrases<Option<Reason>> = Phrases::new(&[
     ("use of closed network connection", None),
     ("connection is closing", None),
     ("required revision", None),
-    ("request is too large", None),
-    ("larger than max", None),
+    ("request is too large", Some(Reason::TooLarge)),
+    ("larger than max", Some(Reason::TooLarge)),
+    ("message too large", Some(Reason::TooLarge)),
     ("lease not found", None),
     ("no leader", Some(Reason::NoLeader)),
     ("leader changed", Some(Reason::NoLeader)),
@@ -59,6 +60,13 @@ static REASONS: Phrases<Option<Reason>> = Phrases::new(&[
     ("transport is closing", Some(Reason::ConnectionClosed)),
     ("server stopped", Some(Reason::ConnectionClosed)),
 ]);
+
+impl Reason {
+    /// Whether `error` is about a size limit, which says nothing against etcd's health.
+    pub(in crate::detect) fn is_size_limit(error: &[u8]) -> bool {
+        REASONS.find(error) == Some(Some(Self::TooLarge))
+    }
+}
 
 /// How the etcd client's errors begin. The other gRPC clients' are wrapped in words of their own.
 const ETCD_ERRORS: &[&str] = &[

@@ -3,6 +3,7 @@
 //!
 //! A record goes to the first signal that claims it. `report` shows signals in this order too.
 
+mod accept;
 mod aggregated_api;
 mod audit;
 mod authentication;
@@ -30,6 +31,14 @@ use super::trace::{EtcdOperation, SlowCause, is_other_call};
 use claim::Name;
 use entry::{Entry, LabelType, catalog};
 
+impl Finding<'_> {
+    /// What the next lines of this incident will look like, if they do not say what it really is.
+    pub(super) fn lookalike(&self, wording: &str) -> Option<Finding<'static>> {
+        let is_abort = matches!(self, Self::RequestTimeout {}) && wording == panic::OBSERVED;
+        is_abort.then_some(Finding::RecoveredPanic {})
+    }
+}
+
 catalog! {
     TlsError { peer: Option<IpAddr>, reason: tls::Reason } in tls => Entry {
         metric: "tls_handshake_errors_total",
@@ -42,6 +51,19 @@ catalog! {
         report_key: "tls_handshake_errors",
         report_title: "TLS handshake errors",
         report_rows: Rows::Table,
+    };
+
+    AcceptError { reason: accept::Reason } in accept => Entry {
+        metric: "accept_errors_total",
+        measure: Measure::Count,
+        help: "Failed attempts to accept a connection. The apiserver tries again at least once a second.",
+        last_event: Some((
+            "last_accept_error_timestamp_seconds",
+            "Unix time of the latest failed attempt to accept a connection.",
+        )),
+        report_key: "accept_errors",
+        report_title: "Failures to accept a connection",
+        report_rows: Rows::Brief,
     };
 
     WebhookFailure { webhook: Name<'a>, mode: webhook::Mode, reason: failed_call::Reason } in webhook => Entry {
@@ -70,7 +92,7 @@ catalog! {
     EtcdSpan { operation: EtcdOperation, resource: Name<'a> } => Entry {
         metric: "etcd_trace_duration_seconds",
         measure: Measure::Duration,
-        help: "Time of each etcd span in a logged trace. Only slow calls are logged, so this is no percentile of all etcd calls. Kubernetes 1.31 and later hide traces by default.",
+        help: "Time of each etcd span in a logged trace, less its time for encryption. Only slow calls are logged, so this is no percentile of all etcd calls. Kubernetes 1.31 and later hide traces by default.",
         last_event: None,
         report_key: "etcd_traces",
         report_title: "Slow etcd calls",
@@ -90,7 +112,7 @@ catalog! {
     EtcdClientError { reason: EtcdReason } in etcd_client => Entry {
         metric: "etcd_client_errors_total",
         measure: Measure::Count,
-        help: "Failed dials and calls to etcd, apart from those that the apiserver cancelled itself.",
+        help: "Failed dials and calls to etcd, apart from those that the apiserver cancelled itself. The reason too_large is a request or an answer over a size limit, and no outage.",
         last_event: Some((
             "last_etcd_client_error_timestamp_seconds",
             "Unix time of the latest failed dial or call to etcd.",

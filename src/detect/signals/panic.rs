@@ -12,17 +12,23 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     ])
 }
 
-pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
-    let text = message.text;
-    let wording = if text.begins_any(&["Observed a panic", "Recovered from panic"]) {
-        "observed"
+/// The wording of a panic's first line.
+pub(super) const OBSERVED: &str = "observed";
+
+#[inline]
+pub(super) fn wording(text: &[u8]) -> Option<&'static str> {
+    if text.begins_any(&["Observed a panic", "Recovered from panic"]) {
+        Some(OBSERVED)
     } else if text.begins_any(&["apiserver panic'd", "APIServer panic'd"]) {
-        "handler"
-    } else if text.begins_any(&["http2: panic serving ", "http: panic serving "]) {
-        "server"
+        Some("handler")
     } else {
-        return None;
-    };
+        let is_servers = text.begins_any(&["http2: panic serving ", "http: panic serving "]);
+        is_servers.then_some("server")
+    }
+}
+
+pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
+    let wording = wording(message.text)?;
     Some(match message.record.head.precedes_crash {
         true => Claim::Explained,
         false => Claim::Wording(wording, ()),

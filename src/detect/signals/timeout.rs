@@ -1,11 +1,14 @@
 //! Requests that ran out of time.
 
 use super::claim::Claim;
+use super::panic;
 use crate::bytes::Text;
 use crate::detect::text::message::Message;
 
 const POST_TIMEOUT: &[&str] = &["post-timeout activity", "Post-timeout activity"];
 const HANDLER_TIMEOUT: &str = "http: Handler timeout";
+/// Through 1.19, the apiserver panics on purpose with these words to cut off a late response.
+const ABORT: &str = "killing connection/stream because serving request timed out";
 
 /// The other lines of a timeout, which can come twice or for a client that hung up.
 const TIMEOUT_NOISE: &[&str] = &[
@@ -36,6 +39,8 @@ pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
         "response"
     } else if text.begins_any(TIMEOUT_NOISE) {
         return Some(Claim::Explained);
+    } else if let Some(wording) = panic::wording(text) {
+        text.until(b'\n').has(ABORT).then_some(wording)?
     } else {
         let error = message.request_error()?;
         if let Some(error) = error.skip("&errors.errorString{s:\"") {

@@ -2,6 +2,7 @@
 
 use super::claim::{Claim, Name};
 use crate::bytes::Text;
+use crate::decode::RecordKind;
 use crate::detect::text::failed_call::Reason;
 use crate::detect::text::message::Message;
 use crate::labels::label_enum;
@@ -11,10 +12,8 @@ label_enum! {
     Mode { Open = "open", Closed = "closed" }
 }
 
-/// Error-level lines that repeat a warning, or report a denial.
+/// Error-level lines that repeat a failure which refused its request, or report a denial.
 const TWINS: &[&str] = &[
-    "failed calling webhook ",
-    "failed calling admission webhook ",
     "Internal error occurred: failed calling ",
     "admission webhook \"",
 ];
@@ -41,7 +40,7 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode,
         .skip("Failed calling webhook, failing ")
         .or_else(|| text.skip("Panic calling webhook, failing "))
     else {
-        return text.begins_any(TWINS).then_some(Claim::Explained);
+        return detect_error(message);
     };
     let (mode, rest) = match failing.skip("open ") {
         Some(rest) => (Mode::Open, rest),
@@ -49,18 +48,37 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode,
     };
     let webhook = rest.until(b':');
     let error = rest[webhook.len()..].skip(": ").unwrap_or_default();
-    let reason = Reason::of_request(unwrap(error, webhook));
-    Some(Claim::Event((webhook.into(), mode, reason)))
+    let cause = split_error(error).map_or(error, |(_, cause)| cause);
+    let labels = (webhook.into(), mode, reason_of(cause));
+    Some(match mode {
+        Mode::Open => Claim::Wording("warning", labels),
+        Mode::Closed => Claim::Event(labels),
+    })
 }
 
-/// Removes `failed calling webhook "NAME": failed to call webhook: `.
-fn unwrap<'a>(error: &'a [u8], webhook: &[u8]) -> &'a [u8] {
-    let named = error.skip("failed calling ").and_then(|rest| {
-        let rest = rest.skip("admission ").unwrap_or(rest).skip("webhook \"")?;
-        rest.strip_prefix(webhook)
-            .unwrap_or(&rest[rest.until(b'"').len()..])
-            .skip("\": ")
-    });
-    let error = named.unwrap_or(error);
-    error.skip("failed to call webhook: ").unwrap_or(error)
+/// Only a webhook that fails open repeats its warning as an error, which is all that a filtered log has.
+fn detect_error<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode, Reason)>> {
+    let Some((webhook, cause)) = split_error(message.text) else {
+        return message.text.begins_any(TWINS).then_some(Claim::Explained);
+    };
+    // With nothing before them, these words may be the wrapped end of a warning of either mode.
+    let is_fragment =
+        message.record.head.kind == RecordKind::Bare && !message.record.message.begins("\"");
+    Some(match is_fragment || cause.has("context canceled") {
+        true => Claim::Explained,
+        false => Claim::Wording("error", (webhook.into(), Mode::Open, reason_of(cause))),
+    })
+}
+
+/// Splits `failed calling webhook "NAME": CAUSE`.
+fn split_error(error: &[u8]) -> Option<(&[u8], &[u8])> {
+    let rest = error.skip("failed calling ")?;
+    let rest = rest.skip("admission ").unwrap_or(rest).skip("webhook \"")?;
+    let webhook = rest.until(b'"');
+    let cause = rest[webhook.len()..].skip("\": ");
+    Some((webhook, cause.unwrap_or_default()))
+}
+
+fn reason_of(cause: &[u8]) -> Reason {
+    Reason::of_request(cause.skip("failed to call webhook: ").unwrap_or(cause))
 }

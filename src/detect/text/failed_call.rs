@@ -27,6 +27,8 @@ static TRANSPORT: Phrases<Reason> = Phrases::new(&[
     ("no such host", Reason::Dns),
     ("server misbehaving", Reason::Dns),
     ("x509: ", Reason::Certificate),
+    // Some versions print the error only as a Go value.
+    ("Err:x509.", Reason::Certificate),
     ("connection refused", Reason::ConnectionRefused),
     ("Connection refused", Reason::ConnectionRefused),
     ("connect: no such file", Reason::ConnectionRefused),

@@ -38,7 +38,9 @@ impl<'a> Message<'a> {
 
     /// The error with which a request failed, if the message reports one.
     pub(in crate::detect) fn request_error(&self) -> Option<&'a [u8]> {
-        self.text.skip(REQUEST_ERROR)
+        // The package before `.Status` has had three names.
+        let rest = (self.text).skip("apiserver received an error that is not an ")?;
+        rest[rest.until(b'.').len()..].skip(".Status: ")
     }
 
     /// Whether one of these Go files logged it. A clipped header cannot deny it.
