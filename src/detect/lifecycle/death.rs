@@ -158,7 +158,7 @@ impl LastWords {
             FatalReason::PortInUse
         } else if bad_file && !words.has("dial unix") {
             FatalReason::Configuration
-        } else if names_etcd
+        } else if names_etcd && !EtcdReason::is_size_limit(words)
             || etcd_trouble.is_some() && words.ends_with(b"context deadline exceeded")
         {
             FatalReason::EtcdUnavailable

@@ -9,7 +9,7 @@ use crate::bytes::Text;
 use crate::clock::Times;
 use crate::decode::{Record, RecordKind};
 use crate::detect::event::Emit;
-use crate::detect::signals::Finding;
+use crate::detect::signals::{EtcdReason, Finding};
 use crate::detect::text::message::Message;
 use crate::time::MINUTE;
 
@@ -135,7 +135,7 @@ impl Lifecycle {
         match finding {
             Finding::TlsError { .. } => show(GatedSignal::TlsHandshake),
             Finding::Trace { .. } => show(GatedSignal::Trace),
-            Finding::EtcdClientError { reason } => {
+            Finding::EtcdClientError { reason } if *reason != EtcdReason::TooLarge => {
                 self.process.etcd_trouble = Some((*reason, message.clock));
                 if !self.process.announced.serving {
                     self.process.note_etcd_address(message.text);
