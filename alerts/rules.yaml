@@ -459,6 +459,26 @@ groups:
             {{- end }}
           runbook: docs/runbooks.md#apiservertlshandshakeerrors
 
+      - alert: ApiserverCannotAcceptConnections
+        expr: |
+          time() - max without (event) (
+            max_over_time(apiserver_log_last_accept_error_timestamp_seconds[3m1s])
+            or last_over_time(apiserver_log_last_accept_error_timestamp_seconds[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="accept_error"}[1h1s])
+          ) < 900 # tunable: eventHoldSeconds
+        labels:
+          severity: warning
+        annotations:
+          summary: kube-apiserver failed to accept a connection.
+          description: >-
+            {{ $labels.apiserver }} could not accept new connections, with reason {{ $labels.reason }}.
+            {{- if printf `last_over_time(apiserver_log_exporter_delivery_delay_seconds{instance=%q, apiserver=%q, provider!="other"}[1h1s])` $labels.instance $labels.apiserver | query }}
+            Look for a client that opens many connections, and tell your provider.
+            {{- else if eq $labels.reason "file_descriptors" }} Find the client that holds the most connections, or raise the apiserver's limit on open files.
+            {{- else }} Read the error in its log.
+            {{- end }}
+          runbook: docs/runbooks.md#apiservercannotacceptconnections
+
       - alert: ApiserverClientCertificateExpired
         expr: |
           time() - max without (event) (
@@ -581,9 +601,9 @@ groups:
       - alert: ApiserverEtcdUnreachable
         expr: |
           time() - max without (event) (
-            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[3m1s])
-            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}[1h1s])
-            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="etcd_client_error", reason!~"space_exceeded|other"}[1h1s])
+            max_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|too_large|other"}[3m1s])
+            or last_over_time(apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|too_large|other"}[1h1s])
+            or last_over_time(apiserver:apiserver_log_arrival_timestamp_seconds:each{event="etcd_client_error", reason!~"space_exceeded|too_large|other"}[1h1s])
           ) < 180
           and ignoring (reason) max_over_time(apiserver_log_request_timeouts_total[4m1s]) > min_over_time(apiserver_log_request_timeouts_total[4m1s])
           unless ignoring (reason) apiserver:apiserver_log_unmended_death_timestamp_seconds:max
@@ -634,7 +654,7 @@ groups:
       # once it is shutting down. Neither excuse lasts more than 2 minutes. Errors that belong to a death are left out too.
       - record: apiserver:apiserver_log_last_etcd_outage_timestamp_seconds:max
         expr: |
-          apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|other"}
+          apiserver_log_last_etcd_client_error_timestamp_seconds{reason!~"space_exceeded|too_large|other"}
           unless apiserver_log_last_etcd_client_error_timestamp_seconds - ignoring (reason) group_left apiserver_log_last_start_timestamp_seconds
             <= ignoring (reason) group_left () (
               max without (milestone) (apiserver_log_startup_milestone_seconds{milestone="ready"} < 120)
@@ -1270,6 +1290,7 @@ groups:
             or label_replace(apiserver_log_last_unclean_exit_timestamp_seconds, "event", "unclean_exit", "", "")
             or label_replace(apiserver_log_last_webhook_failure_timestamp_seconds, "event", "webhook_failure", "", "")
             or label_replace(apiserver_log_last_tls_handshake_error_timestamp_seconds, "event", "tls_handshake_error", "", "")
+            or label_replace(apiserver_log_last_accept_error_timestamp_seconds, "event", "accept_error", "", "")
             or label_replace(apiserver_log_last_authentication_failure_timestamp_seconds, "event", "authentication_failure", "", "")
             or label_replace(apiserver_log_last_etcd_client_error_timestamp_seconds, "event", "etcd_client_error", "", "")
             or label_replace(apiserver_log_last_dependency_failure_timestamp_seconds, "event", "dependency_failure", "", "")

@@ -69,6 +69,10 @@ tests:
       - {series: 'apiserver_log_last_tls_handshake_error_timestamp_seconds{apiserver="3m", network="n", reason="not_tls"}', values: _x5 120x55}
       - {series: 'apiserver_log_last_tls_handshake_error_timestamp_seconds{apiserver="12m", network="n", reason="not_tls"}', values: _x5 -420x55}
       - {series: 'apiserver_log_last_tls_handshake_error_timestamp_seconds{apiserver="25m", network="n", reason="not_tls"}', values: _x5 -1200x55}
+      - {series: 'apiserver_log_last_accept_error_timestamp_seconds{apiserver="file", reason="other"}', values: _x5 300x55}
+      - {series: 'apiserver_log_last_accept_error_timestamp_seconds{apiserver="3m", reason="other"}', values: _x5 120x55}
+      - {series: 'apiserver_log_last_accept_error_timestamp_seconds{apiserver="12m", reason="other"}', values: _x5 -420x55}
+      - {series: 'apiserver_log_last_accept_error_timestamp_seconds{apiserver="25m", reason="other"}', values: _x5 -1200x55}
       - {series: 'apiserver_log_last_authentication_failure_timestamp_seconds{apiserver="file", reason="certificate_expired"}', values: _x5 300x55}
       - {series: 'apiserver_log_last_authentication_failure_timestamp_seconds{apiserver="3m", reason="certificate_expired"}', values: _x5 120x55}
       - {series: 'apiserver_log_last_authentication_failure_timestamp_seconds{apiserver="12m", reason="certificate_expired"}', values: _x5 -420x55}
@@ -88,6 +92,7 @@ tests:
           - {labels: '{alertname="ApiserverWebhookFailingClosed", severity="warning"}', value: 15}
           - {labels: '{alertname="ApiserverWebhookFailingOpen", severity="warning"}', value: 15}
           - {labels: '{alertname="ApiserverTLSHandshakeErrors", severity="warning"}', value: 15}
+          - {labels: '{alertname="ApiserverCannotAcceptConnections", severity="warning"}', value: 15}
           - {labels: '{alertname="ApiserverClientCertificateExpired", severity="warning"}', value: 15}
           - {labels: '{alertname="ApiserverEtcdFull", severity="critical"}', value: 15}
           - {labels: '{alertname="ApiserverEtcdUnreachable", severity="warning"}', value: 14}

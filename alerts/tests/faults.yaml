@@ -78,8 +78,41 @@ tests:
         values: *old
       - series: apiserver_log_last_etcd_client_error_timestamp_seconds{apiserver="a", reason="space_exceeded"}
         values: *old
+      - series: apiserver_log_last_accept_error_timestamp_seconds{apiserver="a", reason="file_descriptors"}
+        values: *old
     promql_expr_test:
       - &silence {<<: *minutes, exp_samples: []}
+
+  - name: objects that are too large are no outage of etcd, even while requests time out
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_etcd_client_error_timestamp_seconds{apiserver="a", reason="too_large"}
+        values: 0+60x60
+      - series: apiserver_log_request_timeouts_total{apiserver="a"}
+        values: 0+5x60
+    promql_expr_test: [*silence]
+
+  - name: one failure to accept a connection warns, through a failed scrape
+    interval: 1m
+    input_series:
+      - series: apiserver_log_last_accept_error_timestamp_seconds{apiserver="a", reason="file_descriptors"}
+        values: _x5 300x2 stale 300x40
+    alert_rule_test:
+      - {eval_time: 4m, alertname: ApiserverCannotAcceptConnections}
+      - eval_time: 5m
+        alertname: ApiserverCannotAcceptConnections
+        exp_alerts:
+          - exp_labels: {severity: warning, apiserver: a, reason: file_descriptors}
+            exp_annotations:
+              summary: kube-apiserver failed to accept a connection.
+              description: >-
+                a could not accept new connections, with reason file_descriptors.
+                Find the client that holds the most connections, or raise the apiserver's limit on open files.
+              runbook: docs/runbooks.md#apiservercannotacceptconnections
+    promql_expr_test:
+      - <<: *minutes
+        exp_samples:
+          - {labels: '{alertname="ApiserverCannotAcceptConnections", severity="warning"}', value: 15}
 
   - name: a load balancer's probes and bad tokens are silent
     interval: 1m

@@ -216,7 +216,7 @@ local whatIsFailing = [
     ) + noneRecorded,
     g.bars(
       'etcd client errors',
-      'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded.',
+      'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded. too_large is an object or an answer over a size limit, and no outage.',
       [g.range(count.perStep('etcd_client_errors_total', ['reason']), '{{reason}}')],
     ),
   ],
@@ -368,7 +368,7 @@ local whoLoadsIt = [
   [
     g.timeline(
       'Is the audit log read?',
-      'Totals below are those of the audit policy, less each step in which an exporter started or came back. Without latency annotations (before 1.24, and 1.34.3), slow requests have no cause and no etcd time.',
+      'Totals below are those of the audit policy, less each step in which an exporter started or came back. Without latency annotations (before 1.24, 1.34.0 to 1.34.6 and 1.35.0 to 1.35.3), slow requests have no cause and no etcd time.',
       g.range(q.auditVisibility, targetLegend),
       [
         { value: 0, text: 'Read', color: 'green' },
