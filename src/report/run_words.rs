@@ -9,7 +9,7 @@ use crate::metrics::{Metric, Store};
 use crate::time::{Micros, Period};
 
 pub(super) const VERSION_BYTES: usize = 64;
-pub(super) const LATENCY_HIDDEN: &str = "slow requests in the audit log have no latency annotations, as before Kubernetes 1.24 and in 1.34.3, so they have no cause and no etcd time";
+pub(super) const LATENCY_HIDDEN: &str = "slow requests in the audit log have no latency annotations, as before Kubernetes 1.24, in 1.34.0 to 1.34.6 and in 1.35.0 to 1.35.3, so they have no cause and no etcd time";
 
 pub(super) fn time_to_ready(run: &Run) -> String {
     match run.time_to(Milestone::Ready) {

@@ -33,7 +33,7 @@ pub(crate) struct AuditState {
 }
 
 impl AuditState {
-    /// Gives `take` the request that `record` completes, if any, and its time.
+    /// Gives `take` the request that `record` completes, or the streamed list that it starts, and its time.
     ///
     /// `may_be_quoted`: the record before it has quoted a webhook's reply, which can hold any line.
     pub(crate) fn read(
@@ -54,7 +54,9 @@ impl AuditState {
         // Even the start of a watch shows that.
         let resource = (self.resources).name(event.resource, has_reached_resource(&event));
         let is_stream = is_stream(&event, verb);
-        if !is_last_stage(&event, is_stream) || self.is_copy(&writer, verb) {
+        let has_ended = is_last_stage(&event, is_stream);
+        let is_streamed_list = verb == Verb::Watch && event.uri.has("sendInitialEvents=true");
+        if !(has_ended || is_streamed_list) || self.is_copy(&writer, verb) {
             return;
         }
         let (latency, removed_release) = read_annotations(&event);
@@ -78,6 +80,8 @@ impl AuditState {
             shows_latency: (latency.is_annotated || lacks_latency).then_some(latency.is_annotated),
             peer: None,
             removed_release,
+            is_streamed_list,
+            has_ended,
         };
         if request.is_unauthorized() {
             request.peer = event.last_source_ip().and_then(address);

@@ -62,6 +62,8 @@ pub(crate) struct Load {
     shares: HashMap<Name, Share>,
     bytes_of_shares: usize,
     name: Vec<u8>,
+    /// An audit policy can leave that stage out.
+    shows_starts: bool,
 }
 
 impl Load {
@@ -75,7 +77,10 @@ impl Load {
     }
 
     pub(crate) fn add(&mut self, at: Option<Micros>, request: &Request) {
-        let Some(at) = at.filter(|_| self.most_bytes > 0) else {
+        // A streamed list does its work at its start, and may outlive the apiserver.
+        self.shows_starts |= !request.has_ended;
+        let is_counted = request.is_streamed_list && request.has_ended && self.shows_starts;
+        let Some(at) = at.filter(|_| self.most_bytes > 0 && !is_counted) else {
             return;
         };
         let has_room =

@@ -26,6 +26,9 @@ pub(crate) struct Request<'a> {
     pub peer: Option<IpAddr>,
     /// `None` unless the API is deprecated.
     pub removed_release: Option<&'a [u8]>,
+    /// A watch that first sends all objects. It is the only request that is also given at its start.
+    pub is_streamed_list: bool,
+    pub has_ended: bool,
 }
 
 impl Request<'_> {
