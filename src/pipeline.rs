@@ -289,7 +289,9 @@ fn audit(
     state.audit.read(event, may_be_quoted, |at, request| {
         if counts {
             load.add(at, request);
-            observer.observe(at, Event::Request(request));
+            if request.has_ended {
+                observer.observe(at, Event::Request(request));
+            }
         }
     });
 }

@@ -24,5 +24,6 @@ mod readme;
 mod report;
 mod running;
 mod samples;
+mod streamed_lists;
 mod streams;
 mod terminal;
