@@ -50,12 +50,16 @@ impl Config {
         let Some(path) = path else {
             return Ok(Self::default());
         };
-        read_text(path)
+        let config = read_text(path)
             .and_then(|text| Self::parse(&text))
             .map_err(|cause| ConfigError {
                 path: path.to_owned(),
                 cause,
-            })
+            })?;
+        for renaming in config.catalog.renamings() {
+            tracing::warn!("{}: {renaming}", path.display());
+        }
+        Ok(config)
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
@@ -94,8 +98,8 @@ impl TryFrom<File> for Config {
     type Error = String;
 
     fn try_from(file: File) -> Result<Self, String> {
-        let rules = file.rules.unwrap_or_default();
-        rule::check_names(&rules)?;
+        let mut rules = file.rules.unwrap_or_default();
+        rule::settle_names(&mut rules)?;
         let (rules, metrics) = rules
             .into_iter()
             .map(|rule| (rule.value.matcher, rule.value.metric))

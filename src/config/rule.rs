@@ -160,18 +160,28 @@ fn metric_name(written: &str, is_histogram: bool) -> Result<String, &'static str
     }
 }
 
-/// Each rule must feed a metric of its own.
-pub(super) fn check_names(rules: &[Spanned<CustomRule>]) -> Result<(), String> {
+/// Gives each rule a metric of its own. A clash between two rules is the user's mistake. One with a
+/// built-in metric can come with any release, so there the rule gives way.
+pub(super) fn settle_names(rules: &mut [Spanned<CustomRule>]) -> Result<(), String> {
     let built_in = Catalog::new(&[], &[], Vec::new());
-    for (at, rule) in rules.iter().enumerate() {
-        let earlier = rules[..at].iter().map(|rule| &rule.value.metric);
-        let mut taken = built_in.declarations().iter().chain(earlier);
-        if let Some(other) = taken.find(|other| rule.value.metric.collides_with(other)) {
-            let (name, line) = (&other.name, rule.referenced.line());
+    for at in 0..rules.len() {
+        let mut metric = rules[at].value.metric.clone();
+        let others = |from, to| rules[from..to].iter().map(|rule| &rule.value.metric);
+        if let Some(other) =
+            others(at + 1, rules.len()).position(|other| metric.collides_with(other))
+        {
+            let (name, line) = (&metric.name, rules[at + 1 + other].referenced.line());
             return Err(format!(
                 "the name of the rule at line {line} is taken by {name}"
             ));
         }
+        let taken = (built_in.declarations().iter())
+            .chain(others(0, at))
+            .chain(others(at + 1, rules.len()));
+        while taken.clone().any(|other| metric.collides_with(other)) {
+            metric.give_way();
+        }
+        rules[at].value.metric = metric;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use super::built_in::BUILT_IN;
 use super::declaration::{Declaration, Kind, Label, PREFIX, Scope, Values};
+use super::transfer::Exported;
 use crate::advice::Advice;
 use crate::detect::{self, Measure, Signal};
 
@@ -40,6 +41,26 @@ impl Catalog {
     /// The custom rules' metrics, in the rules' order.
     pub(crate) fn rules(&self) -> &[Declaration] {
         &self.declarations[self.first_rule..]
+    }
+
+    /// What to tell the user of each rule that has had to give way.
+    pub(crate) fn renamings(&self) -> impl Iterator<Item = String> {
+        self.rules().iter().filter_map(|rule| {
+            let (wanted, name) = (rule.wanted_name.as_ref()?, &rule.name);
+            Some(format!(
+                "a built-in metric has taken the name of the rule {wanted}, so its metric is {name}; use that name in the rule and in your queries"
+            ))
+        })
+    }
+
+    /// The place of the metric that takes over these saved values. An older release has saved a
+    /// rule's values under a name that may be a built-in metric's by now.
+    pub(super) fn place_of_saved(&self, saved: &Exported) -> Option<usize> {
+        let all = || self.declarations.iter();
+        let named = all().position(|each| each.name == saved.name);
+        let renamed = all().position(|each| each.wanted_name.as_ref() == Some(&saved.name));
+        let is_named = |at: &usize| renamed.is_none() || saved.could_be(&self.declarations[*at]);
+        named.filter(is_named).or(renamed)
     }
 
     pub(super) fn place_of_rule(&self, rule: usize) -> usize {
@@ -83,6 +104,7 @@ fn built_in(trace_bounds: &[f64], ready_bounds: &[f64]) -> Vec<Declaration> {
             Kind::Histogram => ready_bounds.to_vec(),
             _ => Vec::new(),
         },
+        wanted_name: None,
     });
     declarations.collect()
 }
@@ -96,6 +118,7 @@ fn of_signal(signal: Signal, trace_bounds: &[f64]) -> impl Iterator<Item = Decla
         kind,
         labels: labels_of(signal),
         bounds: bounds.to_vec(),
+        wanted_name: None,
     };
     let metric = match entry.measure {
         Measure::Count => declare(entry.metric, entry.help, Kind::Counter, &[]),
@@ -108,4 +131,16 @@ fn of_signal(signal: Signal, trace_bounds: &[f64]) -> impl Iterator<Item = Decla
         gauge
     });
     [metric].into_iter().chain(gauge)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_built_in_metric_has_the_prefix_that_rules_retreat_to() {
+        for metric in Catalog::new(&[], &[], Vec::new()).declarations() {
+            assert!(!metric.name.starts_with("apiserver_log_custom_"));
+        }
+    }
 }

@@ -92,6 +92,8 @@ pub(crate) struct Declaration {
     pub labels: Vec<Label>,
     /// A histogram's upper bounds, without `+Inf`.
     pub bounds: Vec<f64>,
+    /// The name that a custom rule has asked for, if a built-in metric has taken that.
+    pub wanted_name: Option<String>,
 }
 
 impl Declaration {
@@ -119,7 +121,15 @@ impl Declaration {
                 })
                 .collect(),
             bounds: bounds.unwrap_or_default(),
+            wanted_name: None,
         }
+    }
+
+    /// Puts `custom_` before its name. No built-in metric may ever begin with that.
+    pub(crate) fn give_way(&mut self) {
+        let renamed = self.name.replacen(PREFIX, &format!("{PREFIX}custom_"), 1);
+        let old = std::mem::replace(&mut self.name, renamed);
+        self.wanted_name.get_or_insert(old);
     }
 
     /// The name as OpenMetrics describes it, without a counter's `_total`.

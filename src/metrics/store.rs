@@ -238,8 +238,8 @@ impl Store {
 
     /// Takes over a metric's values, if there still is one with the same name and labels.
     pub(crate) fn import(&mut self, mut metric: Exported) {
-        let mut known = self.catalog.declarations().iter().zip(&mut self.families);
-        if let Some((declared, family)) = known.find(|(known, _)| known.name == metric.name) {
+        if let Some(at) = self.catalog.place_of_saved(&metric) {
+            let (declared, family) = (&self.catalog.declarations()[at], &mut self.families[at]);
             // An earlier configuration may have allowed names that this one does not.
             let has_users =
                 declared.scope == Scope::Audit && declared.labels.first() == Some(&USER);

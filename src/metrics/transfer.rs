@@ -1,6 +1,6 @@
 //! Moves a metric's values out of a store and into another, across a restart or a reload.
 
-use super::declaration::{Declaration, Kind, Scope};
+use super::declaration::{Declaration, Kind, Label, Scope, Values};
 use super::family::Family;
 use super::key::Key;
 use super::series::{Saved, Second, Series};
@@ -14,6 +14,20 @@ pub(crate) struct Exported {
     /// The label values of series that have gone. One may have come again, in `series`.
     pub removed: Vec<Vec<String>>,
     pub series: Vec<(Vec<String>, Series)>,
+}
+
+impl Exported {
+    /// Whether a metric that is `declared` so can have had these series.
+    pub(super) fn could_be(&self, declared: &Declaration) -> bool {
+        let allows = |(label, value): (&Label, &String)| match label.values {
+            Values::Listed(listed) => listed.contains(&value.as_str()),
+            _ => true,
+        };
+        let labels = || declared.labels.iter();
+        labels().map(|label| &label.name).eq(&self.labels)
+            && self.bounds.is_empty() == declared.bounds.is_empty()
+            && (self.series.iter()).all(|(values, _)| labels().zip(values).all(allows))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -140,6 +140,28 @@ E0302 10:00:03.000000       1 sync.go:1] about "Sync failed" err="busy"
 }
 
 #[test]
+fn a_rule_gives_way_to_a_built_in_metric_and_says_so() {
+    let config = r#"
+        rules:
+          - {name: starts_total, pattern: '^http'}
+          - {name: custom_starts_total, pattern: '^never'}
+          - {name: time_to_ready_seconds_count_total, pattern: '^http'}
+          - {name: records, pattern: ':(?<port>\d+)', value: port}"#;
+    let output = Replay::with_config(config).output(tls_errors(["192.0.2.7"]));
+    crate::replay::metrics_of(&output).assert(&[
+        ("starts_total", 0),
+        ("records_total", 1),
+        ("custom_starts_total", 0),
+        ("custom_custom_starts_total", 1),
+        ("custom_time_to_ready_seconds_count_total", 1),
+        ("custom_records_count", 1),
+    ]);
+    let said = crate::replay::stderr(&output);
+    assert_eq!(said.matches("has taken the name").count(), 3, "{said}");
+    assert!(said.contains("is apiserver_log_custom_records;"), "{said}");
+}
+
+#[test]
 fn a_file_saved_on_windows_is_read() {
     let directory = tempfile::tempdir().unwrap();
     let (config, log) = (
@@ -223,7 +245,7 @@ fn a_bad_file_is_refused_with_its_line_and_the_cause() {
             "letters, digits and underscores",
         ),
         (second_rule("name: a_total, pattern: b"), 3, "taken"),
-        (second_rule("name: starts_total, pattern: b"), 3, "taken"),
+        (second_rule("name: a_count_total, pattern: b"), 3, "taken"),
         (
             second_rule("name: b_total, pattern: '(?<le>.)'"),
             3,

@@ -30,6 +30,7 @@ impl Overview {
                 "the configuration file was refused at the last reload; the previous one is in force",
             ));
         }
+        notes.extend(own.store.catalog().renamings().map(Note::warning));
         if let failures @ 1.. = own.store.total(Metric::StateSaveErrors) {
             let times = counted(failures, "time");
             notes.push(Note::warning(format!(
