@@ -79,14 +79,18 @@ impl Advice {
         steps
     }
 
+    /// Says what is known to be hidden. An earlier run may have logged it, so its metrics need not be empty.
+    pub(crate) fn hidden(&self) -> Option<String> {
+        let names = GatedSignal::names(|signal| self.visibility.of(signal) == Some(false))?;
+        Some(format!(
+            "the latest run does not log {names}, so it adds nothing to their metrics"
+        ))
+    }
+
     /// One line for the exporter's own log, if a signal is known to be hidden.
     pub(crate) fn warning(&self) -> Option<String> {
-        let hidden = GatedSignal::names(|signal| self.visibility.of(signal) == Some(false))?;
         let steps: Vec<_> = self.steps().iter().map(Step::to_string).collect();
-        Some(format!(
-            "this apiserver does not log {hidden}, so their metrics stay empty. {}",
-            steps.join(" ")
-        ))
+        Some(format!("{}. {}", self.hidden()?, steps.join(" ")))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::logs::*;
 use crate::running::*;
-use crate::support::{Exporter, command, set_mode, unprivileged_command};
+use crate::support::{Exporter, command, repository, set_mode, unprivileged_command};
 
 #[track_caller]
 fn assert_outcome(ran: &Ran, code: i32, parts: &[&str]) {
@@ -42,7 +42,7 @@ fn hidden_signals_are_information_with_the_advice() {
             "Latest start 2024-03-05 10:00:09 UTC",
             "Ready in 3.0 s",
             "Died 2024-03-05 10:00:01",
-            "info it does not log TLS handshake errors or traces",
+            "info the latest run does not log TLS handshake errors or traces",
             "kube-apiserver -v=2 shows everything but TLS errors. kube-apiserver --vmodule=secure_serving=5 also",
             RISK,
             "0 faults, 0 warnings",
@@ -50,6 +50,36 @@ fn hidden_signals_are_information_with_the_advice() {
     );
     assert_eq!(ran.stderr, "");
     assert!(!fs::exists(folder.path("state")).unwrap());
+}
+
+#[test]
+fn what_the_latest_run_hides_is_not_denied_of_the_earlier_ones() {
+    let log = repository("examples/kube-apiserver.log");
+    let log = log.to_str().unwrap();
+    let checked = run(&["check", "--log.path", log]).stdout;
+    let replayed = run(&["replay", log]);
+    assert!(replayed.stdout.contains("tls_handshake_errors_total{"));
+    let page = Exporter::start(&[format!("--log.path={log}")]);
+    page.wait_for(&[("signal_visible{signal=\"tls_handshake\"}", 0)]);
+    for said in [checked, replayed.stderr, page.get("/").1] {
+        assert_says(&said, &["the latest run does not log TLS handshake errors"]);
+        assert!(!said.contains("empty"), "{said}");
+    }
+}
+
+#[test]
+fn a_rule_that_has_lost_its_name_is_a_warning_and_no_fault() {
+    let folder = Folder::new();
+    let rule = "rules: [{name: starts_total, pattern: a}]";
+    let (config, log) = (
+        folder.write("config.yaml", rule),
+        folder.write("a.log", &start(0, "v1.33.1")),
+    );
+    assert_outcome(
+        &run(&["check", "--config.file", &config, "--log.path", &log]),
+        0,
+        &["warning a built-in metric has taken the name of the rule apiserver_log_starts_total"],
+    );
 }
 
 #[test]

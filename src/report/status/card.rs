@@ -175,13 +175,13 @@ fn notes_on_signals(status: &ApiserverStatus) -> Vec<Note> {
     let signals = |state| GatedSignal::names(|signal| status.advice.visibility.of(signal) == state);
     if let Some(names) = signals(Some(true)) {
         notes.push(Note::good(format!(
-            "it logs {}",
+            "the latest run logs {}",
             names.replace(" or ", " and ")
         )));
     }
-    let hidden = signals(Some(false))
-        .map(|names| format!("it does not log {names}, so their metrics stay empty"));
-    let unknown = signals(None).map(|names| format!("nothing shows whether it logs {names}"));
+    let hidden = status.advice.hidden();
+    let unknown =
+        signals(None).map(|names| format!("nothing shows whether the latest run logs {names}"));
     let blind: Vec<_> = hidden.into_iter().chain(unknown).collect();
     if !blind.is_empty() {
         notes.push(Note {
