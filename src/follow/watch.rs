@@ -76,6 +76,12 @@ impl Watch {
         if let Some(incident) = self.oom.look(root, pod_uid, now) {
             pipeline.lifecycle_mut().note_incident(incident);
         }
+        if pipeline.lifecycle().outside.suspects_oom_kill()
+            && self.oom.has_lost_a_spared_container()
+        {
+            pipeline.lifecycle_mut().outside.dismiss_oom_kills();
+            self.has_news = true;
+        }
         self.has_news |= before != self.oom.count;
     }
 

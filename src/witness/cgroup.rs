@@ -1,9 +1,11 @@
 //! Watches a pod's cgroup for OOM kills. A container's own cgroup goes when the container dies, but
-//! the pod's stays, and counts the kills in all its containers.
+//! the pod's stays, and counts the kills in all its containers. Nothing here says which container is
+//! the apiserver's, so a kill explains its end only until a container that was spared has ended too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::bytes::Text;
 use crate::detect::{FatalReason, Incident};
 use crate::time::{Micros, Period, SECOND};
 
@@ -25,6 +27,8 @@ pub(crate) struct OomWatch {
     searched: Option<Micros>,
     /// The latest time at which the count was known to hold.
     looked: Option<Micros>,
+    /// The cgroups of the containers that ran on after the latest kill, once they are asked for.
+    spared: Option<Vec<PathBuf>>,
 }
 
 impl OomWatch {
@@ -57,7 +61,11 @@ impl OomWatch {
         }
         let kills = kills?;
         // One kill of a whole container counts each of its processes, so a rise is one incident.
-        (kills > 0 && Some(kills) != before?).then(|| Incident {
+        if kills == 0 || Some(kills) == before? {
+            return None;
+        }
+        self.spared = None;
+        Some(Incident {
             reason: FatalReason::OomKilled,
             period: Period {
                 first: looked.min(now),
@@ -68,6 +76,18 @@ impl OomWatch {
         })
     }
 
+    /// Whether a container that the latest kill spared has ended. It may have been the apiserver's.
+    pub(crate) fn has_lost_a_spared_container(&mut self) -> bool {
+        let pod = self.file.as_deref().and_then(Path::parent);
+        let spared = self.spared.get_or_insert_with(|| {
+            let entries = pod.and_then(|pod| fs::read_dir(pod).ok());
+            let containers = entries.into_iter().flatten().flatten();
+            let containers = containers.map(|entry| entry.path());
+            containers.filter(|cgroup| is_unharmed(cgroup)).collect()
+        });
+        !spared.iter().all(|cgroup| is_unharmed(cgroup))
+    }
+
     fn read(&mut self, root: &Path, pod_uid: &str, now: Micros) -> Option<u64> {
         let is_recent = |searched| (0..SEARCH_INTERVAL).contains(&(now - searched));
         if self.file.is_none() && !self.searched.is_some_and(is_recent) {
@@ -75,10 +95,22 @@ impl OomWatch {
             self.searched = self.file.is_none().then_some(now);
         }
         // An edit that is undone brings the same cgroup back.
-        let events = fs::read_to_string(self.file.as_ref()?).ok()?;
-        let mut lines = events.lines();
-        lines.find_map(|line| line.strip_prefix("oom_kill ")?.trim().parse().ok())
+        figure(self.file.as_ref()?, "oom_kill ")
     }
+}
+
+/// Whether this is a running container in which nothing was killed.
+fn is_unharmed(cgroup: &Path) -> bool {
+    // CRI-O gives each container a monitor that ends with it, and can leave an empty cgroup behind.
+    let is_monitor = (cgroup.file_name()).is_some_and(|name| name.as_encoded_bytes().has("conmon"));
+    !is_monitor
+        && figure(&cgroup.join("memory.events"), "oom_kill ") == Some(0)
+        && figure(&cgroup.join("cgroup.events"), "populated ") != Some(0)
+}
+
+fn figure(file: &Path, key: &str) -> Option<u64> {
+    let text = fs::read_to_string(file).ok()?;
+    (text.lines()).find_map(|line| line.strip_prefix(key)?.trim().parse().ok())
 }
 
 /// Where kubelet's two drivers put a pod of each class of service. kind adds a level, `kubelet`.

@@ -20,6 +20,7 @@ mod reload;
 mod restarts;
 mod rotation;
 mod shares;
+mod sidecars;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;

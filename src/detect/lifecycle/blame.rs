@@ -19,6 +19,10 @@ impl Incident {
         (self.reason == FatalReason::Hung, self.period.last)
     }
 
+    fn is_oom_kill_in_pod(&self) -> bool {
+        self.reason == FatalReason::OomKilled && !self.is_certain
+    }
+
     fn may_have_killed(&self, run: &Run) -> bool {
         let had_begun = run.period.is_some_and(|own| own.first <= self.period.last);
         had_begun && !run.has_ended_in_words() && run.kill.is_none()
@@ -75,6 +79,15 @@ impl Outside {
     /// The apiserver was alive `at` this time, so what happened before struck something else.
     pub(super) fn acquit_until(&mut self, at: Micros) {
         self.incidents.retain(|incident| incident.period.last >= at);
+    }
+
+    /// Whether something in the pod was OOM-killed, and may yet turn out to have been the apiserver.
+    pub(crate) fn suspects_oom_kill(&self) -> bool {
+        self.incidents.iter().any(Incident::is_oom_kill_in_pod)
+    }
+
+    pub(crate) fn dismiss_oom_kills(&mut self) {
+        (self.incidents).retain(|incident| !incident.is_oom_kill_in_pod());
     }
 
     /// A kill that no restart has followed was a neighbour's. A boot ends every process, however long ago.
