@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::manifests::{
+use crate::manifests::{refusal, 
     NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_of, pod_spec,
     read, refusal, render, static_pod, temporary_json, value_flags,
 };
@@ -194,8 +194,11 @@ fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster, has_maste
         only(&expected, "NetworkPolicy")
     );
 
-    // The same old values, with nothing but the switch to a Deployment.
+    // The same old values, as a Deployment. Their network policy is not taken for a guard.
     let switch = "--set=otlp.enabled=true";
+    let error = refusal(upgrade(cluster).arg(chart()).args(flags).arg(switch));
+    assert!(error.contains("otlp.allowAnonymous"), "{error}");
+    let switch = format!("{switch},otlp.allowAnonymous=true");
     let release = run(upgrade(cluster).arg(chart()).args(flags).arg(switch));
     let release: Value = serde_json::from_str(&release).unwrap();
     assert!(parse(text(&release["manifest"])) == render(&pushed::values()));

@@ -227,8 +227,10 @@ fn a_null_value_is_empty_or_refused_by_name() {
         } else {
             let error = String::from_utf8_lossy(&output.stderr);
             let missing = format!("missing property '{}'", keys.last().unwrap());
-            assert!(error.contains(&missing), "{keys:?}: {error}");
-            refused.push(keys.join("."));
+            let key = keys.join(".");
+            let is_named = error.contains(&missing) || error.contains(&format!("set {key} "));
+            assert!(is_named, "{key}: {error}");
+            refused.push(key);
         }
     }
     for key in ["networkPolicy.from", "logs.startAt", "web.port"] {

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::manifests::{NAME, documented, only, optional_objects, pod_spec, render, workload};
+use crate::manifests::{NAME, chart, documented, only, optional_objects, pod_spec, refusal, render, template, workload};
 use crate::node::{FAILED_RUN, Node};
 use crate::pod;
 use crate::stack::{Response, curl, isolated};
@@ -13,12 +13,13 @@ use crate::support::{items, otlp, text};
 /// Every optional object, beside the Deployment.
 pub fn values() -> Value {
     let mut values = optional_objects();
-    values["otlp"] = json!({"enabled": true});
+    values["otlp"] = json!({"enabled": true, "allowAnonymous": true});
     values
 }
 
 fn rendered(mut values: Value) -> Vec<Value> {
     values["otlp"]["enabled"] = true.into();
+    values["otlp"]["allowAnonymous"] = values["web"].is_null().into();
     render(&values)
 }
 
@@ -30,6 +31,30 @@ fn port_behind_service(objects: &[Value]) -> &Value {
     let mut ports = items(&pod_spec(objects)["containers"][0]["ports"]).iter();
     let port = ports.find(|port| port["name"] == service["ports"][0]["targetPort"]);
     &port.unwrap()["containerPort"]
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn pushes_need_credentials_unless_the_values_say_otherwise() {
+    let with = |key: &str, value: Value| json!({"otlp": {"enabled": true}, key: value});
+    let tls = |kind: &str| {
+        let config = json!({"tls_server_config": {"client_auth_type": kind}});
+        with("web", json!({"config": config}))
+    };
+    let users = |users: Value| with("web", json!({"config": {"basic_auth_users": users}}));
+    for open in [
+        json!({"otlp": {"enabled": true}}),
+        with("networkPolicy", json!({"enabled": true})),
+        tls("VerifyClientCertIfGiven"),
+        users(json!({})),
+    ] {
+        let error = refusal(&mut template(&chart(), &open));
+        assert!(error.contains("any pod could push"), "{open}: {error}");
+    }
+    for guarded in [tls("RequireAndVerifyClientCert"), users(json!({"a": "b"}))] {
+        let pod = pod_spec(&render(&guarded)).to_string();
+        assert!(pod.contains("--web.config.file="), "{pod}");
+    }
 }
 
 #[test]

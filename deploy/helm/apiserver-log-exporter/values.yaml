@@ -18,6 +18,10 @@ otlp:
   enabled: false
   # For OTLP over HTTP, on the pod and on the Service. web.config guards it too.
   port: 4318
+  # Whoever can push can cause a page, so the chart wants a password or a client certificate in web.config.
+  # Set this only if something else keeps other pods from the port. networkPolicy does that only on a
+  # network plugin that enforces policies.
+  allowAnonymous: false
   # How long lines wait to be put in order, from 0s to 5m. Defaults to the exporter's 5s.
   orderWindow: ""
   # Holds the state, and up to 256 MiB of lines that were accepted and are not yet counted.

@@ -1,4 +1,4 @@
-{{/* Refuses values that fit the schema but would install something that cannot work. */}}
+{{/* Refuses values that fit the schema but would install something that is unsafe or cannot work. */}}
 {{- define "exporter.check" -}}
 {{- include (ternary "exporter.checkDaemonSet" "exporter.checkDeployment" (not (.Values.otlp).enabled)) . -}}
 
@@ -97,6 +97,10 @@
 {{- end -}}
 {{- if not (regexMatch "^[a-z][a-z0-9-]*$" (include "exporter.fullname" .)) -}}
   {{- fail "a Service's name must begin with a letter and hold no dot: set fullnameOverride" -}}
+{{- end -}}
+{{- /* A NetworkPolicy is not enough: the chart cannot see whether the network plugin enforces it. */ -}}
+{{- if not (or .Values.otlp.allowAnonymous (include "exporter.asksForCredentials" .)) -}}
+  {{- fail "any pod could push a death that pages: set web.config.basic_auth_users, or require a client certificate in web.config. If an enforced networkPolicy or a service mesh guards the port, set otlp.allowAnonymous instead" -}}
 {{- end -}}
 {{- end }}
 

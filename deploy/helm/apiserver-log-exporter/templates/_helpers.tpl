@@ -45,6 +45,11 @@ plain
 {{- end -}}
 {{- end }}
 
+{{/* Not empty if web.config refuses a client that has no credentials. */}}
+{{- define "exporter.asksForCredentials" -}}
+{{- if or (.Values.web.config).basic_auth_users (eq (include "exporter.transport" .) "mutual") }}true{{ end -}}
+{{- end }}
+
 {{/* A probe's handler. Takes root and path. kubelet has no client certificate to present. */}}
 {{- define "exporter.probe" -}}
 {{- $transport := include "exporter.transport" .root -}}
