@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::manifests::{refusal, 
+use crate::manifests::{
     NAME, chart, documented, helm, kustomized, only, optional_objects, parse, pod_of, pod_spec,
     read, refusal, render, static_pod, temporary_json, value_flags,
 };

@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::manifests::{NAME, chart, documented, only, optional_objects, pod_spec, refusal, render, template, workload};
+use crate::manifests::{
+    NAME, chart, documented, only, optional_objects, pod_spec, refusal, render, template, workload,
+};
 use crate::node::{FAILED_RUN, Node};
 use crate::pod;
 use crate::stack::{Response, curl, isolated};
