@@ -1,5 +1,6 @@
 //! Finds the audit log that belongs to an apiserver's own log. Nothing in either says so, but their paths may.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 /// What is known of a log when it has been read.
@@ -15,26 +16,42 @@ pub(in crate::commands) fn pair(
     apiservers: &[Whereabouts],
     audit_logs: &[Whereabouts],
 ) -> Vec<Option<usize>> {
+    let (to_apiserver, to_audit_log) = (Index::of(apiservers), Index::of(audit_logs));
     let of = |(at, apiserver): (usize, &Whereabouts)| {
-        let log = closest(audit_logs, |log| closeness(apiserver, log))?;
-        let its_closest = closest(apiservers, |other| closeness(other, &audit_logs[log]));
-        (its_closest == Some(at)).then_some(log)
+        let log = to_audit_log.closest(apiserver)?;
+        (to_apiserver.closest(&audit_logs[log]) == Some(at)).then_some(log)
     };
     apiservers.iter().enumerate().map(of).collect()
 }
 
-fn closest<T: Ord>(logs: &[Whereabouts], closeness: impl Fn(&Whereabouts) -> T) -> Option<usize> {
-    let best = logs.iter().map(&closeness).max()?;
-    let mut places = (0..logs.len()).filter(|&at| closeness(&logs[at]) == best);
-    places.next().filter(|_| places.next().is_none())
+/// A name, or none, and a directory.
+type Trait<'a> = (Vec<&'a str>, &'a Path);
+
+/// The log that has each trait, or `None` if several have it.
+struct Index<'a>(HashMap<Trait<'a>, Option<usize>>);
+
+impl<'a> Index<'a> {
+    fn of(logs: &[Whereabouts<'a>]) -> Self {
+        let mut index = HashMap::new();
+        for (at, log) in logs.iter().enumerate() {
+            for key in traits(log) {
+                let owner = index.entry(key).or_insert(Some(at));
+                *owner = owner.filter(|owner| *owner == at);
+            }
+        }
+        Self(index)
+    }
+
+    fn closest(&self, log: &Whereabouts<'a>) -> Option<usize> {
+        *traits(log).find_map(|key| self.0.get(&key))?
+    }
 }
 
-/// How long a name their labels share, and then how many directories.
-fn closeness(apiserver: &Whereabouts, audit_log: &Whereabouts) -> (usize, usize) {
-    let (own, others) = (name(apiserver.label), name(audit_log.label));
-    let shared_name = if own == others { own.len() } else { 0 };
-    let steps = apiserver.path.iter().zip(audit_log.path);
-    (shared_name, steps.take_while(|(a, b)| a == b).count())
+/// The most telling first: a shared name counts for more than any shared directories.
+fn traits<'a>(log: &Whereabouts<'a>) -> impl Iterator<Item = Trait<'a>> {
+    let directories = log.path.ancestors().chain([Path::new("")]);
+    let names = [name(log.label), Vec::new()].into_iter();
+    names.flat_map(move |name| (directories.clone()).map(move |path| (name.clone(), path)))
 }
 
 /// The words that tell one node's file or pod from another's, such as `m0` in `m0-audit.log` and in
