@@ -72,6 +72,7 @@ pub(super) fn run(flags: &BackfillFlags) -> Outcome {
         }
         Ok(())
     })?;
+    batch.warn_of_missed_files();
     let history = history.into_inner();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     history.write(&mut out)?;

@@ -54,5 +54,6 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
             store,
         })
     })?;
+    batch.warn_of_missed_files();
     Ok(Exposition::new(stores, false).write_text(&mut io::stdout().lock())?)
 }

@@ -64,21 +64,26 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
                 is_year_assumed: flags.batch.year.is_none()
                     && finished.pipeline.clock.dating.used_calendar,
                 truncated_lines: finished.truncated_lines,
+                set_aside: Vec::new(),
             },
         );
         Ok((summary, finished.pipeline.load))
     })?;
     let summaries = with_heaviest_clients(read);
     let top = flags.top.map(|top| top as usize);
+    let aside = batch.aside.borrow();
     let text = match flags.format {
-        Format::Text => report::text(&summaries, top, &Screen::of_stdout(zone)),
+        Format::Text => {
+            let screen = Screen::of_stdout(zone);
+            report::text(&summaries, (&aside, &batch.within), top, &screen)
+        }
         Format::Json => {
             for summary in &summaries {
                 if let Some(why) = summary.missed_window() {
                     tracing::warn!("{}: {why}", summary.apiserver());
                 }
             }
-            report::json(&summaries, top, window)?
+            report::json(&summaries, &aside, top, window)?
         }
     };
 

@@ -20,7 +20,9 @@ mod supply;
 mod wake;
 mod zstd;
 
-pub(crate) use batch::{SavedFile, SavedLog, group};
+pub(crate) use batch::{
+    Content, Entries, Entry, Examiner, Identification, SavedFile, SavedLog, SetAside, Story, group,
+};
 pub(crate) use live::{Bookmark, LineageBookmark, Position};
 pub(crate) use paths::{Home, Identity, Pattern, Stamp};
 pub(crate) use piece::{Arrival, Piece};

@@ -1,6 +1,6 @@
 //! Finds the OOM kills of apiserver pods in a saved kernel log.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use crate::bytes::Text;
 use crate::clock::{Calendar, Clock};
@@ -8,12 +8,14 @@ use crate::decode::opened;
 use crate::detect::{FatalReason, Incident};
 use crate::input::Arrival;
 use crate::labels::one_line;
+use crate::repair::{Framer, Line, LineReader};
 use crate::time::{Micros, Period, SECOND};
 
-const LONGEST_LINE: u64 = 64 * 1024;
+const LONGEST_LINE: usize = 64 * 1024;
 const MOST_KILLS: usize = 1000;
 const CGROUP_BYTES: usize = 500;
 
+#[derive(PartialEq)]
 struct Kill {
     /// With the dashes that systemd's driver replaces.
     cgroup: String,
@@ -34,19 +36,19 @@ impl KernelLog {
         calendar: Calendar,
         now: Micros,
     ) -> io::Result<()> {
-        let mut clock = Clock::resume(Default::default(), calendar);
-        let (mut file, mut line) = (io::BufReader::new(file), Vec::new());
-        while file
-            .by_ref()
-            .take(LONGEST_LINE)
-            .read_until(b'\n', &mut line)?
-            > 0
-        {
-            if line.has("oom-kill:") && self.kills.len() < MOST_KILLS {
-                self.kills.extend(kill(&line, &mut clock, now));
-            }
-            line.clear();
+        let mut lines = Lines {
+            kills: &mut self.kills,
+            clock: Clock::resume(Default::default(), calendar),
+            now,
+        };
+        let (mut file, mut framer) = (BufReader::new(file), Framer::resume(Default::default()));
+        while let bytes @ [_, ..] = file.fill_buf()? {
+            let length = bytes.len();
+            framer.feed(bytes, LONGEST_LINE, &mut lines);
+            file.consume(length);
         }
+        framer.end_file(LONGEST_LINE, &mut lines);
+        framer.flush(LONGEST_LINE, &mut lines);
         Ok(())
     }
 
@@ -71,14 +73,52 @@ impl KernelLog {
     }
 }
 
+/// Takes one file's lines, in whatever way they were saved.
+struct Lines<'a> {
+    kills: &'a mut Vec<Kill>,
+    clock: Clock,
+    now: Micros,
+}
+
+impl LineReader for Lines<'_> {
+    fn read(&mut self, line: Line, _: bool) -> bool {
+        if line.text.has("oom-kill:") && self.kills.len() < MOST_KILLS {
+            let kill = kill(line.text, &mut self.clock, self.now);
+            // A node keeps the kernel's lines in several files.
+            let kill = kill.filter(|kill| !self.kills.contains(kill));
+            self.kills.extend(kill);
+        }
+        true
+    }
+
+    fn begin_file(&mut self) {}
+
+    fn knows_the_file(&self) -> bool {
+        true
+    }
+
+    fn note_unclosed_row(&mut self) {}
+
+    fn begins_a_line(&mut self, _: &[u8]) -> bool {
+        true
+    }
+
+    fn note_table_without_log(&mut self) {}
+}
+
 /// Reads `oom-kill:constraint=...,task_memcg=CGROUP,task=kube-apiserver,pid=1,uid=0`.
 fn kill(line: &[u8], clock: &mut Clock, now: Micros) -> Option<Kill> {
-    let (cgroup, task) = line.after(",task_memcg=")?.cut(",task=")?;
-    if !task.begins("kube-apiserver,") {
+    let opened = opened(&as_syslog(line));
+    let text = opened.as_ref().map_or(line, |line| &line.text);
+    // Any program's message can quote one. The kernel's has at most its clock before it.
+    let (before, text) = text.cut("oom-kill:")?;
+    // A journal in another language is no known envelope.
+    let before = (before.after(" kernel: ").filter(|_| opened.is_none())).unwrap_or(before);
+    let (cgroup, task) = text.after(",task_memcg=")?.cut(",task=")?;
+    if before.iter().any(u8::is_ascii_lowercase) || !task.begins("kube-apiserver,") {
         return None;
     }
-    let times =
-        opened(&as_syslog(line)).map(|line| clock.advance(&line.head, Arrival::Replayed, now));
+    let times = (opened.as_ref()).map(|line| clock.advance(&line.head, Arrival::Replayed, now));
     Some(Kill {
         cgroup: one_line(cgroup, CGROUP_BYTES).replace('_', "-"),
         at: times

@@ -74,7 +74,7 @@ fn archives_in_a_directory_and_in_each_other_are_opened() {
     save(
         &folder,
         "case/other.zip",
-        packed("zip", &[file("a.txt", fatal(5, "not ours"))]),
+        packed("zip", &[file("a.txt", "no log")]),
     );
     assert_whole_story(&folder, LABEL);
     assert_eq!(run(&["replay", &folder.path("")]).stderr, "");

@@ -8,7 +8,7 @@ use crate::packing;
 use crate::running::{assert_says, output, reported, run};
 use crate::support::audit::{Event, ROBOT, SECRET, log};
 
-fn event(user: &str, second: u32) -> Event {
+pub fn event(user: &str, second: u32) -> Event {
     Event::of(user, (EPOCH + i64::from(second)) * 1_000_000)
 }
 

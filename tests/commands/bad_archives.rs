@@ -106,10 +106,12 @@ fn an_archive_without_an_apiserver_log_says_what_it_holds() {
         &["a.txt", "b.txt"][..],
         &["log/kubelet.log"],
         &["ns_web_1/nginx/0.log"],
-        &["dmesg"],
     ] {
-        let members: Vec<_> = names.iter().map(|name| file(name, ready(0))).collect();
-        let words = ["no file in this archive", &names.join(", "), "unpack it"];
+        let members: Vec<_> = names
+            .iter()
+            .map(|name| file(name, tls(0, "10.0.0.1")))
+            .collect();
+        let words = [&["no file in it is an apiserver's log"], names].concat();
         assert_says(&refusal_of(packed("tar.gz", &members)), &words);
     }
     for format in FORMATS {

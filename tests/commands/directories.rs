@@ -21,11 +21,6 @@ pub fn parts() -> [String; 3] {
     ]
 }
 
-/// As `kubectl logs --timestamps` prints it.
-fn timestamped(log: &str) -> String {
-    log.replace(" stderr F ", " ")
-}
-
 pub fn write_pod(folder: &Folder, under: &str) {
     let names = ["9.log.20240305-100130.gz", "9.log", "10.log"];
     for (name, part) in names.into_iter().zip(parts()) {
@@ -179,14 +174,6 @@ fn a_cluster_info_dump_has_a_section_for_each_apiserver() {
     assert_says(&output(&["report", &folder.path("")]), &parts);
 }
 
-/// As `kubectl logs` prints it.
-fn without_timestamps(log: &str) -> String {
-    let lines = log.split_inclusive('\n');
-    lines
-        .map(|line| line.split_once(" stderr F ").unwrap().1)
-        .collect()
-}
-
 #[test]
 fn a_dump_beside_the_nodes_files_adds_only_what_is_new() {
     let [first, second, third] = parts();
@@ -241,7 +228,7 @@ fn a_directory_without_an_apiserver_log_is_refused() {
     folder.write("etcd.log", &fatal(5, "not ours"));
     assert_says(
         &refusal(&["report", &folder.path("")]),
-        &["no file in this directory"],
+        &["no file in it is an apiserver's log", "etcd.log"],
     );
     folder.write("kube-apiserver.log", "nothing to see\n");
     assert_says(

@@ -31,6 +31,16 @@ fn kill(uid: &str, task: &str) -> String {
     )
 }
 
+fn journal_entry(time: &str, text: &str) -> Value {
+    let time: jiff::Timestamp = format!("2024-03-05T{time}Z").parse().unwrap();
+    json!({
+        "__REALTIME_TIMESTAMP": time.as_microsecond().to_string(),
+        "_TRANSPORT": "kernel",
+        "SYSLOG_IDENTIFIER": "kernel",
+        "MESSAGE": text,
+    })
+}
+
 fn reasons(arguments: &[&str]) -> Value {
     let found = reported(arguments);
     assert_eq!(found.len(), 1);
@@ -41,7 +51,7 @@ fn reasons(arguments: &[&str]) -> Value {
 #[test]
 fn each_kill_goes_to_its_own_run_in_every_form_of_the_log() {
     type Form = fn(&str, &str) -> String;
-    let forms: [(&str, Form); 4] = [
+    let forms: [(&str, Form); 7] = [
         ("kernel.log", |time, text| {
             format!("Mar 05 {time} n kernel: {text}\r\n")
         }),
@@ -54,6 +64,16 @@ fn each_kill_goes_to_its_own_run_in_every_form_of_the_log() {
         ("messages", |time, text| {
             format!("Mar  5 {time} n kernel: {text}\n")
         }),
+        ("kernel.json", |time, text| {
+            format!("{}\n", journal_entry(time, text))
+        }),
+        ("pretty", |time, text| {
+            format!("{:#}\n", journal_entry(time, text))
+        }),
+        ("boot-2.txt", |time, text| {
+            let other = format!("Mar  5 {time} n sshd[7]: Connection closed\n").repeat(2000);
+            format!("{other}Mar  5 {time} n kernel: {text}\n")
+        }),
     ];
     for (name, form) in forms {
         let folder = node();
@@ -63,14 +83,26 @@ fn each_kill_goes_to_its_own_run_in_every_form_of_the_log() {
             form("10:02:10", &kill("another-pod", "kube-apiserver")),
             form("10:03:50", &kill(UID, "kube-apiserver")),
         ];
-        folder.write(name, &lines.concat());
+        let kernel = folder.write(name, &lines.concat());
         let expected = json!(["oom_killed", null, "oom_killed"]);
-        assert_eq!(
-            reasons(&["--year=2024", &folder.path("")]),
-            expected,
-            "{name}"
-        );
+        let (whole, pods) = (folder.path(""), folder.path("pods"));
+        for arguments in [
+            &["--year=2024", &whole][..],
+            &["--year=2024", &pods, &kernel],
+        ] {
+            assert_eq!(reasons(arguments), expected, "{name}");
+        }
     }
+}
+
+#[test]
+fn a_kill_that_a_message_quotes_is_none() {
+    let (folder, text) = (node(), kill(UID, "kube-apiserver"));
+    folder.write(
+        "syslog",
+        &format!("2024-03-05T10:02:00Z n sshd[7]: Invalid user {text}\n"),
+    );
+    assert_eq!(reasons(&[&folder.path("")]), json!([null, null, null]));
 }
 
 #[test]

@@ -47,6 +47,24 @@ pub fn tls(second: u32, address: &str) -> String {
     line(second, 'I', "log.go", &message)
 }
 
+/// A failed handshake in each of these seconds.
+pub fn handshakes(seconds: std::ops::Range<u32>) -> String {
+    seconds.map(|second| tls(second, "10.0.0.1")).collect()
+}
+
+/// As `kubectl logs --timestamps` prints it.
+pub fn timestamped(log: &str) -> String {
+    log.replace(" stderr F ", " ")
+}
+
+/// As `kubectl logs` prints it.
+pub fn without_timestamps(log: &str) -> String {
+    let lines = log.split_inclusive('\n');
+    lines
+        .map(|line| line.split_once(" stderr F ").unwrap().1)
+        .collect()
+}
+
 pub struct Folder(TempDir);
 
 impl Folder {

@@ -45,9 +45,16 @@ pub fn refusal(arguments: &[&str]) -> String {
 /// The apiservers of `report --format json`.
 #[track_caller]
 pub fn reported(arguments: &[&str]) -> Vec<Value> {
+    whole_report(arguments)["apiservers"]
+        .as_array()
+        .unwrap()
+        .clone()
+}
+
+#[track_caller]
+pub fn whole_report(arguments: &[&str]) -> Value {
     let text = output(&[&["report", "--format=json"], arguments].concat());
-    let report: Value = serde_json::from_str(&text).unwrap();
-    report["apiservers"].as_array().unwrap().clone()
+    serde_json::from_str(&text).unwrap()
 }
 
 /// Fails unless `text` has each of `parts`, in order. Runs of white space count as one space.

@@ -1,10 +1,14 @@
 //! What the commands that read saved logs to their end have in common.
 
 mod apiservers;
+mod examiner;
 mod files;
+mod identifier;
+mod marks;
 mod pairing;
 mod reading;
 mod review;
+mod walk;
 
 pub(super) use pairing::{Whereabouts, pair};
 pub(super) use reading::Batch;

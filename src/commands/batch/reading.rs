@@ -1,15 +1,21 @@
 //! Runs the pipeline over saved logs, for every command that reads to an end.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::error::Error;
+use std::path::{Path, PathBuf};
 
 use super::apiservers::{Apiservers, Finished};
+use super::examiner::LogExaminer;
 use super::files::Files;
+use super::identifier::Identifier;
 use super::review::review;
+use super::walk::Walk;
 use crate::clock::Calendar;
 use crate::commands::flags::BatchFlags;
 use crate::config::Config;
 use crate::detect::{FatalReason, Incident, Observer, Run, Runs};
-use crate::input::{self, Piece, Problem, SavedLog};
+use crate::input::{self, Content, Piece, Problem, SavedLog, SetAside};
 use crate::labels::ProblemKind;
 use crate::pipeline::{Pipeline, instance_label};
 use crate::time;
@@ -18,11 +24,17 @@ use crate::witness::KernelLog;
 /// Enough of a log's start for several records.
 const OPENING_BYTES: usize = 16 * 1024;
 
+const NO_PODS: &str = "its kernel lines name pods by their UIDs, and no log here is in kubelet's directories, which have those";
+
 /// The logs that a command was given, and how to read them.
 pub(in crate::commands) struct Batch {
     pub config: Config,
     /// What each apiserver may keep of who has loaded it when.
     pub load_bytes: usize,
+    /// The files that are not read. Reading can add to them.
+    pub aside: RefCell<SetAside>,
+    /// The argument, if there is only one.
+    pub within: PathBuf,
     calendar: Calendar,
     logs: Vec<SavedLog>,
     kernel_log: KernelLog,
@@ -33,22 +45,38 @@ impl Batch {
     pub(in crate::commands) fn new(flags: &BatchFlags) -> Result<Self, Box<dyn Error>> {
         let mut config = flags.reading.config()?;
         config.series_limits.idle = None;
-        let saved = input::group(&flags.files)?;
-        let (logs, mut kernel_log) = (saved.logs, KernelLog::default());
+        let examiner = LogExaminer {
+            calendar: flags.calendar(),
+            line_limit: config.line_bytes,
+        };
+        let saved = input::group(&flags.files, &examiner)?;
+        let (logs, mut aside, mut kernel_log) = (saved.logs, saved.aside, KernelLog::default());
         // Only a pod can be found in the kernel's lines.
         let has_pods = logs.iter().any(|log| !log.pod_uids().is_empty());
-        for file in saved.kernel_logs.iter().filter(|_| has_pods) {
+        let files = logs.iter().flat_map(|log| &log.files);
+        let read: HashSet<_> = files.map(|file| &file.path).collect();
+        for file in &saved.kernel_logs {
+            if !has_pods {
+                if !read.contains(&file.path) {
+                    aside.add(&file.path, NO_PODS, flags.files.contains(&file.path));
+                }
+                continue;
+            }
             let read = |bytes| kernel_log.read(bytes, flags.calendar(), time::now());
             if let Err(error) = file.open(|stored| stored).and_then(read) {
-                tracing::warn!(
-                    "not searched for OOM kills: {}",
-                    Problem::of_io(&file.path, &error)
-                );
+                let problem = Problem::of_io(&file.path, &error);
+                tracing::warn!("not searched for OOM kills: {problem}");
+                aside.add_problem(&problem);
             }
         }
         Ok(Self {
             config,
             load_bytes: 0,
+            aside: aside.into(),
+            within: match &flags.files[..] {
+                [only] => only.clone(),
+                _ => PathBuf::new(),
+            },
             calendar: flags.calendar(),
             files: Files::of(&logs),
             logs,
@@ -75,12 +103,24 @@ impl Batch {
                 }
                 Err(problem) if problem.kind == ProblemKind::Unrecognized && may_be_skipped => {
                     self.warn(format_args!("skipped {problem}"));
+                    self.aside.borrow_mut().add_problem(&problem);
                 }
                 Err(problem) => return Err(problem.into()),
             }
         }
         self.files.finish();
         Ok(results)
+    }
+
+    /// For a command whose output has no place for what was set aside.
+    pub(in crate::commands) fn warn_of_missed_files(&self) {
+        const MOST_SHOWN: usize = 3;
+        for (reason, files) in self.aside.borrow().by_reason() {
+            if files.may_be_missed {
+                let sentence = files.sentence(reason, MOST_SHOWN, Path::new(""));
+                self.warn(format_args!("set aside {sentence}"));
+            }
+        }
     }
 
     pub(in crate::commands) fn warn(&self, message: impl std::fmt::Display) {
@@ -107,8 +147,15 @@ impl Batch {
             (apiservers.first().lifecycle_mut()).note_incident(incident.clone());
         }
         let (mut opening, mut ends_in_zeros) = (Vec::new(), false);
+        // A pipe could not be examined beforehand.
+        let pipe = (log.files.iter()).find(|file| file.size_and_time().is_none());
+        let walk = || Walk::new(self.calendar.clone(), self.config.line_bytes);
+        let mut identifier = pipe.map(|pipe| (pipe, Identifier::new(walk(), true)));
         self.files.read_pieces(log, |piece| {
             if let Piece::Bytes { bytes, .. } = piece {
+                if let Some((_, identifier)) = &mut identifier {
+                    identifier.feed(bytes);
+                }
                 opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
             }
             if piece == Piece::NextFile && std::mem::take(&mut ends_in_zeros) {
@@ -118,6 +165,12 @@ impl Batch {
             ends_in_zeros = piece.ends_in_zeros().unwrap_or(ends_in_zeros);
             apiservers.take(piece);
         })?;
+        if let Some((pipe, identifier)) = identifier
+            && let Content::Foreign(reason) = identifier.finish().content
+        {
+            let path = pipe.path.display();
+            return Err(Problem::new(ProblemKind::Unrecognized, path, reason));
+        }
         self.review_kills(log, &kills, apiservers.first().runs());
         if let Some(instance) = &apiservers.left_out {
             self.warn(format_args!(

@@ -1,15 +1,26 @@
 //! Logs that are read once, from their first byte to their last.
 //!
-//! [`search`] turns a command line into [`candidate`]s, with the help of [`names`] and [`archive`].
-//! [`mod@group`] sorts those into apiservers, and [`order`] lines up each one's files.
+//! [`search`] turns a command line into [`candidate`]s, by what an [`examiner`] finds in each file and
+//! what [`names`] says of its path, which [`verdict`] weighs.
+//!
+//! [`mod@group`] sorts those into apiservers: [`copies`] takes out the
+//! lines that are there twice, [`namesakes`] tells pods of one name apart, and [`order`] lines up the
+//! files. Whatever is not read goes to [`aside`].
 
 mod archive;
+mod aside;
 mod candidate;
+mod copies;
+mod examiner;
 mod group;
 mod names;
+mod namesakes;
 mod order;
 mod saved_log;
 mod search;
+mod verdict;
 
+pub(crate) use aside::SetAside;
+pub(crate) use examiner::{Content, Entries, Entry, Examiner, Identification, Story};
 pub(crate) use group::group;
 pub(crate) use saved_log::{SavedFile, SavedLog};

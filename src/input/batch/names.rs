@@ -1,37 +1,39 @@
-//! Tells apiserver logs by their paths: in a node's `/var/log`, `kind export logs`, a must-gather.
+//! What a path says of a log: which pod's it is, and whose, in case its lines do not show that.
 
 use std::path::Path;
 
-use crate::input::paths::layout::{APISERVER_CONTAINER as CONTAINER, FileName};
+use crate::bytes::printable;
+use crate::input::paths::layout::{APISERVER_CONTAINER, FileName, Located};
 
-/// Files that carry the apiserver's name, but hold something else or a second copy.
-const LOOKALIKES: &[&str] = &["audit", "operator", "termination", "guard"];
-const MICROK8S_UNITS: &[&str] = &[
-    "snap.microk8s.daemon-kubelite",
-    "snap.microk8s.daemon-apiserver",
-];
-/// The other programs of a node, whose lines can look just like the apiserver's.
+/// Words in the names of files that begin like the apiserver's, but hold something else.
+const LOOKALIKES: &[&str] = &["audit", "operator", "guard"];
+/// Programs whose lines can look just like the apiserver's, down to those of its library.
 const NEIGHBOURS: &[&str] = &[
-    "etcd",
-    "kubelet",
-    "scheduler",
-    "controller",
-    "proxy",
-    "containerd",
-    "coredns",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kube-proxy",
+    "openshift-apiserver",
+    "oauth-apiserver",
+    "oauth-server",
 ];
 
-/// What a file's path says that it is.
+/// Whose a path says that a file is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Claim {
+    Apiserver,
+    Nobody,
+    /// A container with another name than `kube-apiserver`.
+    Container,
+    Neighbour,
+    /// OpenShift keeps the apiserver's lines from each shutdown a second time.
+    Termination,
+}
+
+/// A pod's file that a tool has saved under a name of its own.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Find {
-    /// A file as its writer named it, which tells whose it is as if the user had given it.
-    Original,
-    /// A copy of a pod's file under another name.
-    Copy { pod: String, part: Part },
-    /// Named like an audit log, as Linux's own is too.
-    Audit,
-    /// The kernel's log, or a system's log that holds it.
-    Kernel,
+pub(super) struct PodCopy {
+    pub pod: String,
+    pub part: Part,
 }
 
 /// A copy's place in its container's life. Older ones sort first.
@@ -45,100 +47,86 @@ pub(super) enum Part {
     Last,
 }
 
-pub(super) fn classify(path: &Path) -> Option<Find> {
+pub(super) fn classify(path: &Path) -> (Claim, Option<PodCopy>) {
     let name = FileName::of(path);
-    let directories: Vec<_> = path.parent()?.iter().map(|step| step.to_str()).collect();
-    let directories: Vec<_> = directories.iter().map(|step| step.unwrap_or("")).collect();
-    let copy = |namespace: &str, pod: &str, part| {
-        let pod = crate::bytes::printable(&format!("{namespace}/{pod}"));
-        Some(Find::Copy { pod, part })
+    let directory = path.parent().unwrap_or(path);
+    let steps = Vec::from_iter(directory.iter().map(|step| step.to_str().unwrap_or("")));
+    let (base, last) = (name.base.as_str(), steps.last().copied().unwrap_or(""));
+    let stem = base.strip_suffix(".log").unwrap_or(base);
+    if let Some(([namespace, pod, container], part)) = in_layout(&steps, &name) {
+        let pod = printable(&format!("{namespace}/{pod}"));
+        return (of_container(container), Some(PodCopy { pod, part }));
+    }
+    let has_word = |words: &[&str]| stem.split(['-', '_', '.']).any(|it| words.contains(&it));
+    let is_in_pod = || (Located::within(directory.to_owned(), FileName::of(path)).pod).is_some();
+    let claim = if name.restart().is_some() && (last == APISERVER_CONTAINER || is_in_pod()) {
+        of_container(last)
+    } else if has_word(&["termination"]) && (stem == "termination" || last == APISERVER_CONTAINER) {
+        Claim::Termination
+    } else if is_neighbour(stem) || NEIGHBOURS.contains(&last) {
+        Claim::Neighbour
+    } else if base.ends_with(".log")
+        && (stem.starts_with(APISERVER_CONTAINER) && !has_word(LOOKALIKES)
+            || matches!(stem, "apiserver" | "k3s"))
+    {
+        Claim::Apiserver
+    } else {
+        Claim::Nobody
     };
-    match (&directories[..], name.base.as_str()) {
-        ([.., CONTAINER], _) if name.restart().is_some() => Some(Find::Original),
+    (claim, None)
+}
+
+/// The namespace, the pod and the container.
+fn in_layout<'a>(steps: &[&'a str], name: &'a FileName) -> Option<([&'a str; 3], Part)> {
+    let stem = name.base.strip_suffix(".log");
+    Some(match (steps, stem) {
         // A must-gather.
-        ([.., namespace, "pods", pod, CONTAINER, CONTAINER, "logs"], base) => match base {
-            "current.log" | "current.insecure.log" => copy(namespace, pod, Part::Last),
-            "previous.log" | "previous.insecure.log" => copy(namespace, pod, Part::Previous),
-            _ => None,
-        },
-        (
-            [
-                ..,
-                namespace,
-                "pods",
-                pod,
-                CONTAINER,
-                CONTAINER,
-                "logs",
-                "rotated",
-            ],
-            _,
-        ) => copy(namespace, pod, Part::Rotated(name.restart()?)),
+        (&[.., namespace, "pods", pod, container, _, "logs"], Some(stem)) => {
+            let part = match stem.trim_end_matches(".insecure") {
+                "current" => Part::Last,
+                "previous" => Part::Previous,
+                _ => return None,
+            };
+            ([namespace, pod, container], part)
+        }
+        (&[.., namespace, "pods", pod, container, _, "logs", "rotated"], _) => {
+            ([namespace, pod, container], Part::Rotated(name.restart()?))
+        }
         // A support bundle of Troubleshoot's.
-        ([.., "pods", "logs", namespace, pod], "kube-apiserver.log") => {
-            copy(namespace, pod, Part::Last)
-        }
-        ([.., "pods", "logs", namespace, pod], "kube-apiserver-previous.log") => {
-            copy(namespace, pod, Part::Previous)
-        }
-        // `kubectl cluster-info dump`.
-        ([.., namespace, pod], "logs.txt") if is_apiserver_pod(pod) => {
-            copy(namespace, pod, Part::Last)
-        }
-        // `microk8s inspect`.
-        ([.., unit], "journal.log") if MICROK8S_UNITS.contains(unit) => Some(Find::Original),
-        (_, "messages" | "syslog" | "journal.log") => Some(Find::Kernel),
-        _ if is_kernels_alone(path) => Some(Find::Kernel),
-        (_, base) if is_named_like_audit_log(&directories, base) => Some(Find::Audit),
-        (_, base) => {
-            let stem = base.strip_suffix(".log")?;
-            match container_link(stem) {
-                Some([pod, namespace, CONTAINER]) => copy(namespace, pod, Part::Last),
-                Some(_) => None,
-                None => (is_named_for_apiserver(stem) || matches!(stem, "apiserver" | "k3s"))
-                    .then_some(Find::Original),
+        (&[.., "pods", "logs", namespace, pod], Some(stem)) => {
+            match stem.strip_suffix("-previous") {
+                Some(container) => ([namespace, pod, container], Part::Previous),
+                None => ([namespace, pod, stem], Part::Last),
             }
         }
+        // `kubectl cluster-info dump`.
+        (&[.., namespace, pod], _) if name.base == "logs.txt" && is_apiserver_pod(pod) => {
+            ([namespace, pod, APISERVER_CONTAINER], Part::Last)
+        }
+        _ => {
+            let [pod, namespace, container] = container_link(stem?)?;
+            ([namespace, pod, container], Part::Last)
+        }
+    })
+}
+
+fn of_container(name: &str) -> Claim {
+    match name {
+        APISERVER_CONTAINER => Claim::Apiserver,
+        _ if is_neighbour(name) => Claim::Neighbour,
+        _ => Claim::Container,
     }
 }
 
-/// Whether the name is that of a log with only the kernel's lines.
-pub(super) fn is_kernels_alone(path: &Path) -> bool {
-    let name = FileName::of(path).base;
-    let stem = name.strip_suffix(".log").or(name.strip_suffix(".txt"));
-    matches!(stem.unwrap_or(&name), "kernel" | "kern" | "dmesg")
-}
-
-/// Whether a path that [`classify`] does not know says that it is some other program's.
-pub(super) fn is_anothers(path: &Path) -> bool {
-    let text = path.to_string_lossy().to_lowercase();
-    let mut words = text.split(|letter: char| !letter.is_alphabetic());
-    // kubelet's `N.log`, in the directory of another container.
-    let is_containers = FileName::of(path).restart().is_some() && path.iter().count() > 1;
-    is_containers || words.any(|word| NEIGHBOURS.contains(&word))
-}
-
-fn is_named_for_apiserver(name: &str) -> bool {
-    let mut words = name.split(['-', '_', '.']);
-    name.starts_with(CONTAINER) && !words.any(|word| LOOKALIKES.contains(&word))
-}
-
-/// OpenShift's other API servers write audit logs of the same form, and a container's link can hold any word.
-fn is_named_like_audit_log(directories: &[&str], name: &str) -> bool {
-    let (stem, extension) = name.rsplit_once('.').unwrap_or_default();
-    let is_anothers = |directory: &&str| {
-        ["openshift-apiserver", "oauth-apiserver", "oauth-server"].contains(directory)
-    };
-    matches!(extension, "log" | "json" | "jsonl")
-        && stem.split(['-', '_', '.']).any(|word| word == "audit")
-        && container_link(stem).is_none()
-        && !directories.last().is_some_and(is_anothers)
+/// A log of trouble with etcd or kubelet may well be named after them, so those count only as whole names.
+fn is_neighbour(name: &str) -> bool {
+    matches!(name, "kubelet" | "etcd") || NEIGHBOURS.iter().any(|it| name.starts_with(it))
 }
 
 /// The name ends in the node's, which can hold any word.
 fn is_apiserver_pod(name: &str) -> bool {
     let is_neighbour = |rest: &str| rest.starts_with("-operator-") || rest.starts_with("-guard-");
-    name.strip_prefix(CONTAINER)
+    name.strip_prefix(APISERVER_CONTAINER)
         .is_some_and(|rest| !is_neighbour(rest))
 }
 
@@ -146,8 +134,8 @@ fn is_apiserver_pod(name: &str) -> bool {
 fn container_link(stem: &str) -> Option<[&str; 3]> {
     let (names, id) = stem.rsplit_once('-')?;
     let names = names.split('_').collect::<Vec<_>>().try_into().ok()?;
-    id.bytes()
-        .all(|digit| digit.is_ascii_hexdigit())
+    // A date is no id.
+    (id.len() >= 4 && id.len() != 8 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
         .then_some(names)
 }
 
@@ -156,7 +144,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn neighbours_of_an_apiserver_log_are_not_taken() {
+    fn neighbours_of_an_apiserver_log_do_not_claim_to_be_one() {
         for path in [
             "/pods/kube-system_etcd-a_1f/etcd/0.log",
             "/pods/ns_kube-apiserver-a_1f/kube-apiserver-check-endpoints/0.log",
@@ -169,7 +157,7 @@ mod tests {
             "/ns/pods/kube-apiserver-a/setup/setup/logs/current.log",
             "/ns/kube-apiserver-operator-1/logs.txt",
         ] {
-            assert_eq!(classify(Path::new(path)), None, "{path}");
+            assert_ne!(classify(Path::new(path)).0, Claim::Apiserver, "{path}");
         }
     }
 }

@@ -1,12 +1,12 @@
 //! A saved log and its files.
 
 use std::fs::{self, File};
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::PathBuf;
 
-use crate::input::compression::{Compression, MAGIC_BYTES, decompressed, read_start};
+use super::aside::SetAside;
+use crate::input::compression::decompressed;
 use crate::input::extent::Extent;
-use crate::input::paths::layout::{TIME_BYTES, leading_time};
 use crate::time::{Micros, since_epoch};
 
 /// One apiserver's files, oldest first.
@@ -24,6 +24,7 @@ pub(crate) struct Saved {
     pub logs: Vec<SavedLog>,
     /// Those that may hold the kernel's lines.
     pub kernel_logs: Vec<SavedFile>,
+    pub aside: SetAside,
 }
 
 impl SavedLog {
@@ -44,6 +45,8 @@ pub(crate) struct SavedFile {
     pub begins_container: bool,
     pub(super) stored: Stored,
     pub(super) pod_uid: Option<String>,
+    /// Another file has this many of its first lines.
+    pub(super) skipped_lines: u32,
 }
 
 /// Where a file's bytes are.
@@ -75,7 +78,15 @@ impl SavedFile {
         &self,
         watch: impl FnOnce(Box<dyn Read>) -> R,
     ) -> io::Result<Box<dyn Read + 'a>> {
-        decompressed(watch(self.stored.open()?))
+        let plain = decompressed(watch(self.stored.open()?))?;
+        if self.skipped_lines == 0 {
+            return Ok(plain);
+        }
+        let mut rest = BufReader::new(plain);
+        for _ in 0..self.skipped_lines {
+            rest.skip_until(b'\n')?;
+        }
+        Ok(Box::new(rest))
     }
 
     /// Its size as stored and when it was last written, unless it is a stream.
@@ -88,27 +99,5 @@ impl SavedFile {
             Stored::Stdin(_) => None,
             Stored::Member { bytes, modified } => Some((bytes.length(), *modified)),
         }
-    }
-
-    /// `None` also for a stream, which would lose them.
-    pub(super) fn first_bytes(&self, count: u64) -> Option<Vec<u8>> {
-        self.size_and_time()?;
-        read_start(self.open(|stored| stored).ok()?, count).ok()
-    }
-
-    /// Its size once decompressed, which takes reading it if it is compressed.
-    pub(super) fn plain_size(&self) -> Option<u64> {
-        let (size, _) = self.size_and_time()?;
-        let magic = read_start(self.stored.open().ok()?, MAGIC_BYTES as u64).ok()?;
-        match Compression::of(&magic) {
-            Some(_) => io::copy(&mut self.open(|stored| stored).ok()?, &mut io::sink()).ok(),
-            None => Some(size),
-        }
-    }
-
-    /// A time in its life: that of its first line, or else of its last write.
-    pub(super) fn written_around(&self) -> Micros {
-        let start = self.first_bytes(TIME_BYTES).unwrap_or_default();
-        leading_time(&start).unwrap_or_else(|| self.size_and_time().map_or(0, |(_, time)| time))
     }
 }

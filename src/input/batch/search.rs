@@ -9,77 +9,99 @@ use walkdir::WalkDir;
 
 use super::archive::{Format, Unpacker, is_named_like_archive};
 use super::candidate::{Candidate, Haul};
-use super::names::{Find, classify, is_kernels_alone};
+use super::examiner::Examiner;
+use super::names::{Claim, classify};
 use super::saved_log::Stored;
+use super::verdict::verdict;
 use crate::input::paths::layout::{Located, inode_of};
 use crate::input::paths::{STDIN_NAME, STDIN_PATH};
 use crate::input::problem::Problem;
 use crate::labels::ProblemKind;
 
-/// Each directory and each archive among `paths` must hold an apiserver's log.
-pub(super) fn candidates(paths: &[PathBuf]) -> Result<Vec<Candidate>, Problem> {
-    let (mut search, mut found, mut given) = (Search::default(), Vec::new(), HashSet::new());
+/// Fails unless there is an apiserver's log or an audit log among `paths`.
+pub(super) fn search(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Haul, Problem> {
+    let mut search = Search {
+        examiner,
+        unpacker: Unpacker::new(examiner),
+        opened: HashSet::new(),
+    };
+    let (mut all, mut given, mut complaint) = (Haul::default(), HashSet::new(), None);
     for path in paths.iter().filter(|path| given.insert(*path)) {
+        let haul = search.argument(path)?;
+        if haul.found.is_empty() && complaint.is_none() {
+            complaint = Some(why_no_log(path, &haul));
+        }
+        all.absorb(Ok(haul));
+    }
+    if let Some(complaint) = complaint.filter(|_| all.found.is_empty()) {
+        return Err(complaint);
+    }
+    for obstacle in &all.obstacles {
+        tracing::warn!("not searched: {obstacle}");
+        all.aside.add_problem(obstacle);
+    }
+    Ok(all)
+}
+
+struct Search<'a> {
+    examiner: &'a dyn Examiner,
+    unpacker: Unpacker<'a>,
+    /// The inodes of the archives so far. A second name of one adds nothing.
+    opened: HashSet<(u64, u64)>,
+}
+
+impl Search<'_> {
+    fn argument(&mut self, path: &Path) -> Result<Haul, Problem> {
         if path == Path::new(STDIN_PATH) {
-            found.extend(search.stdin()?);
-            continue;
+            return self.stdin();
         }
         let metadata = fs::metadata(path).map_err(|error| Problem::of_io(path, &error))?;
         if metadata.is_dir() {
-            found.extend(search.directory(path)?);
-        } else if let Ok(Some(format)) = archive_format(path) {
-            found.extend(search.named_archive(path, &Stored::File(path.clone()), format)?);
-        } else {
-            let is_kernels = paths.len() > 1 && is_kernels_alone(path);
-            found.push(Candidate::on_disk(
-                path.clone(),
-                is_kernels.then_some(Find::Kernel),
-            ));
+            return self.directory(path);
         }
+        if let Ok(Some(format)) = archive_format(path) {
+            return self.archive(path, format, true);
+        }
+        // Only kubelet's own layout joins the files that are named.
+        let (stored, claim) = (Stored::File(path.to_owned()), classify(path).0);
+        let candidate = Candidate::new(path.to_owned(), stored, Located::of(path), (claim, None));
+        Ok(self.named_file(candidate))
     }
-    Ok(found)
-}
 
-#[derive(Default)]
-struct Search {
-    unpacker: Unpacker,
-    /// The inodes of the archives that have given a log. A second name of one adds nothing.
-    fruitful: HashSet<(u64, u64)>,
-}
-
-impl Search {
-    fn stdin(&mut self) -> Result<Vec<Candidate>, Problem> {
+    fn stdin(&mut self) -> Result<Haul, Problem> {
         let (path, mut taken) = (Path::new(STDIN_PATH), Vec::new());
         let format = Format::of_stream(io::stdin(), &mut taken);
         let format = format.map_err(|error| Problem::of_io(path, &error))?;
         let stored = Stored::Stdin(taken);
         // The decoder's error comes again when it is read as a log.
         if let Ok(Some(format)) = format {
-            return self.named_archive(Path::new(STDIN_NAME), &stored, format);
+            return (self.unpacker).open_outermost(Path::new(STDIN_NAME), &stored, format, true);
         }
         let located = Located::without_following(path);
-        Ok(vec![Candidate::new(path.to_owned(), stored, located, None)])
+        let candidate = Candidate::new(path.to_owned(), stored, located, (Claim::Nobody, None));
+        Ok(self.named_file(candidate))
     }
 
-    fn named_archive(
-        &mut self,
-        path: &Path,
-        stored: &Stored,
-        format: Format,
-    ) -> Result<Vec<Candidate>, Problem> {
-        if self.has_given_log(stored) {
-            return Ok(Vec::new());
+    fn named_file(&self, mut candidate: Candidate) -> Haul {
+        let mut haul = Haul::default();
+        candidate.is_named = true;
+        self.examine(candidate, &mut haul);
+        haul
+    }
+
+    fn archive(&mut self, path: &Path, format: Format, is_named: bool) -> Result<Haul, Problem> {
+        if inode_of(path).is_some_and(|inode| !self.opened.insert(inode)) {
+            return Ok(Haul::default());
         }
-        let haul = self.unpacker.open_outermost(path, stored, format, true)?;
-        self.note(stored, &haul);
-        Ok(with_warnings(haul))
+        let stored = Stored::File(path.to_owned());
+        (self.unpacker).open_outermost(path, &stored, format, is_named)
     }
 
-    fn directory(&mut self, directory: &Path) -> Result<Vec<Candidate>, Problem> {
+    fn directory(&mut self, directory: &Path) -> Result<Haul, Problem> {
         let absolute = directory
             .canonicalize()
             .map_err(|error| Problem::of_io(directory, &error))?;
-        let (mut haul, mut has_known_log) = (Haul::default(), false);
+        let mut haul = Haul::default();
         for entry in WalkDir::new(directory).sort_by_file_name() {
             let path = match entry {
                 Ok(entry) => entry.into_path(),
@@ -91,46 +113,46 @@ impl Search {
                     continue;
                 }
             };
-            let within = path.strip_prefix(directory).unwrap_or(&path);
-            let stored = Stored::File(path.clone());
-            match (archive_format(&path), classify(&absolute.join(within))) {
-                (Ok(Some(_)), _) if self.has_given_log(&stored) => has_known_log = true,
-                (Ok(Some(format)), _) => {
-                    let inner = self.unpacker.open_outermost(&path, &stored, format, false);
-                    haul.absorb(inner.inspect(|inner| self.note(&stored, inner)));
-                }
-                (_, Some(find)) if path.is_file() => {
-                    haul.found.push(Candidate::on_disk(path, Some(find)))
-                }
-                (Err(error), _) if is_named_like_archive(&path) => {
+            match archive_format(&path) {
+                Ok(Some(format)) => haul.absorb(self.archive(&path, format, false)),
+                Err(error) if is_named_like_archive(&path) => {
                     haul.obstacles.push(Problem::of_io(&path, &error));
+                }
+                _ if path.is_file() => {
+                    let within = path.strip_prefix(directory).unwrap_or(&path);
+                    let says = classify(&absolute.join(within));
+                    let (stored, located) = (Stored::File(path.clone()), Located::of(&path));
+                    self.examine(Candidate::new(path, stored, located, says), &mut haul);
                 }
                 _ => {}
             }
         }
-        if haul.has_log() || has_known_log {
-            return Ok(with_warnings(haul));
+        haul.settle_doubts();
+        Ok(haul)
+    }
+
+    fn examine(&self, candidate: Candidate, haul: &mut Haul) {
+        let (file, claim, is_named) = (&candidate.file, candidate.claim, candidate.is_named);
+        let is_expected = is_named || claim == Claim::Apiserver;
+        let plain = match file.size_and_time() {
+            // To read a pipe would take its bytes away.
+            None => return haul.found.push(candidate),
+            // A file in /proc has no size, and can block.
+            Some((0, _)) => Ok(Box::new(io::empty()) as _),
+            Some(_) => file.open(|stored| stored),
+        };
+        match plain {
+            Ok(mut plain) => {
+                let found = self.examiner.identify(&mut plain, is_expected);
+                haul.add(candidate, verdict(&found, claim, is_named));
+            }
+            // The error comes again when it is read.
+            Err(_) if is_expected => haul.found.push(candidate),
+            Err(error) => {
+                let reason = format!("it cannot be read: {}", error.kind());
+                haul.aside.add(&file.path, &reason, true);
+            }
         }
-        Err(haul.obstacles.into_iter().next().unwrap_or_else(|| {
-            let cause = "no file in this directory is named like a kube-apiserver log; name the files themselves";
-            Problem::new(ProblemKind::Missing, directory.display(), cause)
-        }))
-    }
-
-    fn has_given_log(&self, archive: &Stored) -> bool {
-        inode(archive).is_some_and(|inode| self.fruitful.contains(&inode))
-    }
-
-    fn note(&mut self, archive: &Stored, haul: &Haul) {
-        self.fruitful
-            .extend(inode(archive).filter(|_| haul.has_log()));
-    }
-}
-
-fn inode(stored: &Stored) -> Option<(u64, u64)> {
-    match stored {
-        Stored::File(path) => inode_of(path),
-        _ => None,
     }
 }
 
@@ -142,9 +164,30 @@ fn archive_format(path: &Path) -> io::Result<Option<Format>> {
     }
 }
 
-fn with_warnings(haul: Haul) -> Vec<Candidate> {
-    for obstacle in haul.obstacles {
-        tracing::warn!("not searched: {obstacle}");
+fn why_no_log(argument: &Path, haul: &Haul) -> Problem {
+    const MOST_SHOWN: usize = 3;
+    let problem = |path: &Path, cause: &str| {
+        let is_stdin = path == Path::new(STDIN_PATH);
+        let path = if is_stdin { STDIN_NAME.as_ref() } else { path };
+        Problem::new(ProblemKind::Unrecognized, path.display(), cause)
+    };
+    let reasons = haul.aside.by_reason();
+    match (&haul.obstacles[..], &haul.kernel_logs[..], &reasons[..]) {
+        ([obstacle, ..], _, _) => obstacle.clone(),
+        (_, [kernel], []) => problem(
+            &kernel.path,
+            "it has the kernel's lines, and only other components' lines beside them; give the apiserver's log too",
+        ),
+        (_, _, []) => problem(argument, "it holds no files with an apiserver's log"),
+        (_, _, [(reason, files)]) if files.paths.contains(&*argument.to_string_lossy()) => {
+            problem(argument, reason)
+        }
+        _ => {
+            let shown = reasons.iter().take(MOST_SHOWN);
+            let shown = shown.map(|(reason, files)| files.sentence(reason, MOST_SHOWN, argument));
+            let shown = Vec::from_iter(shown).join(". ");
+            let cause = format!("no file in it is an apiserver's log. {shown}");
+            problem(argument, &cause)
+        }
     }
-    haul.found
 }

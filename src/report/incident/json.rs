@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::aside;
 use super::audit::{AuditSummary, TABLES};
 use super::figures::Figures;
 use super::summary::{Summary, Topic};
@@ -12,6 +13,7 @@ use super::top_k::{Ranking, Row};
 use crate::advice::FIRST_STEP;
 use crate::decode::Level;
 use crate::detect::{Death, GatedSignal, Heaviest, Milestone, Phase, Run, Visibility};
+use crate::input::SetAside;
 use crate::labels::LabelValue;
 use crate::report::window::Window;
 use crate::report::words::timestamp;
@@ -24,6 +26,7 @@ struct Report<'a> {
     since: Option<Timestamp>,
     until: Option<Timestamp>,
     apiservers: Vec<Apiserver<'a>>,
+    set_aside: aside::Json<'a>,
 }
 
 #[derive(Serialize)]
@@ -148,6 +151,7 @@ struct Counts<'a> {
 /// With at most `top` runs, and as many rows in each finding.
 pub(crate) fn json(
     summaries: &[Summary],
+    set_aside: &SetAside,
     top: Option<usize>,
     window: Window,
 ) -> serde_json::Result<String> {
@@ -156,6 +160,7 @@ pub(crate) fn json(
         since: window.since.map(timestamp),
         until: window.until.map(timestamp),
         apiservers: summaries.iter().map(|one| apiserver(one, top)).collect(),
+        set_aside: aside::json(set_aside, summaries),
     };
     Ok(serde_json::to_string_pretty(&report)? + "\n")
 }

@@ -1,6 +1,7 @@
 //! What happened in a log: [`Summarizer`] gathers it from the events, [`text`] and [`json`] tell it.
 
 mod activity;
+mod aside;
 mod audit;
 mod audit_text;
 mod excerpt;

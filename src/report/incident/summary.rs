@@ -26,6 +26,8 @@ pub(crate) struct LogFacts {
     /// Some times are from a clock without a year, and the user gave none.
     pub is_year_assumed: bool,
     pub truncated_lines: u64,
+    /// How many lines were set aside for each reason.
+    pub set_aside: Vec<(&'static str, u64)>,
 }
 
 #[derive(Debug, Default)]

@@ -1,10 +1,13 @@
 //! The report for a person: as much as fits one screen, the worst first.
 
+use std::path::Path;
+
 use super::sheet::{Layout, Sheet};
 use super::summary::Summary;
-use super::{audit_text, messages, runs, tables};
+use super::{aside, audit_text, messages, runs, tables};
 use crate::decode::Level;
 use crate::detect::GatedSignal;
+use crate::input::SetAside;
 use crate::report::screen::{Screen, Tone, wrap};
 use crate::report::words::counted;
 use crate::time::Period;
@@ -24,9 +27,16 @@ const SIZES: [(usize, usize, usize); 9] = [
 ];
 
 /// With `top` rows in each table, or else as many as fit. Apiservers share the screen.
-pub(crate) fn text(summaries: &[Summary], top: Option<usize>, screen: &Screen) -> String {
+/// The files that were `set_aside` are shown by their paths within a directory.
+pub(crate) fn text(
+    summaries: &[Summary],
+    set_aside: (&SetAside, &Path),
+    top: Option<usize>,
+    screen: &Screen,
+) -> String {
     let draw = |layout| {
         let sheets = summaries.iter().map(|one| draw_sheet(one, screen, layout));
+        let sheets = sheets.chain(aside::text(set_aside, summaries, layout, screen));
         sheets.collect::<Vec<_>>().join("\n")
     };
     let roomy = |(rows, kinds, lines): (usize, usize, usize)| Layout {

@@ -1,34 +1,37 @@
 //! Goes through one archive, and keeps the members that matter.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::format::{Format, TAR_BLOCK, is_named_like_archive};
-use super::member::{Body, LONGEST_NAME, place};
+use super::format::{Format, copying, is_named_like_archive};
+use super::member::{Body, LONGEST_NAME, is_hidden, place};
 use super::spool::Spool;
 use crate::bytes::printable;
-use crate::input::batch::names::classify;
+use crate::input::batch::aside::SetAside;
+use crate::input::batch::examiner::{Examiner, Identification};
+use crate::input::batch::names::{Claim, classify};
 use crate::input::batch::saved_log::Stored;
-use crate::input::compression::{Compression, read_start};
+use crate::input::batch::verdict::{Objection, verdict};
+use crate::input::compression::decompressed;
 use crate::input::problem::Problem;
 use crate::labels::ProblemKind;
 
 const MOST_MEMBERS: usize = 1_000_000;
 /// Of all archives together. Each has its name in memory.
 const MOST_KEPT: usize = 10_000;
-/// How many names, and how many obstacles, of one archive are shown.
+/// How many obstacles of one archive are shown.
 const MOST_SHOWN: usize = 5;
 
 /// What all archives of a command line share.
-#[derive(Default)]
-pub(super) struct Store {
+pub(super) struct Store<'a> {
     pub spool: Spool,
-    kept: usize,
+    pub kept: usize,
+    pub examiner: &'a dyn Examiner,
 }
 
 pub(super) enum Kept {
-    File(Stored),
+    File(Stored, Identification),
     Archive(Stored, Format),
     /// `target` is `None` for one that leads out of the archive.
     Link {
@@ -43,8 +46,10 @@ pub(super) struct Contents {
     pub path: PathBuf,
     /// By their places in the archive. Of two with one name, the later counts, as in unpacking.
     pub kept: BTreeMap<PathBuf, Kept>,
-    /// The first few files, apart from hidden ones, and how many there are.
-    pub first_files: Vec<PathBuf>,
+    /// Files that are not kept, but may be wanted once the others are known.
+    pub doubtful: BTreeMap<PathBuf, Objection>,
+    pub aside: SetAside,
+    /// Apart from hidden ones.
     pub file_count: usize,
     member_count: usize,
     obstacles: Vec<Problem>,
@@ -64,7 +69,7 @@ impl Contents {
         self.path.join(printable(&place.to_string_lossy()))
     }
 
-    /// Keeps a member if it is an archive, or is named like a log.
+    /// Keeps a member if it is an archive, holds a log, or is a link that is named like one.
     pub(super) fn survey(&mut self, name: &[u8], body: Body, store: &mut Store) -> io::Result<()> {
         self.member_count += 1;
         if self.member_count > MOST_MEMBERS {
@@ -78,16 +83,10 @@ impl Contents {
             self.note_obstacle(Path::new(start.trim_start_matches('/')), cause);
             return Ok(());
         };
-        let is_hidden = place
-            .file_name()
-            .is_none_or(|name| name.as_encoded_bytes().starts_with(b"."));
-        if matches!(body, Body::File { .. }) && !is_hidden {
+        if matches!(body, Body::File { .. }) && !is_hidden(&place) {
             self.file_count += 1;
-            if self.first_files.len() < MOST_SHOWN {
-                self.first_files.push(place.clone());
-            }
         }
-        let is_wanted = classify(&self.shown(&place)).is_some();
+        let is_wanted = classify(&self.shown(&place)).0 == Claim::Apiserver;
         self.consider(place, body, is_wanted, store)
     }
 
@@ -120,28 +119,34 @@ impl Contents {
             } => {
                 let spool = &mut store.spool;
                 let start = spool.length();
-                let head = read_start(&mut *bytes, TAR_BLOCK)?;
-                let mut rest = Cursor::new(&head).chain(bytes);
-                let format = match Compression::of(&head) {
-                    Some(_) => Format::of_stream(&mut rest, &mut *spool)?,
-                    None => Format::of(&head[..]),
-                };
-                let format = format.unwrap_or_else(|error| {
+                let format = Format::of_stream(&mut *bytes, &mut *spool)?.unwrap_or_else(|error| {
                     if is_named_like_archive(&at) {
                         self.note_obstacle(&at, error);
                     }
                     None
                 });
-                if !is_wanted && format.is_none() {
-                    spool.rewind(start);
-                    return Ok(());
+                if is_wanted {
+                    spool.file_with_room(size.saturating_sub(spool.length() - start))?;
                 }
-                spool.file_with_room(size.saturating_sub(spool.length() - start))?;
-                let bytes = spool.finish(start, rest)?;
-                let stored = Stored::Member { bytes, modified };
-                match format {
-                    Some(format) => Kept::Archive(stored, format),
-                    None => Kept::File(stored),
+                let stored = |spool: &mut Spool, rest: &mut dyn Read| {
+                    spool.file_with_room(size.saturating_sub(spool.length() - start))?;
+                    let bytes = spool.finish(start, rest)?;
+                    io::Result::Ok(Stored::Member { bytes, modified })
+                };
+                if let Some(format) = format {
+                    Kept::Archive(stored(spool, bytes)?, format)
+                } else {
+                    let head = spool.finish(start, io::empty())?;
+                    let found = copying(&mut *bytes, &mut *spool, |rest| {
+                        let plain = decompressed(head.chain(rest));
+                        plain.map(|mut plain| store.examiner.identify(&mut plain, is_wanted))
+                    })??;
+                    if !is_wanted && self.sets_aside(&at, &found) {
+                        spool.rewind(start);
+                        return Ok(());
+                    }
+                    self.doubtful.remove(&at);
+                    Kept::File(stored(spool, bytes)?, found)
                 }
             }
             Body::SymbolicLink(target) if is_wanted => Kept::Link {
@@ -172,6 +177,22 @@ impl Contents {
         }
         self.kept.insert(at, kept);
         Ok(())
+    }
+
+    /// Returns false for a file that is of use.
+    fn sets_aside(&mut self, place: &Path, found: &Identification) -> bool {
+        let shown = self.shown(place);
+        let verdict = verdict(found, classify(&shown).0, false);
+        let Some(objection) = verdict.objection.filter(|_| !verdict.has_kernel_lines) else {
+            return false;
+        };
+        self.kept.remove(place);
+        if objection.is_doubt && self.doubtful.len() < MOST_KEPT {
+            self.doubtful.insert(place.to_owned(), objection);
+        } else {
+            (self.aside).add(&shown, &objection.reason, objection.may_be_missed);
+        }
+        true
     }
 
     fn note_obstacle(&mut self, place: &Path, cause: impl std::fmt::Display) {

@@ -44,16 +44,23 @@ impl Format {
         stored: impl Read,
         taken: impl Write,
     ) -> io::Result<io::Result<Option<Self>>> {
-        let mut tee = Tee {
-            from: stored,
-            to: taken,
-            has_failed: false,
-        };
-        match Self::of(&mut tee) {
-            Err(error) if tee.has_failed => Err(error),
-            outcome => Ok(outcome),
-        }
+        copying(stored, taken, |stored| Self::of(stored))
     }
+}
+
+/// Lets `look` read from `stored`, and writes what it takes to `taken`. Fails if either of these two does.
+pub(super) fn copying<T>(
+    stored: impl Read,
+    taken: impl Write,
+    look: impl FnOnce(&mut dyn Read) -> T,
+) -> io::Result<T> {
+    let mut tee = Tee {
+        from: stored,
+        to: taken,
+        failure: None,
+    };
+    let outcome = look(&mut tee);
+    tee.failure.map_or(Ok(outcome), Err)
 }
 
 /// By its checksum, since the oldest kind has no magic word and a log can have that word anywhere.
@@ -78,15 +85,19 @@ pub(in crate::input::batch) fn is_named_like_archive(path: &Path) -> bool {
 struct Tee<R, W> {
     from: R,
     to: W,
-    has_failed: bool,
+    failure: Option<io::Error>,
 }
 
 impl<R: Read, W: Write> Read for Tee<R, W> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.has_failed = true;
-        let length = self.from.read(buffer)?;
-        self.to.write_all(&buffer[..length])?;
-        self.has_failed = false;
-        Ok(length)
+        let outcome = (self.from.read(buffer))
+            .and_then(|length| self.to.write_all(&buffer[..length]).map(|()| length));
+        outcome.map_err(|error| {
+            let kind = error.kind();
+            if kind != io::ErrorKind::Interrupted {
+                self.failure.get_or_insert(error);
+            }
+            kind.into()
+        })
     }
 }

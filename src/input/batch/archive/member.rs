@@ -44,3 +44,8 @@ pub(super) fn place(directory: &Path, name: &[u8]) -> Option<PathBuf> {
     }
     Some(place)
 }
+
+/// Such as the `._NAME` that macOS packs beside each file.
+pub(super) fn is_hidden(place: &Path) -> bool {
+    (place.file_name()).is_none_or(|name| name.as_encoded_bytes().starts_with(b"."))
+}

@@ -1,6 +1,6 @@
 //! Makes candidates of an archive's logs, and opens the archives within it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,12 +8,14 @@ use std::sync::Arc;
 
 use super::contents::{Contents, Kept, Store};
 use super::format::Format;
-use super::member::Body;
+use super::member::{Body, is_hidden};
 use super::{tar, zip};
 use crate::bytes::printable;
 use crate::input::batch::candidate::{Candidate, Haul};
-use crate::input::batch::names::{Find, classify, is_anothers};
+use crate::input::batch::examiner::{Examiner, Identification};
+use crate::input::batch::names::{Claim, classify};
 use crate::input::batch::saved_log::Stored;
+use crate::input::batch::verdict::verdict;
 use crate::input::compression::{Compression, MAGIC_BYTES, decompressed, read_start};
 use crate::input::extent::Extent;
 use crate::input::paths::layout::{FileName, Located};
@@ -25,20 +27,27 @@ const MOST_LEVELS: usize = 4;
 /// Each link in a chain can cost one more pass over the archive.
 const MOST_LINKS: usize = 4;
 
-#[derive(Default)]
-pub(in crate::input::batch) struct Unpacker {
-    store: Store,
+pub(in crate::input::batch) struct Unpacker<'a> {
+    store: Store<'a>,
 }
 
 #[derive(Clone, Copy)]
 struct Depth {
     level: usize,
-    /// It is all that the user gave, so it must have an apiserver's log.
-    must_have_log: bool,
+    /// The user gave it, or gave an archive that holds nothing else.
+    is_named: bool,
 }
 
-impl Unpacker {
-    /// One that the user named must have an apiserver's log. One that a directory holds may be about anything.
+impl<'a> Unpacker<'a> {
+    pub(in crate::input::batch) fn new(examiner: &'a dyn Examiner) -> Self {
+        let store = Store {
+            spool: Default::default(),
+            kept: 0,
+            examiner,
+        };
+        Self { store }
+    }
+
     pub(in crate::input::batch) fn open_outermost(
         &mut self,
         path: &Path,
@@ -46,10 +55,7 @@ impl Unpacker {
         format: Format,
         is_named: bool,
     ) -> Result<Haul, Problem> {
-        let depth = Depth {
-            level: 1,
-            must_have_log: is_named,
-        };
+        let depth = Depth { level: 1, is_named };
         self.open(path, stored, format, depth)
     }
 
@@ -63,7 +69,7 @@ impl Unpacker {
     ) -> Result<Haul, Problem> {
         let start = self.store.spool.length();
         let outcome = self.search(path, stored, format, depth);
-        if !outcome.as_ref().is_ok_and(|haul| !haul.found.is_empty()) {
+        if !(outcome.as_ref()).is_ok_and(|haul| haul.found.len() + haul.kernel_logs.len() > 0) {
             self.store.spool.rewind(start);
         }
         outcome
@@ -90,28 +96,29 @@ impl Unpacker {
             })
             .map_err(problem)
         };
+        let lone = lone_stranger(&contents).filter(|_| depth.is_named);
         let mut asked = BTreeSet::new();
         for _ in 0..MOST_LINKS {
-            let wanted = &missing_targets(&contents) - &asked;
+            let mut wanted = &missing_targets(&contents) | &doubtful_rotations(&contents);
+            wanted.extend(lone.clone());
+            let wanted = &wanted - &asked;
             if wanted.is_empty() {
                 break;
             }
             fetch(&mut contents, &wanted)?;
             asked.extend(wanted);
         }
-        let lone = lone_stranger(&contents).filter(|_| depth.must_have_log);
         if let Some(lone) = &lone {
-            fetch(&mut contents, &BTreeSet::from([lone.clone()]))?;
             tracing::warn!(
                 "{}: taken for an apiserver's log, because it is the archive's only file",
                 printable(&contents.shown(lone).to_string_lossy())
             );
         }
-        let haul = self.gather(&contents, lone.is_some(), depth);
-        if depth.must_have_log && !haul.has_log() {
-            let obstacle = haul.obstacles.into_iter().next();
-            return Err(obstacle.unwrap_or_else(|| no_log(&contents)));
+        let mut haul = self.gather(&contents, lone.is_some(), depth);
+        if depth.is_named && haul.found.is_empty() {
+            haul.obstacles.extend(emptiness(&contents));
         }
+        haul.aside.absorb(contents.aside);
         Ok(haul)
     }
 
@@ -136,13 +143,14 @@ impl Unpacker {
     }
 
     fn gather(&mut self, contents: &Contents, takes_any: bool, depth: Depth) -> Haul {
-        let mut haul = Haul {
-            found: Vec::new(),
-            obstacles: contents.obstacles(),
-        };
+        let mut haul = Haul::default();
+        haul.obstacles = contents.obstacles();
+        for (place, doubt) in &contents.doubtful {
+            (haul.aside).add(&contents.shown(place), &doubt.reason, doubt.may_be_missed);
+        }
         let inner = Depth {
             level: depth.level + 1,
-            must_have_log: depth.must_have_log && contents.file_count == 1,
+            is_named: depth.is_named && contents.file_count == 1,
         };
         for (place, kept) in &contents.kept {
             let shown = contents.shown(place);
@@ -158,15 +166,16 @@ impl Unpacker {
                     haul.absorb(self.open(&shown, stored, *format, inner))
                 }
                 _ => {
-                    if let Some(find) = classify(&shown).or(takes_any.then_some(Find::Original))
-                        && let Some((stored, located)) = resolve(contents, place)
-                    {
-                        haul.found
-                            .push(Candidate::new(shown, stored.clone(), located, Some(find)));
+                    if let Some((stored, found, located)) = resolve(contents, place) {
+                        let says = classify(&shown);
+                        let verdict = verdict(found, says.0, takes_any);
+                        let candidate = Candidate::new(shown, stored.clone(), located, says);
+                        haul.add(candidate, verdict);
                     }
                 }
             }
         }
+        haul.settle_doubts();
         haul
     }
 }
@@ -182,7 +191,7 @@ fn list(
     }
 }
 
-/// What links lead to, but has no name that would have had it kept.
+/// What links lead to, but was not kept for its own sake.
 fn missing_targets(contents: &Contents) -> BTreeSet<PathBuf> {
     let targets = contents.kept.values().filter_map(|kept| match kept {
         Kept::Link { target, .. } => target.clone(),
@@ -193,12 +202,26 @@ fn missing_targets(contents: &Contents) -> BTreeSet<PathBuf> {
         .collect()
 }
 
+/// The files that do not show whose they are, but are rotations of one that does.
+fn doubtful_rotations(contents: &Contents) -> BTreeSet<PathBuf> {
+    let home = |place: &PathBuf| locate(contents, place).home;
+    let homes: HashSet<_> = contents.kept.keys().map(home).collect();
+    let doubtful = contents.doubtful.keys();
+    (doubtful
+        .filter(|place| homes.contains(&home(place)))
+        .cloned())
+    .collect()
+}
+
 /// The file that `place` is or leads to. As on disk, the first name in kubelet's layout says whose it is.
-fn resolve<'a>(contents: &'a Contents, mut place: &'a Path) -> Option<(&'a Stored, Located)> {
+fn resolve<'a>(
+    contents: &'a Contents,
+    mut place: &'a Path,
+) -> Option<(&'a Stored, &'a Identification, Located)> {
     let mut located = locate(contents, place);
     for _ in 0..=MOST_LINKS {
         match contents.kept.get(place)? {
-            Kept::File(stored) => return Some((stored, located)),
+            Kept::File(stored, found) => return Some((stored, found, located)),
             Kept::Archive(..) => break,
             Kept::Link { target, is_hard } => {
                 place = target.as_ref()?;
@@ -221,30 +244,26 @@ fn locate(contents: &Contents, place: &Path) -> Located {
     located
 }
 
-/// The archive's only file, if its name says nothing of what it is.
+/// The archive's only file, if neither its lines nor its name say what it is.
 fn lone_stranger(contents: &Contents) -> Option<PathBuf> {
-    let [lone] = &contents.first_files[..] else {
-        return None;
-    };
-    (!contents.kept.contains_key(lone) && !is_anothers(lone)).then(|| lone.clone())
+    let mut places = contents.doubtful.keys();
+    let lone = places.find(|place| !is_hidden(place))?;
+    (contents.file_count == 1 && classify(lone).0 == Claim::Nobody).then(|| lone.clone())
 }
 
-fn no_log(contents: &Contents) -> Problem {
+/// Why it has given no log, if that is for want of files.
+fn emptiness(contents: &Contents) -> Option<Problem> {
     let is_link = |kept: &Kept| matches!(kept, Kept::Link { .. });
-    let names: Vec<_> = contents
-        .first_files
-        .iter()
-        .map(|name| name.to_string_lossy())
-        .collect();
-    let cause = match (names.join(", "), contents.file_count - names.len()) {
-        _ if contents.kept.values().any(is_link) => {
-            "its logs are only links to files that it does not hold; pack it again with tar --dereference".to_owned()
-        }
-        _ if names.is_empty() => "this archive holds no files".to_owned(),
-        (names, more) => format!(
-            "no file in this archive is named like a kube-apiserver log; it holds {names}{}; unpack it and name the files themselves",
-            if more > 0 { format!(" and {more} more") } else { String::new() }
-        ),
+    let cause = if contents.kept.values().any(is_link) {
+        "its logs are only links to files that it does not hold; pack it again with tar --dereference"
+    } else if contents.file_count == 0 {
+        "this archive holds no files"
+    } else {
+        return None;
     };
-    Problem::new(ProblemKind::Missing, contents.path.display(), cause)
+    Some(Problem::new(
+        ProblemKind::Missing,
+        contents.path.display(),
+        cause,
+    ))
 }

@@ -1,0 +1,139 @@
+//! Reads files for the search of saved logs, which knows nothing of their formats.
+
+use std::collections::VecDeque;
+use std::io::{ErrorKind, Read};
+
+use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::identifier::Identifier;
+use super::walk::{See, Walk};
+use crate::bytes::Text;
+use crate::clock::Calendar;
+use crate::decode::{Logged, Record, RecordKind};
+use crate::detect::{Emit, Event, RunChange};
+use crate::input::{Entries, Entry, Examiner, Identification, Story};
+use crate::time::{DAY, Micros};
+
+const CHUNK_BYTES: usize = 16 << 10;
+
+pub(super) struct LogExaminer {
+    pub calendar: Calendar,
+    pub line_limit: usize,
+}
+
+impl LogExaminer {
+    fn walk(&self) -> Walk {
+        Walk::new(self.calendar.clone(), self.line_limit)
+    }
+}
+
+impl Examiner for LogExaminer {
+    fn identify(&self, plain: &mut dyn Read, is_expected: bool) -> Identification {
+        let (mut identifier, buffer) = (
+            Identifier::new(self.walk(), is_expected),
+            &mut [0; CHUNK_BYTES],
+        );
+        while !identifier.knows_enough
+            && let bytes @ [_, ..] = next_chunk(plain, buffer)
+        {
+            identifier.feed(bytes);
+        }
+        identifier.finish()
+    }
+
+    fn entries(&self, plain: Box<dyn Read>) -> Box<dyn Entries> {
+        Box::new(FileEntries {
+            plain: Some(plain),
+            walk: self.walk(),
+            ready: VecDeque::new(),
+            line_feeds: 0,
+            story: Story::default(),
+        })
+    }
+}
+
+/// Damage ends a file here. It is reported if the file is read in earnest.
+fn next_chunk<'a>(plain: &mut dyn Read, buffer: &'a mut [u8]) -> &'a [u8] {
+    loop {
+        match plain.read(buffer) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            length => return &buffer[..length.unwrap_or(0)],
+        }
+    }
+}
+
+struct FileEntries {
+    /// Until its end.
+    plain: Option<Box<dyn Read>>,
+    walk: Walk,
+    ready: VecDeque<Entry>,
+    line_feeds: usize,
+    story: Story,
+}
+
+impl Iterator for FileEntries {
+    type Item = Entry;
+
+    fn next(&mut self) -> Option<Entry> {
+        while self.ready.is_empty() {
+            let buffer = &mut [0; CHUNK_BYTES];
+            let bytes = next_chunk(self.plain.as_mut()?, buffer);
+            let see: &mut See = &mut |record, at| self.ready.push_back(entry(record, at));
+            let emit: &mut Emit = &mut |event| {
+                self.story.has_start |= matches!(event, Event::Run(RunChange::Started, _))
+            };
+            if bytes.is_empty() {
+                let lines = self.walk.decoder.next_line() as usize;
+                self.story.is_plain_lines = lines == self.line_feeds;
+                self.walk.finish(see, emit);
+                (self.plain, self.story.has_end) = (None, self.walk.has_ended());
+            } else {
+                // UTF-16 has a zero beside each, and cannot be cut there.
+                let line_feeds = memchr::memchr_iter(b'\n', bytes);
+                self.line_feeds += line_feeds
+                    .filter(|at| bytes.get(at + 1) != Some(&0))
+                    .count();
+                self.walk.feed(bytes, see, emit);
+            }
+        }
+        self.ready.pop_front()
+    }
+}
+
+impl Entries for FileEntries {
+    fn story(&self) -> Story {
+        self.story
+    }
+}
+
+fn entry(record: &Record, at: Option<Micros>) -> Entry {
+    let stamp = record.head.logged.map(|logged| match logged {
+        Logged::Instant(instant) => instant,
+        Logged::Wall(wall) => {
+            (Micros::from(wall.month) * 31 + Micros::from(wall.day)) * DAY + wall.since_midnight
+        }
+    });
+    let audited = || {
+        let event = (record.head.kind == RecordKind::Audit).then_some(record.message)?;
+        let time = event
+            .after(r#""stageTimestamp":"#)?
+            .trim_ascii_start()
+            .skip("\"")?;
+        Some(
+            time.until(b'"')
+                .lossy()
+                .parse::<Timestamp>()
+                .ok()?
+                .as_microsecond(),
+        )
+    };
+    Entry {
+        digest: xxh3_64_with_seed(record.message, stamp.unwrap_or(0).cast_unsigned()),
+        stamp,
+        length: record.message.len(),
+        captured: record.head.captured_at(),
+        at: at.or_else(audited),
+        line: record.head.line(),
+    }
+}

@@ -1,0 +1,165 @@
+//! Tells whose log a file is, from as few of its first bytes as will do.
+
+use std::cell::RefCell;
+
+use once_cell::sync::Lazy;
+use regex::bytes::Regex;
+
+use super::marks::{self, DELEGATES, Mark};
+use super::walk::Walk;
+use crate::bytes::pattern;
+use crate::decode::{NotALog, Record, RecordKind};
+use crate::detect::Event;
+use crate::input::{Content, Identification};
+use crate::repair::to_utf8;
+
+/// How far a file is read for its first record, and then for a mark.
+const BYTES_TO_RECORD: usize = 32 << 10;
+const BYTES_TO_MARK: usize = 256 << 10;
+
+/// As syslog, the journal's JSON and each form of `dmesg` write it.
+static KERNEL_LINE: Lazy<Regex> = Lazy::new(|| {
+    let clock = r"\[ *\d+\.\d{6}\]|\[\w{3} \w{3} [ \d]\d [\d:]{8} \d{4}\]|[\dT:-]{19},\d{6}\S+";
+    let field = r#""(?:_TRANSPORT|SYSLOG_IDENTIFIER)" ?: ?"kernel""#;
+    pattern(&format!("(?m) kernel: |oom-kill:|{field}|^(?:{clock}) "))
+});
+/// How `minikube logs` and `kubectl cluster-info dump` begin.
+static SECTIONS: Lazy<Regex> =
+    Lazy::new(|| pattern(r#"(?m)^(?:\* )?==> .* <==|^ *"?kind"?: "?NodeList"#));
+
+pub(super) struct Identifier {
+    walk: Walk,
+    is_expected: bool,
+    seen: RefCell<Seen>,
+    bytes: usize,
+    pub knows_enough: bool,
+    has_sections: bool,
+    has_kernel_lines: bool,
+}
+
+#[derive(Default)]
+struct Seen {
+    apiserver: bool,
+    audit: bool,
+    library: bool,
+    other: Option<&'static str>,
+    klog: bool,
+    /// A sign of k3s or the like, where the apiserver logs among its neighbours.
+    bundle: bool,
+}
+
+impl Seen {
+    fn record(&mut self, record: &Record) {
+        let kind = record.head.kind;
+        self.audit |= kind == RecordKind::Audit;
+        self.klog |= matches!(kind, RecordKind::Klog | RecordKind::Json);
+        self.bundle |= record.head.writer().is_shared || kind.is_supervisors();
+        self.mark(marks::of_record(record));
+    }
+
+    fn event(&mut self, event: Event) {
+        if let Event::Signal { finding, .. } = event {
+            self.mark(finding.with_labels(|signal, _| marks::of_signal(signal)));
+        }
+    }
+
+    fn mark(&mut self, mark: Option<Mark>) {
+        match mark {
+            Some(Mark::Apiserver) => self.apiserver = true,
+            Some(Mark::Library) => self.library = true,
+            Some(Mark::Other(reason)) if matches!(self.other, None | Some(DELEGATES)) => {
+                self.other = Some(reason)
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Identifier {
+    pub(super) fn new(walk: Walk, is_expected: bool) -> Self {
+        Self {
+            walk,
+            is_expected,
+            seen: Default::default(),
+            bytes: 0,
+            knows_enough: false,
+            has_sections: false,
+            has_kernel_lines: false,
+        }
+    }
+
+    /// Does nothing once it knows enough.
+    pub(super) fn feed(&mut self, bytes: &[u8]) {
+        if self.knows_enough {
+            return;
+        }
+        let transcoded = (self.bytes == 0).then(|| to_utf8(bytes)).flatten();
+        let text = transcoded.as_ref().map_or(bytes, String::as_bytes);
+        self.has_sections |= self.bytes == 0 && SECTIONS.is_match(text);
+        self.has_kernel_lines = self.has_kernel_lines || KERNEL_LINE.is_match(text);
+        self.bytes += bytes.len();
+        self.walk.feed(
+            bytes,
+            &mut |record, _| self.seen.borrow_mut().record(record),
+            &mut |event| self.seen.borrow_mut().event(event),
+        );
+        self.knows_enough = self.has_seen_enough();
+    }
+
+    fn has_seen_enough(&self) -> bool {
+        let (seen, format) = (self.seen.borrow(), self.walk.decoder.format());
+        match self.content() {
+            Content::Apiserver | Content::Audit => true,
+            Content::AnyApiServer if self.is_expected => true,
+            Content::Foreign(_) if self.is_expected => false,
+            Content::Unclear if self.is_expected => self.bytes >= BYTES_TO_MARK,
+            _ if self.is_shared() || seen.bundle && seen.klog => false,
+            _ if format.not_a_log() == Some(NotALog::Binary) => true,
+            _ if format.is_blank() => self.bytes >= BYTES_TO_RECORD,
+            _ => self.bytes >= BYTES_TO_MARK,
+        }
+    }
+
+    /// Whether several programs take turns in it, so that the apiserver's lines may begin anywhere.
+    fn is_shared(&self) -> bool {
+        let format = self.walk.decoder.format();
+        let envelope = format.file.envelope.as_deref();
+        self.has_sections
+            || envelope.is_some_and(|name| name.contains("journal"))
+            || format.not_a_log() == Some(NotALog::OtherComponent)
+    }
+
+    fn content(&self) -> Content {
+        let (seen, format) = (self.seen.borrow(), self.walk.decoder.format());
+        let is_named = self.walk.decoder.state().filter.has_named_apiserver;
+        match (format.not_a_log(), seen.other) {
+            (Some(kind @ NotALog::OtherComponent), _) => Content::Foreign(kind.to_string()),
+            (Some(kind), _) => Content::NoRecords(kind.to_string()),
+            _ if format.is_blank() => Content::NoRecords("it is empty".to_owned()),
+            _ if seen.apiserver => Content::Apiserver,
+            _ if seen.audit => Content::Audit,
+            _ if is_named && !seen.bundle => Content::AnyApiServer,
+            (_, Some(reason)) if !seen.bundle && !(seen.library && self.is_expected) => {
+                Content::Foreign(reason.to_owned())
+            }
+            _ if seen.library => Content::AnyApiServer,
+            _ if self.has_kernel_lines && !seen.klog && !is_named => {
+                Content::Foreign(NotALog::OtherComponent.to_string())
+            }
+            _ => Content::Unclear,
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Identification {
+        // The kernel's lines may come after the place where the apiserver showed itself.
+        let may_have_more = self.knows_enough && self.is_shared();
+        self.walk.finish(
+            &mut |record, _| self.seen.borrow_mut().record(record),
+            &mut |event| self.seen.borrow_mut().event(event),
+        );
+        Identification {
+            content: self.content(),
+            has_kernel_lines: self.has_kernel_lines || may_have_more,
+        }
+    }
+}

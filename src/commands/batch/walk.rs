@@ -1,0 +1,62 @@
+//! Goes through a file's records and events without counting them, to learn about the file itself.
+
+use crate::clock::{Calendar, Clock};
+use crate::decode::{Decoder, Record, RecordKind, Sink};
+use crate::detect::{Detector, Emit, Phase, Rules, is_known_message};
+use crate::input::Arrival;
+use crate::time::{self, Micros};
+
+/// Is given each record with its time.
+pub(super) type See<'a> = dyn FnMut(&Record, Option<Micros>) + 'a;
+
+pub(super) struct Walk {
+    pub decoder: Decoder,
+    clock: Clock,
+    detector: Detector,
+    rules: Rules,
+    now: Micros,
+}
+
+impl Walk {
+    pub(super) fn new(calendar: Calendar, line_limit: usize) -> Self {
+        Self {
+            decoder: Decoder::resume(Default::default(), line_limit, is_known_message),
+            clock: Clock::resume(Default::default(), calendar),
+            detector: Detector::resume(Default::default()),
+            rules: Rules::default(),
+            now: time::now(),
+        }
+    }
+
+    pub(super) fn feed(&mut self, bytes: &[u8], see: &mut See, emit: &mut Emit) {
+        self.decode(|decoder, sink| decoder.feed(bytes, sink), see, emit);
+    }
+
+    pub(super) fn finish(&mut self, see: &mut See, emit: &mut Emit) {
+        self.decode(Decoder::finish, see, emit);
+        let at = self.clock.state.last_event_time;
+        self.detector.state.lifecycle.finish(at, emit);
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        let phase = &self.detector.state.lifecycle.runs.current.phase;
+        matches!(phase, Phase::Stopped | Phase::Died(_))
+    }
+
+    fn decode(
+        &mut self,
+        step: impl FnOnce(&mut Decoder, &mut Sink),
+        see: &mut See,
+        emit: &mut Emit,
+    ) {
+        step(&mut self.decoder, &mut |record| match record.head.kind {
+            RecordKind::Audit => see(record, None),
+            RecordKind::Frame | RecordKind::Systemd => {}
+            _ => {
+                let times = (self.clock).advance(&record.head, Arrival::Replayed, self.now);
+                see(record, times.at);
+                self.detector.detect(record, times, &self.rules, emit);
+            }
+        });
+    }
+}

@@ -1,0 +1,69 @@
+//! What the commands say of the files and the lines that they do not read.
+
+use serde_json::json;
+
+use crate::copies::opening;
+use crate::logs::*;
+use crate::running::*;
+
+fn bundle() -> Folder {
+    let folder = Folder::new();
+    folder.write("api.log", &opening(9));
+    folder.write("api.log.bak", &opening(5));
+    folder.write("who\x1b[2J.log", &tls(50, "10.0.0.9"));
+    for at in 1000..3000 {
+        folder.write(&format!("objects/{at}.yaml"), "kind: Pod\n");
+    }
+    folder
+}
+
+#[test]
+fn report_groups_the_files_by_reason_and_names_a_few() {
+    let folder = bundle();
+    let text = output(&["report", &folder.path("")]);
+    assert_says(
+        &text,
+        &[
+            "Set aside who\u{fffd}[2J.log: nothing in its first lines shows which program wrote it",
+            "api.log.bak: it is a copy",
+            "objects/1000.yaml: no line in it looks like kube-apiserver's. Likewise objects/1001.yaml,",
+            "and 1,995 more",
+        ],
+    );
+    let files = &whole_report(&[&folder.path("")])["set_aside"]["files"];
+    let sizes = |at: usize| {
+        json!([
+            files[at]["count"],
+            files[at]["paths"].as_array().unwrap().len()
+        ])
+    };
+    assert_eq!(
+        [0, 1, 2].map(sizes),
+        [json!([1, 1]), json!([1, 1]), json!([2000, 20])]
+    );
+    assert_eq!(files[1]["paths"], json!([folder.path("api.log.bak")]));
+}
+
+#[test]
+fn the_other_commands_warn_only_of_what_may_be_missed() {
+    let folder = bundle();
+    for command in ["replay", "backfill"] {
+        let warnings = run(&[command, &folder.path("")]).stderr;
+        assert_says(
+            &warnings,
+            &["set aside", "[2J.log", "give it as an argument"],
+        );
+        assert_eq!(warnings.matches("set aside").count(), 1, "{warnings}");
+    }
+}
+
+#[test]
+fn nothing_is_listed_when_everything_is_read() {
+    let folder = Folder::new();
+    let log = folder.write("api.log", &opening(9));
+    assert!(!output(&["report", &log]).contains("Set aside"));
+    assert_eq!(
+        whole_report(&[&log])["set_aside"],
+        json!({"files": [], "lines": []})
+    );
+}
