@@ -6,10 +6,12 @@ use super::signals::{Finding, Signal, Value};
 use super::text::message::Message;
 use crate::bytes::checksum;
 use crate::decode::RecordKind;
-use crate::time::{Micros, QUARTER_HOUR, SECOND};
+use crate::time::{MINUTE, Micros, QUARTER_HOUR, SECOND};
 
 /// The lines of one incident come within this time of each other.
 const WINDOW: Micros = SECOND / 2;
+/// A webhook's two lines always come as a pair, so they can be matched even across a stall of the node.
+const WEBHOOK_WINDOW: Micros = 5 * MINUTE;
 /// Beyond this many bursts at once, a line can count although it repeats another.
 const MOST_BURSTS: usize = 64;
 
@@ -51,7 +53,11 @@ impl Dedup {
         if is_other_clock || burst.has_other_clock {
             apart = (apart + WINDOW).rem_euclid(QUARTER_HOUR) - WINDOW;
         }
-        if apart.abs() > WINDOW {
+        let window = match signal {
+            Signal::WebhookFailure => WEBHOOK_WINDOW,
+            _ => WINDOW,
+        };
+        if apart.abs() > window {
             burst.wordings.clear();
             burst.has_other_clock = false;
         }
