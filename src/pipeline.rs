@@ -102,6 +102,7 @@ impl Pipeline {
             }
             Piece::End { written } => {
                 self.decode(pass, Decoder::finish);
+                self.tell(pass, Lifecycle::settle_doubt);
                 let at = self.last_event_time();
                 if at.is_none() {
                     self.date_last_death(written.unwrap_or(pass.now), pass);
@@ -217,6 +218,14 @@ impl Pipeline {
         self.decoder.format().warnings().chain(backwards)
     }
 
+    /// Why lines were not counted, each with how many.
+    pub(crate) fn set_aside(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let neighbours = "they are TLS errors or other failures that another component in the same process may have logged";
+        let neighbours = (neighbours, self.detector.neighbours_findings);
+        let all = self.decoder.format().skipped.all().chain([neighbours]);
+        all.filter(|(_, lines)| *lines > 0)
+    }
+
     pub(crate) fn lifecycle(&self) -> &Lifecycle {
         &self.detector.state.lifecycle
     }
@@ -252,7 +261,9 @@ impl Pipeline {
             }
             let times = self.clock.advance(&record.head, self.arrival, pass.now);
             if record.head.kind == RecordKind::Systemd {
-                return (self.detector.state.lifecycle).hear_systemd(record.message, times.at);
+                let emit: &mut Emit = &mut |event| pass.observer.observe(times.at, event);
+                let (lifecycle, line) = (&mut self.detector.state.lifecycle, record.head.line());
+                return lifecycle.hear_systemd(record.message, line, times.at, emit);
             }
             (pass.observer).observe(times.at, Event::Record(record.head.level));
             self.detector

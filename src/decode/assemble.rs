@@ -4,12 +4,10 @@
 //! record. Only four kinds have later lines that matter: traces, klog's `key=<` values,
 //! gRPC's indented addresses, and a logged panic, which may turn out not to be recovered.
 
-use once_cell::sync::Lazy;
-use regex::bytes::Regex;
-
 use super::record::klog::trace_tag_length;
 use super::record::{Head, Origin, Record, Sink};
-use crate::bytes::{Text, pattern, recycle};
+use super::understood::ends_a_trace_line;
+use crate::bytes::{Text, recycle};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Block {
@@ -86,8 +84,12 @@ pub(crate) struct OpenRecord {
 pub(super) enum Offered {
     Refused,
     Taken,
-    /// The record is complete, or holds too much, and must be closed.
+    /// The record is complete, and must be closed.
     TakenLast,
+    /// It waits until the record shows whether it is part of it.
+    Held,
+    /// So many wait that the record must be closed.
+    HeldLast,
 }
 
 #[derive(Default)]
@@ -188,12 +190,13 @@ impl Assembler {
     }
 
     /// Adds a line that is no record to an open value, whose indentation may have been lost.
-    pub(super) fn add_stray(&mut self, line: &[u8], origin: Origin, limit: usize) {
-        if let Some((head, Block::Value | Block::GrpcAddress)) = self.open
-            && head.origin.is_stdout == origin.is_stdout
-        {
+    pub(super) fn add_stray(&mut self, line: &[u8], origin: Origin, limit: usize) -> bool {
+        let is_wanted = matches!(self.open, Some((head, Block::Value | Block::GrpcAddress))
+            if head.origin.is_stdout == origin.is_stdout);
+        if is_wanted {
             self.append(line, limit);
         }
+        is_wanted
     }
 
     fn add_trace_line(&mut self, line: &[u8], tag_length: usize, limit: usize) -> Offered {
@@ -220,10 +223,8 @@ impl Assembler {
     /// anything else is another writer's, such as the etcd client's.
     #[cold]
     fn decide_held(&mut self, limit: usize) {
-        static TRACE_LINE_END: Lazy<Regex> =
-            Lazy::new(|| pattern(r"(?:\(total time: \S+\):|\d+ms \([0-9:.]+\)\]*)$"));
         let first = self.held.partition_point(|line| line.is_outside);
-        let is_end = |line: &HeldLine| TRACE_LINE_END.is_match(&line.text);
+        let is_end = |line: &HeldLine| ends_a_trace_line(&line.text);
         let inside = self.held[first..]
             .iter()
             .rposition(is_end)
@@ -240,9 +241,9 @@ impl Assembler {
         self.held_bytes += line.text.len() + size_of::<HeldLine>();
         self.held.push(line);
         if self.held_bytes > limit {
-            Offered::TakenLast
+            Offered::HeldLast
         } else {
-            Offered::Taken
+            Offered::Held
         }
     }
 

@@ -1,19 +1,23 @@
-//! Tells the apiserver's lines from its neighbours' in a log that several programs share.
+//! What a name says of the program that it belongs to.
 
-use crate::bytes::Text;
+use crate::bytes::{Text, checksum};
 
 /// Who wrote a line, going by its container, syslog tag, export category or prefix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Component {
     Apiserver,
-    /// One process or supervisor that runs the apiserver beside other components.
+    /// One process that holds the apiserver and other components.
     Bundle,
+    /// It runs the apiserver as another process, and the kubelet too.
+    Supervisor,
     Systemd,
     /// A stream or a sidecar for the apiserver's audit events.
     Audit {
         omits_reads: bool,
     },
     Other,
+    /// A name that is not known, by its checksum. It may be a script that runs the apiserver.
+    Stranger(u32),
     /// A name that says nothing, such as a container's id.
     Unnamed,
 }
@@ -24,9 +28,12 @@ const PROGRAMS: &[(&str, Component)] = &[
     ("apiserver", Component::Apiserver),
     ("kubelite", Component::Bundle),
     ("k3s", Component::Bundle),
-    ("rke2", Component::Bundle),
-    ("k0s", Component::Bundle),
-    ("k0scontroller", Component::Bundle),
+    ("k3s-server", Component::Bundle),
+    ("microshift", Component::Bundle),
+    ("rke2", Component::Supervisor),
+    ("rke2-server", Component::Supervisor),
+    ("k0s", Component::Supervisor),
+    ("k0scontroller", Component::Supervisor),
     ("kube-scheduler", Component::Other),
     ("kube-controller-manager", Component::Other),
     ("cloud-controller-manager", Component::Other),
@@ -63,6 +70,8 @@ const NEIGHBOURS: &[&str] = &[
     "kube-apiserver-check-endpoints",
     "kube-apiserver-insecure-readyz",
     "kube-apiserver-operator",
+    "kubenswrapper",
+    "microshift-etcd",
     "multipathd",
     "NetworkManager",
     "rsyslogd",
@@ -73,49 +82,47 @@ const NEIGHBOURS: &[&str] = &[
     "sudo",
 ];
 
-/// Decides whose lines are read. It holds for a whole log, since a rotation changes no names.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct ComponentFilter {
-    /// Once an envelope has named the apiserver, a name that says nothing is someone else's.
-    pub has_named_apiserver: bool,
-}
-
-impl ComponentFilter {
-    pub(super) fn admits(&mut self, component: Component) -> bool {
-        match component {
-            Component::Apiserver | Component::Bundle => {
-                self.has_named_apiserver = true;
-                true
-            }
-            Component::Unnamed => !self.has_named_apiserver,
-            Component::Systemd | Component::Audit { .. } | Component::Other => false,
-        }
-    }
-}
-
 impl Component {
     /// `name` may have several words, as `microk8s.daemon-kubelite` or `POD CONTAINER` does. The last that
     /// is a program's whole name decides, since a container or a tag follows its pod or host.
     pub(super) fn of(name: &[u8]) -> Self {
-        if name == b"systemd" {
-            return Self::Systemd;
-        }
-        let words = || {
-            let words = name.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-');
-            words.map(|word| word.skip("daemon-").unwrap_or(word))
-        };
-        (words().find_map(Self::called))
-            .or_else(|| words().find_map(Self::after_which_is_named))
+        (Self::with_whole_name(name))
+            .or_else(|| words(name).find_map(Self::after_which_is_named))
             .unwrap_or(Self::Unnamed)
+    }
+
+    /// For a syslog tag or a unit. A job called `k3s-backup` is named after a program too, and is not it.
+    pub(super) fn of_tag(name: &[u8]) -> Self {
+        let neighbour = || Some(Self::of(name)).filter(|it| it.is_neighbour());
+        (Self::with_whole_name(name).or_else(neighbour)).unwrap_or_else(|| Self::unknown(name))
     }
 
     /// For a name that is known to be a container's.
     pub(super) fn of_container(name: &[u8]) -> Self {
-        Self::called(name).unwrap_or(Self::Unnamed)
+        Self::called(name).unwrap_or_else(|| Self::unknown(name))
+    }
+
+    fn with_whole_name(name: &[u8]) -> Option<Self> {
+        match name {
+            b"systemd" => Some(Self::Systemd),
+            _ => words(name).find_map(Self::called),
+        }
+    }
+
+    fn unknown(name: &[u8]) -> Self {
+        let is_id = |word: &[u8]| {
+            word.len() >= 6
+                && word.iter().all(u8::is_ascii_hexdigit)
+                && word.iter().any(u8::is_ascii_digit)
+        };
+        match name.is_empty() || words(name).any(is_id) {
+            true => Self::Unnamed,
+            false => Self::Stranger(checksum(name)),
+        }
     }
 
     pub(super) fn runs_apiserver(self) -> bool {
-        matches!(self, Self::Apiserver | Self::Bundle)
+        matches!(self, Self::Apiserver | Self::Bundle | Self::Supervisor)
     }
 
     /// Whether its name is sure to be that of something which writes none of the apiserver's records.
@@ -143,6 +150,12 @@ impl Component {
         starts_with_program(word)
             .or_else(|| starts_with_program(&word[word.cut("-kube-")?.0.len() + 1..]))
     }
+}
+
+/// The last first.
+fn words(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let words = name.rsplit(|byte| !byte.is_ascii_alphanumeric() && *byte != b'-');
+    words.map(|word| word.skip("daemon-").unwrap_or(word))
 }
 
 #[cfg(test)]

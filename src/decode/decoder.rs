@@ -1,20 +1,22 @@
 //! Joins the framer to the reader, so that chunks of any size give the same records.
 
 use super::assemble::OpenRecord;
-use super::component::ComponentFilter;
+use super::author::Authors;
 use super::format::Format;
 use super::instances::SetAside;
+use super::own_lines::OwnLines;
 use super::reader::{Reader, SplitLine};
-use super::record::Sink;
 use super::record::bare::IsKnown;
-use crate::repair::{Framer, FramerState};
+use super::record::{Sink, Voice};
+use super::understood::is_understood;
+use crate::repair::{Framer, FramerState, without_bodies};
 
 /// All that a decoder needs to go on where another one stopped.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct DecoderState {
     pub framer: FramerState,
     pub format: Format,
-    pub filter: ComponentFilter,
+    pub authors: Authors,
     /// The instance that it reads, once an envelope has named one.
     pub instance: Option<Vec<u8>>,
     /// At most one for each stream.
@@ -36,7 +38,7 @@ impl Decoder {
         is_known_message: IsKnown,
     ) -> Self {
         let mut reader = Reader::new(line_limit, is_known_message);
-        (reader.format, reader.filter) = (state.format, state.filter);
+        (reader.format, reader.authors) = (state.format, state.authors);
         reader.instances.own = state.instance;
         for split in state.split_lines {
             let stream = usize::from(split.origin.is_stdout);
@@ -51,16 +53,66 @@ impl Decoder {
         }
     }
 
+    /// It holds only text that is known to be the apiserver's own, and no audit event's body. The line that is
+    /// unfinished in the file is not known to be anything yet, so it must be read again.
     pub(crate) fn state(&self) -> DecoderState {
-        let split_lines = self.reader.split_lines.iter();
-        DecoderState {
-            framer: self.framer.state().clone(),
-            format: self.reader.format.clone(),
-            filter: self.reader.filter,
-            instance: self.reader.instances.own.clone(),
-            split_lines: (split_lines.filter(|split| !split.line.is_empty()).cloned()).collect(),
-            open_record: self.reader.assembler.open_record(),
+        let reader = &self.reader;
+        let split_lines = reader
+            .split_lines
+            .iter()
+            .filter(|split| !split.line.is_empty());
+        let split_lines = split_lines.cloned().map(|mut split| {
+            let is_from_its_start =
+                reader.format.has_line_ends[usize::from(split.origin.is_stdout)];
+            if split.origin.voice != Voice::Apiserver
+                || !is_from_its_start && !is_understood(&split.line.bytes)
+            {
+                split.line.abandon();
+            }
+            split.line.bytes = without_bodies(&split.line.bytes).into_owned();
+            split
+        });
+        let mut open_record = reader.assembler.open_record();
+        open_record.take_if(|record| matches!(record.origin.voice, Voice::Stranger(_)));
+        for held in open_record.iter_mut().map(|record| &mut record.held) {
+            held.retain(|line| line.origin.voice == Voice::Apiserver && is_understood(&line.text));
+            (held.iter_mut()).for_each(|line| line.text = without_bodies(&line.text).into_owned());
         }
+        DecoderState {
+            framer: self.framer.state_without_text(),
+            format: reader.format.clone(),
+            authors: reader.authors,
+            instance: reader.instances.own.clone(),
+            split_lines: split_lines.collect(),
+            open_record,
+        }
+    }
+
+    /// How many of the last bytes a decoder that goes on from [`Self::state`] must be fed again.
+    pub(crate) fn unfinished_length(&self) -> u64 {
+        self.framer.unfinished_length()
+    }
+
+    /// From now on, it keeps the lines that it accepts as the apiserver's own.
+    pub(crate) fn own_lines(&mut self) -> &mut OwnLines {
+        self.reader.own_lines.get_or_insert_default()
+    }
+
+    /// The apiserver's own among `lines`, which were read before the decoder began.
+    pub(crate) fn own_lines_among(&self, lines: &[u8]) -> OwnLines {
+        let mut state = self.state();
+        (state.split_lines, state.open_record) = (Vec::new(), None);
+        (state.format.cut_event, state.format.has_line_ends) = Default::default();
+        let is_shared = state.instance.is_some();
+        let mut again = Self::resume(state, self.reader.line_limit, self.reader.is_known_message);
+        again.framer.discard();
+        again.expect_several_instances(is_shared);
+        again.own_lines();
+        again.feed(lines, &mut |_| {});
+        again.release_held_lines(&mut |_| {});
+        let mut own_lines = again.reader.own_lines.unwrap_or_default();
+        own_lines.renumber(again.reader.next_line);
+        own_lines
     }
 
     pub(crate) fn format(&self) -> &Format {
@@ -70,6 +122,11 @@ impl Decoder {
     /// If there may be, the lines of other instances than the first are set aside.
     pub(crate) fn expect_several_instances(&mut self, may_be_several: bool) {
         self.reader.instances.may_be_several = may_be_several;
+    }
+
+    /// The journal of one unit has no other program's lines, whatever its tags are.
+    pub(crate) fn expect_one_unit(&mut self, is_one_units: bool) {
+        self.reader.authors.is_one_units = is_one_units;
     }
 
     pub(crate) fn instance(&self) -> Option<&[u8]> {
@@ -162,6 +219,10 @@ impl Decoder {
         self.offer_unfinished(false, sink);
         self.framer.discard();
         self.reader.split_lines = Default::default();
+        (
+            self.reader.format.cut_event,
+            self.reader.format.has_line_ends,
+        ) = Default::default();
     }
 
     /// How many lines the limit has cut since the last call.

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use super::component::Component;
+use super::cut_event::CutEvent;
 use super::doubts::Doubts;
 use super::dump::{self, Section};
 use super::not_a_log::NotALog;
 use super::prefixes::Prefixes;
 use super::record::{Record, RecordKind};
+use super::skipped::{Skipped, SkippedLines};
 use crate::bytes::Text;
 
 /// The guesses about one file. The next file begins without them.
@@ -36,7 +38,12 @@ pub(crate) struct Format {
     pub has_headers: bool,
     /// Whether the latest klog or JSON record was JSON. A restart can change the format.
     pub is_json: Option<bool>,
+    pub cut_event: Option<CutEvent>,
+    /// For standard error and standard output: a line has ended, so the next piece begins one.
+    pub has_line_ends: [bool; 2],
     pub doubts: Doubts,
+    /// Since the decoder began. It is not saved.
+    pub skipped: SkippedLines,
 }
 
 impl Format {
@@ -47,13 +54,10 @@ impl Format {
         }
     }
 
-    /// Notes a record. Returns false if it is not the apiserver's.
+    /// Notes a record. Returns false if it is no log's.
     #[inline]
     pub(super) fn accepts(&mut self, record: &Record) -> bool {
         let (file, head) = (&mut self.file, &record.head);
-        if file.in_other_section == Some(true) {
-            return false;
-        }
         if matches!(head.kind, RecordKind::Klog | RecordKind::Json) {
             let depth = head.origin.depth;
             file.header_depth = Some(file.header_depth.map_or(depth, |fewest| fewest.min(depth)));
@@ -69,9 +73,14 @@ impl Format {
 
     /// The same for an audit event.
     pub(super) fn accepts_audit_event(&mut self) -> bool {
-        let is_ours = self.file.in_other_section != Some(true);
+        let is_ours = !self.is_in_other_section();
         self.has_audit_events |= is_ours;
         is_ours
+    }
+
+    #[inline]
+    pub(super) fn is_in_other_section(&self) -> bool {
+        self.file.in_other_section == Some(true)
     }
 
     /// Whether it has had neither a record nor an audit event.
@@ -96,15 +105,24 @@ impl Format {
         {
             let is_file_name = title.contains(&b'/') || title.has(".log");
             file.in_other_section = Some(match Component::of(title) {
-                Component::Apiserver | Component::Bundle => false,
-                Component::Systemd | Component::Audit { .. } | Component::Other => true,
                 Component::Unnamed => !is_file_name,
+                component => !component.runs_apiserver(),
             });
         }
         if !self.has_records {
             let kind = NotALog::of_line(line);
             file.began_as_binary |= matches!(kind, NotALog::Binary | NotALog::Archive(_));
             self.suspect(kind);
+        }
+    }
+
+    /// Counts a line that is not read.
+    pub(super) fn skip(&mut self, reason: Skipped) {
+        self.skipped.count(reason);
+        match reason {
+            Skipped::Etcd => self.suspect(NotALog::EtcdLog),
+            Skipped::OtherProgram => self.suspect(NotALog::OtherComponent),
+            Skipped::RestOfEvent | Skipped::NotUnderstood => {}
         }
     }
 

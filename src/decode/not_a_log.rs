@@ -20,6 +20,7 @@ pub(crate) enum NotALog {
     DecoratedExport,
     TableWithoutLog,
     OtherComponent,
+    EtcdLog,
     DumpWithoutApiserver,
     OtherText,
 }
@@ -73,6 +74,7 @@ impl fmt::Display for NotALog {
             Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),
             Self::TableWithoutLog => f.write_str("it is a table in which no column holds kube-apiserver's lines; export it again with the column of the raw message"),
             Self::OtherComponent => f.write_str("it holds only other components' lines"),
+            Self::EtcdLog => f.write_str("it is etcd's own log, which is not read"),
             Self::DumpWithoutApiserver => f.write_str(
                 "it is a cluster-info dump with no log of a kube-apiserver container; a managed cluster's is in its provider's logs",
             ),

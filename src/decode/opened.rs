@@ -1,6 +1,6 @@
 //! One line without its outer envelope, for text that is not read as the apiserver's records.
 
-use super::envelope::{self, Context, Found, Layer};
+use super::envelope::{self, Context, Found, Layer, Split};
 use super::format::Format;
 use super::record::{Head, Origin, RecordKind};
 use super::syntax::stamp::Rfc3339;
@@ -9,6 +9,8 @@ pub(crate) struct Opened {
     /// It has only the envelope's time.
     pub head: Head,
     pub text: Vec<u8>,
+    /// Set by envelopes that split long lines.
+    pub(super) split: Option<Split>,
 }
 
 /// `None` if the line has no envelope.
@@ -29,6 +31,7 @@ pub(crate) fn opened(line: &[u8]) -> Option<Opened> {
             Found::Envelope(wrapped) => Some(Opened {
                 head: Head::headerless(RecordKind::Bare, wrapped.origin),
                 text: wrapped.text.to_vec(),
+                split: wrapped.split,
             }),
             _ => None,
         })

@@ -1,15 +1,20 @@
 //! Takes one line through its envelopes to a record.
 
 use super::assemble::{Assembler, Offered, OpenRecord};
-use super::component::{Component, ComponentFilter};
+use super::author::{self, Authors};
+use super::component::Component;
+use super::cut_event::CutEvent;
 use super::dump::{self, Section};
 use super::envelope::{self, Context, Found, Layer, Recognise, Split, Wrapped};
 use super::format::Format;
 use super::instances::{Instances, Owner};
 use super::not_a_log::NotALog;
+use super::own_lines::OwnLines;
 use super::record::bare::{self, IsKnown};
-use super::record::{Origin, Record, Sink, audit, frame, json, klog, systemd};
+use super::record::{Origin, Record, Sink, Voice, audit, frame, json, klog, systemd};
+use super::skipped::Skipped;
 use super::syntax::stamp::Rfc3339;
+use super::understood::is_continuation;
 use crate::bytes::{Text, recycle};
 use crate::repair::{Line, LineReader, PartialLine, paste};
 
@@ -30,15 +35,17 @@ pub(crate) struct SplitLine {
 pub(super) struct Reader {
     pub line_limit: usize,
     pub format: Format,
-    pub filter: ComponentFilter,
+    pub authors: Authors,
     pub instances: Instances,
     pub assembler: Assembler,
     /// For standard error and standard output.
     pub split_lines: [SplitLine; 2],
     pub truncated_lines: u64,
+    /// `None` unless someone wants them.
+    pub own_lines: Option<OwnLines>,
     /// The number of the next line. It wraps around.
     pub next_line: u32,
-    is_known_message: IsKnown,
+    pub is_known_message: IsKnown,
     timestamps: Rfc3339,
     spare_buffers: Vec<Vec<u8>>,
 }
@@ -51,6 +58,8 @@ pub(super) struct Reading<'r, 's> {
     may_be_decorated: bool,
     /// Something has been made of the line in hand.
     is_used: bool,
+    /// Whose the text in hand is, if it is a record or a part of one.
+    voice: Option<Voice>,
     /// Lines that waited for a trace in vain do not wait again, which keeps the work linear.
     is_releasing: bool,
     /// Repetitions inside repetitions would multiply.
@@ -66,11 +75,12 @@ impl Reader {
         Self {
             line_limit,
             format: Format::default(),
-            filter: ComponentFilter::default(),
+            authors: Authors::default(),
             instances: Instances::default(),
             assembler: Assembler::default(),
             split_lines: Default::default(),
             truncated_lines: 0,
+            own_lines: None,
             next_line: 0,
             is_known_message,
             timestamps: Rfc3339::default(),
@@ -84,6 +94,7 @@ impl Reader {
             sink,
             may_be_decorated: true,
             is_used: false,
+            voice: None,
             is_releasing: false,
             is_repeating: false,
             is_cut: false,
@@ -125,7 +136,7 @@ impl LineReader for Reading<'_, '_> {
         if (file.has_records && file.dump_section.is_none()) || !self.take_from_dump(&line, origin)
         {
             self.reader.truncated_lines += u64::from(line.is_cut);
-            self.peel(line.text, origin);
+            self.peel_and_keep(line.text, origin);
         }
         self.is_used
     }
@@ -169,17 +180,40 @@ impl Reading<'_, '_> {
             self.reader.instances.hear(pod);
             self.reader.truncated_lines += u64::from(line.is_cut);
             if self.reader.instances.owner != Owner::Another {
-                self.peel(line.text, origin);
+                self.peel_and_keep(line.text, origin);
             }
             self.reader.instances.end_line(line.text);
+        } else if self.reader.format.file.dump_section.is_some() {
+            self.reader.format.skip(Skipped::OtherProgram);
         }
         self.is_used = self.reader.format.file.dump_section.is_some();
         self.is_used
     }
 
+    /// Returns whose the line is, if it is a record or a part of one. It holds no line back.
+    pub(super) fn identify(&mut self, line: &[u8], origin: Origin) -> Option<Voice> {
+        self.is_releasing = true;
+        self.peel_rebuilt(line, origin)
+    }
+
+    #[inline(always)]
+    fn peel_and_keep(&mut self, line: &[u8], origin: Origin) -> Option<Voice> {
+        self.peel(line, origin);
+        let voice = self.voice.take();
+        if let (Some(own_lines), Some(Voice::Apiserver | Voice::Neighbour)) =
+            (&mut self.reader.own_lines, voice)
+        {
+            own_lines.push(origin.line, line);
+        }
+        voice
+    }
+
     /// Removes one envelope and calls itself on the rest, or reads the line as a record.
     fn peel(&mut self, untrimmed: &[u8], origin: Origin) {
         let text = untrimmed.trim_ascii_end();
+        if self.reader.format.cut_event.is_some() && self.take_rest_of_event(text, origin) {
+            return;
+        }
         // At an open record's own depth, what looks like an envelope is text inside that record.
         if text.is_empty() || self.open_depth() == Some(origin.depth) && self.offer(text, origin) {
             return;
@@ -202,17 +236,19 @@ impl Reading<'_, '_> {
     }
 
     /// Peels text that was joined or unescaped, which the framer has not seen in this form.
-    fn peel_rebuilt(&mut self, text: &[u8], origin: Origin) {
+    fn peel_rebuilt(&mut self, text: &[u8], origin: Origin) -> Option<Voice> {
         let is_decorated = paste::may_be_decorated(text);
         let outer = std::mem::replace(&mut self.may_be_decorated, is_decorated);
         let text = match is_decorated {
             true => paste::without_colours(text),
             false => text.into(),
         };
-        for line in text.split(|&byte| byte == b'\n') {
-            self.peel(line, origin);
-        }
+        let lines = text.split(|&byte| byte == b'\n');
+        let voice = lines.fold(None, |voice, line| {
+            self.peel_and_keep(line, origin).or(voice)
+        });
         self.may_be_decorated = outer;
+        voice
     }
 
     #[inline(never)]
@@ -249,8 +285,8 @@ impl Reading<'_, '_> {
             Some(Found::Envelope(wrapped)) => self.unwrap(wrapped),
             Some(Found::Record(record)) => self.take_record(layer.text, record),
             Some(Found::Interjection(record)) => {
-                if self.make_way(record) {
-                    (self.sink)(record);
+                if let Some(record) = self.admit(record) {
+                    (self.sink)(&record);
                 }
             }
             Some(Found::AuditEvent) => self.take_audit_event(layer.text, layer.origin),
@@ -275,7 +311,11 @@ impl Reading<'_, '_> {
             origin.omits_reads = component.take() == Some(Component::Audit { omits_reads: true });
             origin.is_stdout = true;
         }
-        let neighbour = component.filter(|component| !reader.filter.admits(*component));
+        let neighbour = component.filter(|component| {
+            let voice = reader.authors.voice_of(*component);
+            origin.voice = voice.unwrap_or(origin.voice);
+            voice.is_none()
+        });
         let instance = renamed.as_deref().or(wrapped.instance);
         if let (Some(name), None | Some(Component::Systemd)) = (instance, neighbour) {
             reader.instances.hear(name);
@@ -295,24 +335,38 @@ impl Reading<'_, '_> {
                 self.take_piece(wrapped.text, split, origin)
             }
             (_, Some(times)) if !self.is_repeating => self.repeat(wrapped.text, times, origin),
-            _ if wrapped.is_rebuilt => self.peel_rebuilt(wrapped.text, origin),
+            // The other fields of a JSON envelope would leave no room for the line itself, so that is kept alone.
+            _ if wrapped.is_rebuilt => {
+                let voice = self.peel_rebuilt(wrapped.text, origin);
+                self.voice = voice.filter(|_| self.reader.own_lines.is_none());
+            }
             _ => self.peel(wrapped.text, origin),
+        }
+        if wrapped.split == Some(Split::Last) {
+            self.reader.format.has_line_ends[usize::from(origin.is_stdout)] = true;
         }
     }
 
     /// Of all other programs, only systemd has something to say about the apiserver.
     #[inline(never)]
     fn take_neighbours(&mut self, component: Component, text: &[u8], origin: Origin) {
-        // At any other depth, it is text inside one of the apiserver's messages.
-        if component == Component::Systemd
-            && self.reader.format.file.header_depth == Some(origin.depth)
-            && let Some(record) = systemd::parse(text, origin)
-        {
-            self.close_record();
-            self.is_used = true;
-            (self.sink)(&record);
+        let Reader {
+            format, authors, ..
+        } = &mut *self.reader;
+        // Any deeper than the apiserver's headers, it is text inside one of its messages.
+        let is_outside = (format.file.header_depth).is_none_or(|depth| depth >= origin.depth);
+        let said = systemd::parse(text, origin).filter(|(unit, _)| {
+            component == Component::Systemd && is_outside && authors.is_apiservers_unit(unit)
+        });
+        match said {
+            // A unit that cannot start may log nothing itself.
+            Some((_, record)) if format.has_records || text.has("ain process exited") => {
+                if let Some(record) = self.admit(&record) {
+                    (self.sink)(&record);
+                }
+            }
+            _ => format.skip(Skipped::OtherProgram),
         }
-        self.reader.format.suspect(NotALog::OtherComponent);
     }
 
     #[cold]
@@ -370,10 +424,29 @@ impl Reading<'_, '_> {
             self.take_record(text, &record);
         } else if self.open_depth() == Some(origin.depth) || !self.offer(text, origin) {
             let reader = &mut *self.reader;
-            reader.assembler.add_stray(text, origin, reader.line_limit);
+            let is_in_value = reader.assembler.add_stray(text, origin, reader.line_limit);
             reader.format.saw_other_line(text, origin.depth);
-            if let Some(frame) = frame::parse(text, origin) {
-                (self.sink)(&frame);
+            let format = &mut reader.format;
+            if author::is_etcds_text(text) {
+                reader.authors.note_etcds_line(format.has_records);
+                format.skip(Skipped::Etcd);
+            } else if origin.voice != Voice::Apiserver || format.is_in_other_section() {
+                format.skip(Skipped::OtherProgram);
+            } else if reader.authors.is_etcds {
+                format.skip(Skipped::Etcd);
+            } else if !format.has_records {
+                format.skip(Skipped::NotUnderstood);
+            } else {
+                // With fewer envelopes than the headers have, nothing says that it is the same writer's.
+                let is_beside_headers = format.file.header_depth <= Some(origin.depth);
+                if is_in_value
+                    || reader.own_lines.is_some() && is_beside_headers && is_continuation(text)
+                {
+                    self.voice = Some(origin.voice);
+                }
+                if let Some(frame) = frame::parse(text, origin) {
+                    (self.sink)(&frame);
+                }
             }
         }
     }
@@ -382,9 +455,12 @@ impl Reading<'_, '_> {
     fn take_record(&mut self, line: &[u8], record: &Record) {
         let origin = record.head.origin;
         let is_at_other_depth = self.open_depth().is_some_and(|depth| depth != origin.depth);
-        if is_at_other_depth && self.offer(line, origin) || !self.make_way(record) {
+        if is_at_other_depth && self.offer(line, origin) {
             return;
         }
+        let Some(record) = &self.admit(record) else {
+            return;
+        };
         if self.may_be_decorated && !record.head.kind.is_json() {
             let message = &paste::with_straight_quotes(record.message);
             let record = &Record { message, ..*record };
@@ -403,20 +479,48 @@ impl Reading<'_, '_> {
         if self.reader.format.accepts_audit_event() {
             self.reader.instances.saw_record();
             self.reader.truncated_lines += u64::from(!is_whole && !self.is_cut);
+            self.reader.format.cut_event =
+                CutEvent::of(event, origin).filter(|_| !is_whole && !self.is_cut);
             (self.sink)(&audit::record(event, origin));
         }
     }
 
-    /// Closes the open record for a new one. Returns false if the new one does not count.
-    #[inline]
-    fn make_way(&mut self, record: &Record) -> bool {
-        self.close_record();
-        self.is_used = true;
-        let counts = self.reader.format.accepts(record);
-        if counts {
-            self.reader.instances.saw_record();
+    /// Returns true if `text` is a piece of the event that was cut.
+    #[cold]
+    fn take_rest_of_event(&mut self, text: &[u8], origin: Origin) -> bool {
+        let format = &mut self.reader.format;
+        let is_piece = format
+            .cut_event
+            .is_some_and(|cut| cut.goes_on_in(text, origin));
+        if is_piece {
+            format.skip(Skipped::RestOfEvent);
+            format.cut_event.take_if(|_| CutEvent::ends_with(text));
         }
-        counts
+        is_piece
+    }
+
+    /// Closes the open record for a new one. Returns that with its voice, unless it is set aside.
+    #[inline(always)]
+    fn admit<'a>(&mut self, record: &Record<'a>) -> Option<Record<'a>> {
+        let mut record = *record;
+        self.is_used = true;
+        let Reader {
+            format, authors, ..
+        } = &mut *self.reader;
+        if format.is_in_other_section() {
+            format.skip(Skipped::OtherProgram);
+            return None;
+        }
+        if !authors.is_plain(&record) {
+            let voice = authors.judge(&record, format.has_records);
+            record.head.origin.voice = voice.map_err(|reason| format.skip(reason)).ok()?;
+        }
+        self.close_record();
+        self.reader.format.accepts(&record).then(|| {
+            self.reader.instances.saw_record();
+            self.voice = Some(record.head.voice());
+            record
+        })
     }
 
     #[inline]
@@ -432,11 +536,13 @@ impl Reading<'_, '_> {
             false => text.into(),
         };
         let (may_hold, limit) = (!self.is_releasing, self.reader.line_limit);
-        match self.reader.assembler.offer(&text, origin, may_hold, limit) {
+        let offered = self.reader.assembler.offer(&text, origin, may_hold, limit);
+        match offered {
             Offered::Refused => return false,
-            Offered::Taken => {}
-            Offered::TakenLast => self.end_record(),
+            Offered::Taken | Offered::Held => {}
+            Offered::TakenLast | Offered::HeldLast => self.end_record(),
         }
+        self.voice = matches!(offered, Offered::Taken | Offered::TakenLast).then_some(origin.voice);
         self.is_used = true;
         true
     }

@@ -26,6 +26,8 @@ pub(crate) struct DetectorState {
 /// Finds the events in one apiserver's records.
 pub(crate) struct Detector {
     pub state: DetectorState,
+    /// The findings that another server in the apiserver's process may have logged. It is not saved.
+    pub neighbours_findings: u64,
     traces: TraceReader,
     buffer: Vec<u8>,
 }
@@ -45,6 +47,7 @@ impl Detector {
     pub(crate) fn resume(state: DetectorState) -> Self {
         Self {
             state,
+            neighbours_findings: 0,
             traces: TraceReader::default(),
             buffer: Vec::new(),
         }
@@ -54,7 +57,12 @@ impl Detector {
     pub(crate) fn detect(&mut self, record: &Record, times: Times, rules: &Rules, emit: &mut Emit) {
         let message = &Message::new(record, times.steady, &mut self.buffer);
         let mut is_claimed = self.state.lifecycle.observe(message, times, emit)
-            || self.state.find_signal(message, &mut self.traces, emit);
+            || self.state.find_signal(
+                message,
+                &mut self.traces,
+                &mut self.neighbours_findings,
+                emit,
+            );
         is_claimed |= !rules.is_empty() && rules.detect(record, emit);
         if !is_claimed && record.head.level == Level::Error {
             let file = record.file.into();
@@ -74,6 +82,7 @@ impl DetectorState {
         &mut self,
         message: &Message,
         traces: &mut TraceReader,
+        neighbours_findings: &mut u64,
         emit: &mut Emit,
     ) -> bool {
         let lifecycle = &mut self.lifecycle;
@@ -94,8 +103,9 @@ impl DetectorState {
             None => return message.record.head.level == Level::Error && is_benign(message),
             Some(Claim::Explained) => {}
             Some(Claim::Event(finding) | Claim::Wording(_, finding))
-                if !lifecycle.may_be_apiservers(finding, message.record) =>
+                if !lifecycle.process.may_have_found(finding, message.record) =>
             {
+                *neighbours_findings += 1;
                 return false;
             }
             Some(Claim::Wording(wording, finding))

@@ -24,7 +24,7 @@ pub(crate) use dedup::{Burst, Dedup};
 pub(crate) use detector::{Detector, DetectorState, is_known_message};
 pub(crate) use event::{Emit, Event, Observer, RunChange};
 pub(crate) use lifecycle::{
-    Announced, Answer, Death, Excerpt, FailedCheck, FatalReason, GatedSignal, Incident,
+    Announced, Answer, Death, Doubted, Excerpt, FailedCheck, FatalReason, GatedSignal, Incident,
     LINES_AFTER_DEATH, LastWords, Lifecycle, LineSpan, Milestone, Outside, Phase, Presence,
     Process, Readiness, Run, Runs, Sighting, Standing, State, Verdict, Visibility, check_names,
 };

@@ -1,6 +1,5 @@
 //! One live apiserver, or its audit log: its sources, its metrics, and the health of its reading.
 
-use super::last_lines::LastLines;
 use super::processor::LogProcessor;
 use super::retirement::is_replaced;
 use super::status::ApiserverStatus;
@@ -58,15 +57,15 @@ impl Apiserver {
         let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
         let mut processor = LogProcessor::new(pipeline, store, progress.is_muted);
         processor.hide_people(config);
-        for cursor in progress
-            .cursors
-            .iter()
-            .filter(|_| wanted != Wanted::AuditEvents)
-        {
-            if let Cursor::Files(bookmark) = cursor
-                && let Some(bytes) = bookmark.bytes_before(bytes_at_hand)
-            {
-                processor.last_lines = LastLines::resume(&bytes);
+        for cursor in &progress.cursors {
+            if let Cursor::Files(bookmark) = cursor {
+                processor.bytes_to_read_again = bookmark.bytes_to_read_again();
+                let lines =
+                    (wanted != Wanted::AuditEvents).then(|| bookmark.lines_before(bytes_at_hand));
+                let decoder = &mut processor.pipeline.decoder;
+                if let Some(lines) = lines.flatten() {
+                    *decoder.own_lines() = decoder.own_lines_among(&lines);
+                }
             }
         }
         let mut sources = Sources {
@@ -93,9 +92,15 @@ impl Apiserver {
     }
 
     pub(super) fn progress(&self) -> Progress {
+        let (mut cursors, pipeline) = (self.sources.cursors(), self.processor.pipeline.state());
+        for cursor in &mut cursors {
+            if let Cursor::Files(bookmark) = cursor {
+                bookmark.read_again(self.processor.pipeline.decoder.unfinished_length());
+            }
+        }
         Progress {
-            cursors: self.sources.cursors(),
-            pipeline: self.processor.pipeline.state(),
+            cursors,
+            pipeline,
             is_muted: self.processor.is_muted,
             surroundings: self.watch.surroundings(),
         }
@@ -126,6 +131,7 @@ impl Apiserver {
         for source in &mut self.sources.open {
             let decoder = &mut self.processor.pipeline.decoder;
             decoder.expect_several_instances(source.may_be_shared() && !is_audit_log);
+            decoder.expect_one_unit(!source.may_be_shared() && !source.is_one_instances());
             look |= source.read(turn, &mut |piece| {
                 if let Piece::Bytes { bytes, arrival: Arrival::Late, .. } = piece {
                     late_lines += memchr::memchr_iter(b'\n', bytes).count() as u64;

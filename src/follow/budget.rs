@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::last_lines::BYTES_AT_HAND;
+use super::last_lines::{BYTES_AT_HAND, LINES_AT_HAND};
 use super::processor::LogProcessor;
 use crate::config::Config;
 
@@ -70,7 +70,7 @@ impl Budget {
         config: &Config,
     ) {
         let logs = self.logs.max(1);
-        log.last_lines.limit_to(bytes_at_hand(logs));
+        (log.pipeline.decoder.own_lines()).limit_to(LINES_AT_HAND, bytes_at_hand(logs));
         (log.pipeline.audit_mut().resources).limit_to(ALL_RESOURCES / logs);
         let runs = &mut log.pipeline.lifecycle_mut().runs;
         runs.limit_to(ALL_RUNS / logs);

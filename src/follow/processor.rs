@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::last_lines::LastLines;
+use super::last_lines::{self, BYTES_AT_HAND, LINES_AT_HAND};
 use super::late::LateRecorder;
 use crate::config::Config;
 use crate::decode::NotALog;
@@ -32,7 +32,8 @@ pub(super) struct LogProcessor {
     pub store: Store,
     /// The latest bytes set no counters, and neither does a record that they left unfinished.
     pub is_muted: bool,
-    pub last_lines: LastLines,
+    /// The next so many bytes were counted before a restart, as the start of a line that was unfinished.
+    pub bytes_to_read_again: u64,
     /// They must be delivered before the next save, whose cursor is past them.
     pub parcels: Vec<Parcel>,
     /// Its log has had other instances' lines.
@@ -55,12 +56,13 @@ fn micros_since(instant: Instant) -> Micros {
 }
 
 impl LogProcessor {
-    pub(super) fn new(pipeline: Pipeline, store: Store, is_muted: bool) -> Self {
+    pub(super) fn new(mut pipeline: Pipeline, store: Store, is_muted: bool) -> Self {
+        pipeline.decoder.own_lines();
         Self {
             pipeline,
             store,
             is_muted,
-            last_lines: LastLines::default(),
+            bytes_to_read_again: 0,
             parcels: Vec::new(),
             is_shared: false,
             ends_in_zeros: false,
@@ -150,14 +152,17 @@ impl LogProcessor {
             self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
             return self.take_late(piece, config, now);
         }
-        let (mut text, own_lines) = (&b""[..], self.pipeline.decoder.lines_of_instance());
+        let own_lines = self.pipeline.decoder.lines_of_instance();
         if let Piece::Bytes {
             bytes, is_muted, ..
         } = piece
         {
-            (text, self.is_muted, self.is_flushed) = (bytes, is_muted, false);
+            (self.is_muted, self.is_flushed) = (is_muted, false);
             (self.last_read, self.age_when_read) = (Instant::now(), None);
-            self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
+            let again = self.bytes_to_read_again.min(bytes.len() as u64);
+            self.bytes_to_read_again -= again;
+            self.store
+                .add(Metric::ReadBytes, &[], bytes.len() as u64 - again);
         } else if piece != Piece::NextFile {
             // A node's reset counts as a gap by itself.
             let was_cut = std::mem::take(&mut self.ends_in_zeros)
@@ -165,11 +170,10 @@ impl LogProcessor {
             if piece == Piece::Gap || was_cut && !self.is_muted {
                 self.store.add(Metric::Gaps, &[], 1);
             }
-            self.last_lines.end_line();
         }
         self.ends_in_zeros = piece.ends_in_zeros().unwrap_or(self.ends_in_zeros);
         self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
-        self.keep_last_lines(text, false);
+        self.keep_last_lines(false);
         if !self.is_shared || self.pipeline.decoder.lines_of_instance() != own_lines {
             self.last_own_read = self.last_read;
         }
@@ -212,14 +216,14 @@ impl LogProcessor {
         );
     }
 
-    fn keep_last_lines(&mut self, bytes: &[u8], is_quiet: bool) -> bool {
-        if self.is_audit_log() {
-            return false;
-        }
+    fn keep_last_lines(&mut self, is_quiet: bool) -> bool {
         let next_line = self.pipeline.decoder.next_line();
-        let has_audit_events = self.pipeline.decoder.format().has_audit_events;
+        let mut lines = std::mem::take(self.pipeline.decoder.own_lines());
         let runs = &mut self.pipeline.lifecycle_mut().runs;
-        (self.last_lines).advance(bytes, runs, next_line, is_quiet, has_audit_events)
+        let has_served = last_lines::serve(&lines, runs, next_line, is_quiet);
+        lines.limit_to(LINES_AT_HAND, BYTES_AT_HAND);
+        *self.pipeline.decoder.own_lines() = lines;
+        has_served
     }
 
     /// Follows [`Self::rest`] with the news from outside. Returns true if anything has changed.
@@ -234,7 +238,7 @@ impl LogProcessor {
         let has_changed = self.run(config, now, |pipeline, pass| {
             pipeline.attend(presence, sightings, delay, pass)
         });
-        self.keep_last_lines(b"", self.is_flushed) || has_changed
+        self.keep_last_lines(self.is_flushed) || has_changed
     }
 
     pub(super) fn read_bytes(&self) -> u64 {

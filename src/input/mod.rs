@@ -23,7 +23,7 @@ mod zstd;
 pub(crate) use batch::{
     Content, Entries, Entry, Examiner, Identification, SavedFile, SavedLog, SetAside, Story, group,
 };
-pub(crate) use live::{Bookmark, LineageBookmark, Position};
+pub(crate) use live::{Bookmark, Fingerprint, LineageBookmark, Position};
 pub(crate) use paths::{Home, Identity, Pattern, Stamp};
 pub(crate) use piece::{Arrival, Piece};
 pub(crate) use problem::Problem;

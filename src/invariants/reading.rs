@@ -35,6 +35,8 @@ pub(super) struct Reading {
     store: Store,
     encoder: Encoder,
     journal: Vec<u8>,
+    /// All that it was fed, from which a restart reads the unfinished line again.
+    file: Vec<u8>,
 }
 
 impl Reading {
@@ -63,6 +65,7 @@ impl Reading {
             store,
             encoder: Encoder::default(),
             journal: Vec::new(),
+            file: Vec::new(),
         }
     }
 
@@ -80,6 +83,7 @@ impl Reading {
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8]) {
+        self.file.extend_from_slice(bytes);
         self.take(Piece::Bytes {
             bytes,
             arrival: Arrival::Replayed,
@@ -98,17 +102,20 @@ impl Reading {
             .extend(save.expect("the state can be saved").bytes);
     }
 
-    /// Goes on from nothing but the journal.
+    /// Goes on from nothing but the journal and the file.
     pub(super) fn restart(mut self) -> Self {
         self.save();
         let read = state::read_journal(&self.journal, &CONFIG);
         let (mut restored, _) = read.expect("a saved state can be read");
-        Self::resume(
-            restored
-                .apiservers
-                .remove(NAME)
-                .expect("the apiserver was saved"),
-        )
+        let saved = restored.apiservers.remove(NAME);
+        let mut resumed = Self::resume(saved.expect("the apiserver was saved"));
+        let unfinished = self.pipeline.decoder.unfinished_length() as usize;
+        let again = self
+            .file
+            .split_off(self.file.len().saturating_sub(unfinished));
+        resumed.file = self.file;
+        resumed.feed(&again);
+        resumed
     }
 
     pub(super) fn finish(mut self) -> String {

@@ -120,7 +120,7 @@ metrics! {
         StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";
         OtlpRequests: Counter, "otlp_requests_total", [Label::bounded("code")], "Requests to /v1/logs, by the status of the answer.";
         OtlpDroppedLines: Counter, "otlp_dropped_lines_total", [Label::bounded("reason")],
-            "Pushed lines that were taken and not read: a duplicate, those of an other_component, one with no_text, or those past the apiserver_limit.";
+            "Pushed lines that were taken and not read: a duplicate, those of an other_component, one with no_text, one that is not_understood as a part of any record, or those past the apiserver_limit.";
         ConfigReloadSuccessful: Gauge, "config_last_reload_successful", [], "1 if the configuration file was accepted when it was last read.";
     }
 }

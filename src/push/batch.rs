@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_64_with_seed};
 
 use crate::bytes::{Text, printable};
+use crate::decode::Screen;
 use crate::decode::otlp::{self, Fault, Line, Message, Reading};
+use crate::detect::is_known_message;
 use crate::labels::{AUDIT_SUFFIX, LabelValue};
 
 /// Also after decompression.
@@ -114,6 +116,7 @@ pub(crate) struct Sorted {
     pub(super) batches: Vec<Batch>,
     pub(super) of_other_components: u64,
     pub(super) without_text: u64,
+    pub(super) not_understood: u64,
 }
 
 /// Adds one line of JSON to `entries` for each line. One that has no time at all gets `now`, in nanoseconds.
@@ -125,6 +128,8 @@ pub(crate) fn sort_out(
 ) -> Result<Sorted, Refusal> {
     let (mut sorted, mut name, mut lines) = (Sorted::default(), Vec::new(), 0);
     let mut batches: IndexMap<Vec<u8>, Batch> = IndexMap::new();
+    // Each with the time of its instance's latest line.
+    let mut screens: IndexMap<Vec<u8>, (Screen, Option<u64>)> = IndexMap::new();
     let read = otlp::read(message(body, is_json)?, &mut |reading| {
         match reading {
             Reading::OtherComponent => sorted.of_other_components += 1,
@@ -132,10 +137,20 @@ pub(crate) fn sort_out(
             Reading::Line(line) => {
                 name.clear();
                 line.write_name(&mut name);
+                let at = screens.get_index_of(&name).unwrap_or_else(|| {
+                    (screens.insert_full(name.clone(), (Screen::new(is_known_message), None))).0
+                });
+                let (screen, time) = &mut screens[at];
+                *time = line.time;
+                let text = screen.pass(line.text, line.has_header);
                 name.extend(AUDIT_SUFFIX.bytes().filter(|_| line.is_audit_event));
                 let at = (batches.get_index_of(&name))
                     .unwrap_or_else(|| batches.insert_full(name.clone(), begin(&name, line)).0);
-                add(line, now, &mut batches[at], entries);
+                match text.as_deref() {
+                    None => {}
+                    Some([]) => sorted.not_understood += 1,
+                    Some(text) => add(line, text, now, &mut batches[at], entries),
+                }
                 lines += 1;
             }
         }
@@ -145,6 +160,12 @@ pub(crate) fn sort_out(
         Fault::Stopped => Refusal::TooLarge,
         fault => Refusal::Malformed(fault.to_string()),
     })?;
+    for (name, (mut screen, time)) in screens {
+        if let Some(batch) = batches.get_mut(&name) {
+            (screen.finish().iter())
+                .for_each(|text| add(&Line::at(time), text, now, batch, entries));
+        }
+    }
     sorted.batches = batches.into_values().collect();
     Ok(sorted)
 }
@@ -185,9 +206,9 @@ fn begin(name: &[u8], first: &Line) -> Batch {
     }
 }
 
-fn add(line: &Line, now: u64, batch: &mut Batch, entries: &mut Vec<u8>) {
+fn add(line: &Line, text: &[u8], now: u64, batch: &mut Batch, entries: &mut Vec<u8>) {
     let start = entries.len();
-    line.write_entry(false, entries);
+    line.write_entry(text, false, entries);
     let content = xxh3_64_with_seed(&entries[start..], line.time.unwrap_or(0));
     // A second delivery is observed at another time, so that is no part of the id.
     let id = line.id.map_or(0, |id| {

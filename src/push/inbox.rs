@@ -139,6 +139,7 @@ impl Inbox {
         let mut mailroom = self.mailroom.lock();
         mailroom.count_dropped(Dropped::OtherComponent, sorted.of_other_components);
         mailroom.count_dropped(Dropped::NoText, sorted.without_text);
+        mailroom.count_dropped(Dropped::NotUnderstood, sorted.not_understood);
         Ok(())
     }
 
@@ -189,19 +190,22 @@ impl Inbox {
     /// A state that had read until `position` is saved.
     pub(crate) fn note_save(&self, position: u64) {
         let mut intake = self.intake.lock();
-        if position > intake.saved_until {
+        // The files of an earlier process go once they are counted, so a new one must hold what they have seen.
+        let has_inherited = !intake.spool.may_append() && intake.spool.length() > 0;
+        if position > intake.saved_until || has_inherited {
             // Its apiserver's cursor says the same, but only until that apiserver expires.
             let note = |intake: &mut Intake| {
                 // A file that is only full takes it too, since a new one would keep that from being deleted.
                 if !intake.spool.may_append() {
                     intake.make_room()?;
                 }
-                intake.append(kind::SAVED_UNTIL, &position.to_le_bytes())
+                intake.append(kind::SAVED_UNTIL, &intake.saved_until.to_le_bytes())
             };
-            intake.saved_until = position;
+            intake.saved_until = position.max(intake.saved_until);
             _ = note(&mut intake);
         }
-        intake.spool.discard_before(position);
+        let has_counted_all = position >= self.mailroom.lock().end;
+        (intake.spool).discard_before(if has_counted_all { u64::MAX } else { position });
     }
 }
 

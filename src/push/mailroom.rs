@@ -18,6 +18,7 @@ label_enum! {
         Duplicate = "duplicate",
         OtherComponent = "other_component",
         NoText = "no_text",
+        NotUnderstood = "not_understood",
         ApiserverLimit = "apiserver_limit",
     }
 }
@@ -53,7 +54,7 @@ pub(super) struct Mailroom {
     pub arrivals: HashMap<String, Vec<Stored>>,
     unread: Unread,
     /// After the position of every batch so far.
-    end: u64,
+    pub end: u64,
     /// The counts that the exporter's own store does not have yet.
     answers: BTreeMap<u16, u64>,
     dropped: BTreeMap<Dropped, u64>,

@@ -22,6 +22,13 @@ pub(crate) fn without_bodies(mut text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// The start of an event, up to its first body, which is `{}`.
+pub(crate) fn before_bodies(text: &[u8]) -> Cow<'_, [u8]> {
+    find_body(text).map_or(text.into(), |(start, _)| {
+        [&text[..start], b"{}"].concat().into()
+    })
+}
+
 /// The place of its opening bracket, and whether its quotes are escaped.
 fn find_body(text: &[u8]) -> Option<(usize, bool)> {
     const KEY_END: &str = "Object";

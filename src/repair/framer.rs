@@ -1,8 +1,10 @@
 //! Cuts a log's files into lines, whatever way each file was saved.
 
+use super::bodies::before_bodies;
 use super::csv::{self, Table};
 use super::document;
 use super::encoding::Transcoder;
+use super::length::Length;
 use super::lines::{Line, PartialLine};
 use super::paste;
 
@@ -54,11 +56,50 @@ pub(crate) struct Framer {
     state: FramerState,
     /// Made from the layout's header when the first row needs it.
     table: Option<Box<Table>>,
+    /// How much of the file the tail and the row stand for.
+    unfinished: Length,
 }
 
 impl Framer {
     pub(crate) fn resume(state: FramerState) -> Self {
-        Self { state, table: None }
+        Self {
+            unfinished: Length::of(&state.row.bytes) + Length::of(&state.tail.bytes),
+            state,
+            table: None,
+        }
+    }
+
+    /// The next framer must be fed the last [`Self::unfinished_length`] bytes again.
+    pub(crate) fn state_without_text(&self) -> FramerState {
+        let without_text = |line: &PartialLine| PartialLine {
+            bytes: Vec::new(),
+            was_read: line.was_read,
+        };
+        FramerState {
+            transcoder: Transcoder {
+                encoding: self.state.transcoder.encoding,
+                undecoded: Vec::new(),
+            },
+            layout: self.state.layout.clone(),
+            tail: without_text(&self.state.tail),
+            row: without_text(&self.state.row),
+            ..self.state
+        }
+    }
+
+    /// How many of the last bytes that it was fed belong to a line or an entry that it has not handed on.
+    pub(crate) fn unfinished_length(&self) -> u64 {
+        let FramerState {
+            transcoder,
+            tail,
+            row,
+            ..
+        } = &self.state;
+        let text = match tail.bytes.is_empty() && row.bytes.is_empty() {
+            true => 0,
+            false => self.unfinished.in_file(transcoder),
+        };
+        text + transcoder.undecoded.len() as u64
     }
 
     pub(crate) fn state(&self) -> &FramerState {
@@ -130,7 +171,7 @@ impl Framer {
         // A file's first bytes are kept back only while they may be the start of a JSON document.
         let start = [&std::mem::take(&mut self.state.tail.bytes), text].concat();
         if start.len() < document::SNIFFED && document::may_be_document(&start) {
-            self.state.tail.bytes = start;
+            (self.unfinished, self.state.tail.bytes) = (Length::of(&start), start);
             return;
         }
         self.state.layout = match document::is_document(&start) {
@@ -156,6 +197,9 @@ impl Framer {
 
     fn split(&mut self, text: &[u8], limit: usize, reader: &mut impl LineReader) {
         let mut tail = std::mem::take(&mut self.state.tail);
+        if tail.bytes.is_empty() && self.state.row.bytes.is_empty() {
+            self.unfinished = Length::default();
+        }
         let may_be_decorated = paste::may_be_decorated(text)
             || tail.bytes.len() > text.len()
             || paste::may_be_decorated(&tail.bytes);
@@ -167,6 +211,27 @@ impl Framer {
             false => tail.split(text, limit, take),
         }
         self.state.tail = tail;
+        self.measure_unfinished(text);
+    }
+
+    /// `text` has just been split. What is kept of it may be shorter, since bodies and colours are left out.
+    fn measure_unfinished(&mut self, text: &[u8]) {
+        let FramerState { tail, row, .. } = &self.state;
+        let start = if self.state.layout == Layout::JsonDocument {
+            let opening = before_bodies(&tail.bytes);
+            let opening = match *opening == tail.bytes {
+                true => return self.unfinished = Length::of(&tail.bytes),
+                false => &opening[..opening.len() - "{}".len()],
+            };
+            memchr::memmem::rfind(text, opening)
+        } else {
+            let whole_lines = memchr::memchr_iter(b'\n', &row.bytes).count();
+            (memchr::memrchr_iter(b'\n', text).nth(whole_lines)).map(|end| end + 1)
+        };
+        self.unfinished = match start {
+            Some(start) => Length::of(&text[start..]),
+            None => self.unfinished + Length::of(text),
+        };
     }
 
     /// Returns false if nothing could be made of the line.

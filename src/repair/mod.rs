@@ -8,10 +8,11 @@ mod csv;
 mod document;
 mod encoding;
 mod framer;
+mod length;
 mod lines;
 pub(crate) mod paste;
 
-pub(crate) use bodies::without_bodies;
+pub(crate) use bodies::{before_bodies, without_bodies};
 pub(crate) use document::LONGEST_PAYLOAD;
 pub(crate) use encoding::{Transcoder, to_utf8};
 pub(crate) use framer::{Framer, FramerState, Layout, LineReader};

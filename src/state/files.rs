@@ -15,9 +15,9 @@ use crate::labels::label_text;
 
 /// In every version, one JSON object with a `version`, so that any release can tell a newer state.
 pub(super) const STATE: &str = "state.json";
-/// All that [`STATE`] holds in version 2.
-pub(super) const VERSION_MARK: &str = "{\"version\":2}\n";
-const VERSION: u64 = 2;
+/// All that [`STATE`] holds from version 2 on.
+pub(super) const VERSION_MARK: &str = "{\"version\":3}\n";
+const VERSION: u64 = 3;
 pub(super) const JOURNAL: &str = "state.jsonl.gz";
 /// Version 1's last state that had an fsync.
 pub(super) const SYNCED_VERSION_1: &str = "state.synced.json";
@@ -74,12 +74,12 @@ pub(super) fn read_state(path: &Path, config: &Config) -> Result<Option<Restored
     };
     let outer: Outer = serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))?;
     match (outer.version, outer.state.map(RawValue::get)) {
-        (VERSION, _) => read_journal(&path.with_file_name(JOURNAL), config),
+        (2..=VERSION, _) => read_journal(&path.with_file_name(JOURNAL), config),
         (1, Some(state)) if outer.crc32 == Some(checksum(state.as_bytes())) => {
             let restored = version1::read(state, config);
             restored.map(Some).map_err(|error| damaged(path, error))
         }
-        (..VERSION, _) => Err(damaged(path, "its checksum is wrong")),
+        (..2, _) => Err(damaged(path, "its checksum is wrong")),
         (newer, _) => Err(Unusable {
             path: path.to_owned(),
             why: Why::Newer(newer),

@@ -18,7 +18,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::convert::Progress;
 use super::restored::Restored;
-use super::schema;
+use super::{schema, version2};
 use crate::config::Config;
 use crate::detect::Excerpt;
 use crate::metrics::{Extent, Store};
@@ -250,12 +250,16 @@ pub(crate) fn read_lines(lines: impl BufRead, config: &Config) -> io::Result<Res
         }
     }
     for (name, document) in documents {
-        let mut progress = Progress::from(schema::Progress::deserialize(document.into_value()?)?);
+        let saved = schema::Progress::deserialize(document.into_value()?)?;
+        let (is_version_2, mut progress) = (!saved.keeps_only_own_lines, Progress::from(saved));
         for run in progress.lifecycle_mut().runs.latest_first_mut() {
             run.last_lines = run.last_lines.take().and_then(|Excerpt { key, .. }| {
                 let text = Arc::clone(texts.get(&key)?);
                 Some(Excerpt { key, text })
             });
+        }
+        if is_version_2 {
+            version2::keep_only_own_lines(&mut progress);
         }
         restored.entry(&name, config).0 = progress;
     }

@@ -14,6 +14,7 @@ mod schema;
 #[cfg(test)]
 mod tests;
 mod version1;
+mod version2;
 
 pub(crate) use convert::{Progress, Surroundings};
 pub(crate) use directory::StateDirectory;

@@ -1,4 +1,4 @@
-//! Version 2 of the saved state.
+//! Version 3 of the saved state.
 //!
 //! Every later release must open it whole, so a field or a word may be added here, but none renamed
 //! or given another meaning. A missing field has its default. An unknown field or word is passed
@@ -29,6 +29,8 @@ pub(super) type Values = (u64, f64, Vec<u64>);
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Progress {
+    /// Versions 1 and 2 lack it, since their last lines may be anyone's.
+    pub keeps_only_own_lines: bool,
     pub logs: Vec<Log>,
     /// The live file of the container that wrote the latest bytes.
     pub container: Option<String>,
@@ -111,8 +113,17 @@ pub(super) struct File {
     pub born: Option<Time>,
     pub size: u64,
     pub modified: Time,
+    /// The first bytes, which versions 1 and 2 had in place of the next three fields.
+    #[serde(skip_serializing)]
     pub head: Bytes,
+    pub head_length: u16,
+    /// A CRC-32.
+    pub head_checksum: u32,
+    /// The container runtime's timestamp in the first bytes.
+    pub head_time: Option<Time>,
     pub offset: u64,
+    /// Where the line begins that is unfinished at the offset. It is read again from the file.
+    pub resume_at: Option<u64>,
     /// The CRC-32 of the 256 bytes before the offset.
     pub seam: u32,
     pub muted_until: u64,
@@ -132,6 +143,13 @@ pub(super) struct Format {
     pub has_headers: bool,
     pub is_json: Option<bool>,
     pub has_named_apiserver: bool,
+    /// The checksum of an unknown tag that has turned out to be the apiserver's.
+    pub alias: Option<u32>,
+    pub is_etcds: bool,
+    /// An audit event that a logger has cut: its envelopes, whether it is on standard output, and its length.
+    pub cut_event: Option<(u8, bool, usize)>,
+    /// Whether a line has ended on standard error, and on standard output.
+    pub has_line_ends: [bool; 2],
     /// Of the instances that its envelopes name, the one that has this label.
     pub instance: Option<Bytes>,
     pub file: FileFormat,
@@ -157,7 +175,7 @@ pub(super) struct FileFormat {
     pub dump_section: Option<Bytes>,
 }
 
-/// Bytes that were read and are not counted yet, as they stood in the log.
+/// Bytes that were read and are not counted yet, as they stood in the log but for an audit event's bodies.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Unfinished {
@@ -169,7 +187,7 @@ pub(super) struct Unfinished {
     pub origin: Origin,
 }
 
-/// What unfinished bytes can be.
+/// What unfinished bytes can be. Only versions 1 and 2 hold the bytes of the first three.
 pub(super) mod part {
     /// Half a UTF-16 character, or the first bytes of a file.
     pub(crate) const CHARACTER: &str = "character";
@@ -194,6 +212,10 @@ pub(super) struct Origin {
     pub instant: Option<Time>,
     pub wall: Option<WallClock>,
     pub pid: Option<u32>,
+    /// `neighbour` or `supervisor`, unless it is the apiserver's or a stranger's.
+    pub voice: Option<String>,
+    /// The checksum of its tag, if that may be another program's.
+    pub stranger: Option<u32>,
     pub is_shared: bool,
     pub is_stdout: bool,
     pub omits_reads: bool,
@@ -275,6 +297,7 @@ pub(super) struct Process {
     pub writer_pid: Option<u32>,
     pub began: Option<Time>,
     pub is_shared: bool,
+    pub is_k3s: bool,
     pub has_worked: bool,
     pub has_logged_flags: bool,
     pub has_logged_host: bool,
@@ -284,6 +307,8 @@ pub(super) struct Process {
     pub is_verbose: bool,
     pub readiness: Option<Readiness>,
     pub last_words: Option<(String, Time)>,
+    pub doubted: Option<Doubted>,
+    pub has_exited: bool,
     pub etcd_trouble: Option<(String, Time)>,
     pub etcd_address: String,
     pub follows_unclean_exit: bool,
@@ -296,6 +321,19 @@ pub(super) struct Process {
     pub has_answered: bool,
     pub is_known_unready: bool,
     pub livez_failing: Option<(Time, Time)>,
+}
+
+/// Last words that count only if the process then ends.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Doubted {
+    pub words: String,
+    pub reason: String,
+    pub detail: String,
+    pub message: String,
+    pub clock: Time,
+    pub at: Option<Time>,
+    pub is_complete: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]

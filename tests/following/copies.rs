@@ -83,3 +83,42 @@ fn the_same_refusal_in_a_new_file_is_another_death() {
         exporter.wait_for(&[("fatal_events_total", deaths)]);
     }
 }
+
+#[test]
+fn a_backup_beside_the_log_adds_nothing_whenever_it_is_met() {
+    for (is_there_at_start, is_zipped) in
+        [(false, false), (false, true), (true, false), (true, true)]
+    {
+        let node = Node::new();
+        let (log, backup) = (node.path("api.log"), node.path("api.log-20260301"));
+        append(&log, tls_errors(100));
+        let early = (!is_there_at_start).then(|| node.follow("api.log"));
+        fs::copy(&log, &backup).unwrap();
+        if is_zipped {
+            gzip(&backup);
+        }
+        append(&log, tls_errors(10));
+        let exporter = early.unwrap_or_else(|| node.follow("api.log"));
+        exporter.wait_for(&[(TLS_ERRORS, 110)]);
+        let rotated = rotate(&log, ".1");
+        append(&log, tls_errors(10));
+        exporter.wait_for(&[(TLS_ERRORS, 120)]);
+        drop(exporter);
+        gzip(&rotated);
+        append(&log, fatal());
+        let counts = [("fatal_events_total", 1), (TLS_ERRORS, 120), (GAPS, 0)];
+        node.follow("api.log").wait_for(&counts);
+        fs::remove_dir_all(node.path("state")).unwrap();
+        node.follow("api.log").wait_for(&counts);
+    }
+}
+
+#[test]
+fn rotations_that_only_begin_alike_are_all_read() {
+    let node = Node::new();
+    let banner = "Flag --insecure-port has been deprecated, and will be removed.\n".repeat(9);
+    for name in ["api.log.2", "api.log.1", "api.log"] {
+        append(&node.path(name), banner.clone() + &tls_errors(10));
+    }
+    node.follow("api.log").wait_for(&[(TLS_ERRORS, 30)]);
+}

@@ -19,6 +19,7 @@ mod probe;
 mod reload;
 mod restarts;
 mod rotation;
+mod secrets;
 mod shares;
 mod sidecars;
 mod state;

@@ -276,3 +276,23 @@ fn a_living_apiserver_whose_log_goes_is_not_known_to_be_ready() {
     fs::remove_dir_all(node.path("pods")).unwrap();
     exporter.wait_for(&[(r#"state{apiserver="kube-system/api",state="unknown"}"#, 1)]);
 }
+
+#[test]
+fn the_probe_decides_whether_a_panic_after_a_denial_was_the_apiservers() {
+    let mut port = Port::ready();
+    let (node, exporter) = probed(&port, &[]);
+    wait_for_state(&exporter, "ready");
+    let denial = klog(
+        'E',
+        "dispatcher.go",
+        "admission webhook \"a\" denied the request:\npanic: boom",
+    );
+    append(
+        &node.static_log(0),
+        cri(&(denial.clone() + &tls_errors(1) + &denial)),
+    );
+    let metrics = exporter.wait_for(&[(TLS_ERRORS, 1)]);
+    metrics.assert(&[(FATALS, 0), ("state{state=\"ready\"}", 1)]);
+    port.close();
+    exporter.wait_for(&[(FATALS, 1), (&deaths("panic"), 1)]);
+}

@@ -24,7 +24,7 @@ fn a_damaged_or_newer_state_is_kept_aside() {
         (good[..good.len() / 2].to_owned(), "damaged"),
         (good.replace("gone.example", "gone.exampel"), "damaged"),
         ("[".repeat(100_000), "damaged"),
-        (r#"{"version":3,"anything":[]}"#.to_owned(), "newer"),
+        (r#"{"version":4,"anything":[]}"#.to_owned(), "newer"),
     ] {
         let node = node_with_state(state.as_bytes());
         let exporter = node.follow("api.log");

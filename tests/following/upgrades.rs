@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use crate::node::*;
 use crate::support::process::Process;
+use crate::support::secrets::{files_with_secret, leaks};
 use crate::support::{BINARY, Metrics, eventually, replayed};
 
 /// These gauges are younger than the fixtures, and appear at their next event.
@@ -135,6 +136,68 @@ fn whatever_version_2_left_unfinished_is_finished() {
     let node = node_with_halfway_state(&[("version-2-halfway.jsonl.gz", JOURNAL)]);
     append(&node.path("state/state.json"), r#"{"version":2}"#);
     assert_goes_on_from_halfway(&node);
+}
+
+/// The state was saved in the middle of a trace, of a split audit event and of another program's line, and
+/// with a pushed batch unread. It holds a secret in each place where version 2 could have one.
+#[test]
+fn version_2_opens_whole_and_its_first_save_forgets_what_was_not_the_apiservers() {
+    let (node, fixture) = (Node::new(), state_fixture_path("version-2-with-secrets"));
+    for file in walkdir::WalkDir::new(fixture.join("state"))
+        .into_iter()
+        .flatten()
+    {
+        if let Ok(bytes) = fs::read(file.path()) {
+            append(
+                &node
+                    .path("")
+                    .join(file.path().strip_prefix(&fixture).unwrap()),
+                bytes,
+            );
+        }
+    }
+    let (state, pods) = (node.path("state"), ["shared", "split"]);
+    assert_eq!(files_with_secret(&state).len(), 2);
+    let write = |part: &str| {
+        for pod in pods {
+            let text = fs::read(fixture.join(format!("{pod}.{part}.txt"))).unwrap();
+            append(&node.container_log(pod, "a1", 0), text);
+        }
+    };
+    let flags = [
+        "--web.show-messages",
+        "--otlp.listen-address=127.0.0.1:0",
+        "--otlp.order-window=0s",
+    ];
+    let pushed = (r#"tls_handshake_errors_total{apiserver="pushed"}"#, 2);
+
+    write("before");
+    let exporter = node.follow_with(PODS, &flags);
+    exporter.wait_for(&[pushed, (TLS_ERRORS, 4), ("fatal_events_total", 1)]);
+    assert_eq!(leaks(&exporter, &state), [""; 0]);
+    let report = exporter.get("/report").1;
+    for own in [
+        "Version: v1.18.20",
+        "TLS handshake",
+        "goroutine 7",
+        "server.go:12",
+    ] {
+        assert!(report.contains(own), "{report}");
+    }
+    drop(exporter);
+
+    write("after");
+    let exporter = node.follow_with(PODS, &flags);
+    let resumed = exporter.wait_for(&[pushed, (TLS_ERRORS, 6), ("fatal_events_total", 2)]);
+    assert_has_all(
+        &resumed,
+        &replayed(pods.map(|pod| node.container_log(pod, "a1", 0))),
+    );
+    resumed.assert(&[
+        (r#"audit_requests_total{apiserver="kube-system/split"}"#, 1),
+        (GAPS, 0),
+    ]);
+    assert_eq!(leaks(&exporter, &state), [""; 0]);
 }
 
 /// The migration has four fsyncs: one for each of its two files, and one after each rename.

@@ -6,6 +6,7 @@ mod order;
 mod protocol;
 mod python;
 mod receiver;
+mod secrets;
 mod senders;
 #[path = "../support/mod.rs"]
 mod support;

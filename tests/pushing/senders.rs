@@ -28,6 +28,8 @@ fn apiservers() -> Vec<(&'static str, &'static str, Shape)> {
     let path = json!({"log.file.path": "/var/log/pods/ns_raw_0a1b/kube-apiserver/0.log"});
     let aks = |pod| json!({"log": format!("{DEATH}\n"), "pod": pod, "stream": "stderr"});
     let payload = json!({"records": [{"category": "kube-apiserver", "time": "2025-03-02T10:00:03Z", "properties": aks("raw-1")}]});
+    let mut of_cluster = gke("apiserver");
+    of_cluster["gcp.label.cluster_name"] = "prod".into();
     vec![
         ("kube-system/api", "other", (otlp::pod("api"), json!(DEATH), json!({"log.iostream": "stderr"}))),
         ("kube-system/kube-apiserver-audit-1", "other", (otlp::pod("kube-apiserver-audit-1"), json!(DEATH), none.clone())),
@@ -39,6 +41,9 @@ fn apiservers() -> Vec<(&'static str, &'static str, Shape)> {
         ("kube-apiserver-02", "eks", (json!({"aws.log.stream.names": "kube-apiserver-02"}), json!(DEATH), none.clone())),
         ("kube-apiserver-03", "eks", (json!({"aws.log.stream.names": ["kube-apiserver-03"]}), json!(DEATH), none.clone())),
         ("europe-west1-b", "gke", (gke("apiserver"), json!({"message": words, "pid": "11"}), json!({"code.file.path": "instance.go", "code.line.number": 290}))),
+        ("prod/europe-west1-b", "gke", (of_cluster, json!(DEATH), none.clone())),
+        ("ns/alloy", "other", (none.clone(), json!(DEATH), json!({"namespace": "ns", "pod": "alloy", "container": "kube-apiserver"}))),
+        ("ns/bit", "other", (none.clone(), json!(DEATH), json!({"kubernetes": {"namespace_name": "ns", "pod_name": "bit", "container_name": "kube-apiserver"}}))),
         ("map-1", "aks", (none.clone(), none.clone(), json!({"azure.category": "kube-apiserver", "azure.properties": aks("map-1")}))),
         ("text-1", "aks", (none.clone(), none.clone(), json!({"azure.category": "kube-apiserver", "azure.properties": aks("text-1").to_string()}))),
         ("raw-1", "aks", (none.clone(), json!(payload.to_string()), none)),
@@ -52,6 +57,8 @@ fn neighbours() -> Vec<Shape> {
     vec![
         (json!({"k8s.namespace.name": "a", "k8s.pod.name": "kube-apiserver-a", "k8s.container.name": "setup"}), json!(DEATH), none.clone()),
         (none.clone(), json!(DEATH), json!({"log.file.path": "/var/log/pods/ns_dns_0a/coredns/0.log"})),
+        (none.clone(), json!(DEATH), json!({"namespace": "shop", "pod": "cart-0", "container": "cart"})),
+        (none.clone(), json!(DEATH), json!({"kubernetes": {"namespace_name": "shop", "pod_name": "cart-0", "container_name": "cart"}})),
         (stream("authenticator-02"), audit, none.clone()),
         (stream("kube-scheduler-01"), json!(DEATH), none.clone()),
         (stream("authenticator-01"), json!(DEATH), none.clone()),

@@ -1,6 +1,7 @@
 //! How logs are read: every format, metric and kind of death, through the real binary.
 
 mod audit;
+mod authors;
 mod bad_input;
 mod clocks;
 mod configuration;

@@ -32,7 +32,7 @@ fn journals(lines: &[Line]) -> [String; 3] {
 }
 
 #[test]
-fn systemd_names_a_death_only_when_a_signal_ended_the_main_process() {
+fn systemd_names_a_death_only_when_the_main_process_has_failed() {
     let exit = |how: &str| KILLED.replace("killed, status=9/KILL", how);
     let (dumped, terminated, failed) = (
         exit("dumped, status=11/SEGV"),
@@ -40,6 +40,8 @@ fn systemd_names_a_death_only_when_a_signal_ended_the_main_process() {
         exit("exited, status=1/FAILURE"),
     );
     let [other_unit, agent] = ["etcd", "k3s-agent"].map(|unit| KILLED.replace("k3s", unit));
+    let stopped_wrapper = exit("exited, status=143/n/a");
+    let backup_job = failed.replace("k3s", "k3s-backup");
     let result = "k3s.service: Failed with result 'oom-kill'.";
     for (lines, reason) in [
         (vec![(60, KILLED)], Some("signal")),
@@ -54,7 +56,11 @@ fn systemd_names_a_death_only_when_a_signal_ended_the_main_process() {
         (vec![(60, OOM)], None),
         (vec![(30, SHUTDOWN), (60, KILLED)], None),
         (vec![(60, &*terminated)], None),
-        (vec![(60, &*failed)], None),
+        (vec![(60, &*failed)], Some("other")),
+        (vec![(60, &*failed), (60, DEATH)], Some("post_start_hook")),
+        (vec![(30, SHUTDOWN), (60, &*failed)], None),
+        (vec![(60, &*stopped_wrapper)], None),
+        (vec![(60, &*backup_job)], None),
         (vec![(60, &*other_unit)], None),
         (vec![(60, &*agent)], None),
     ] {

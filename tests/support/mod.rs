@@ -18,6 +18,7 @@ pub mod otlp;
 pub mod port;
 pub mod process;
 pub mod recorded;
+pub mod secrets;
 mod waiting;
 
 use std::ffi::OsStr;

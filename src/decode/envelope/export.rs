@@ -19,6 +19,7 @@ struct Keys<'a> {
     source: &'a [u8],
     /// The same, where a user may have chosen the name.
     service: &'a [u8],
+    container: &'a [u8],
     names: Names<'a>,
     stream: &'a [u8],
     pid: &'a [u8],
@@ -146,7 +147,8 @@ impl<'a> Keys<'a> {
     fn read_labels(&mut self, labels: &'a [u8]) {
         for (key, Value { raw, .. }) in json::fields(labels).filter(|(_, it)| it.is_string) {
             match key {
-                b"container" | b"container_name" | b"component_name" => self.source = raw,
+                b"container" | b"container_name" => self.container = raw,
+                b"component_name" => self.source = raw,
                 b"pod" | b"pod_name" => self.names.pod = raw,
                 b"namespace" | b"namespace_name" => self.names.namespace = raw,
                 b"cluster" | b"cluster_name" => self.names.cluster = raw,
@@ -157,8 +159,10 @@ impl<'a> Keys<'a> {
     }
 
     fn component(&self) -> Component {
-        if !self.source.is_empty() {
-            return Component::of(self.source);
+        match (self.container, self.source) {
+            (b"", b"") => {}
+            (b"", stream) if self.pid.is_empty() => return Component::of(stream),
+            (b"", tag) | (tag, _) => return Component::of_tag(tag),
         }
         let hints = [self.service, self.names.pod].map(Component::of);
         let neighbour = hints.into_iter().find(|hint| hint.is_neighbour());

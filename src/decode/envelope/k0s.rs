@@ -2,7 +2,7 @@
 
 use super::layer::{Context, Found, Layer, Wrapped};
 use crate::decode::component::Component;
-use crate::decode::record::Origin;
+use crate::decode::record::{Origin, Voice};
 use crate::decode::syntax::logrus;
 
 pub(super) fn open<'a>(
@@ -19,6 +19,7 @@ pub(super) fn open<'a>(
         origin: Origin {
             instant: layer.origin.instant.or(line.instant),
             // k0s runs the apiserver as a process of its own.
+            voice: Voice::Apiserver,
             is_shared: false,
             ..layer.origin.inner()
         },

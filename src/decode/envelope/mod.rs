@@ -5,6 +5,7 @@ mod export;
 mod k0s;
 mod kubectl;
 mod layer;
+mod microshift;
 mod pasted;
 mod payload;
 mod prefix;
@@ -44,6 +45,7 @@ pub(super) const TABLE: &[Recognise] = &[
     vcluster::open,
     pasted::run_together,
     k0s::open,
+    microshift::open,
     unwrapped::supervisors_record,
     unwrapped::clipped_record,
     // Before syslog, whose loose form would also fit a prefix and the text behind it.

@@ -8,7 +8,7 @@ use crate::decode::instances::LONGEST_NAME;
 use crate::decode::not_a_log::NotALog;
 use crate::decode::otlp::{self, Message, Reading};
 use crate::decode::syntax::json;
-use crate::repair::LONGEST_PAYLOAD;
+use crate::repair::{LONGEST_PAYLOAD, without_bodies};
 
 /// Each entry repeats its instance's name, so tiny entries could take many times their payload.
 const MOST_ENTRY_BYTES: usize = 2 * LONGEST_PAYLOAD;
@@ -51,7 +51,7 @@ fn list_events(payload: &[u8], events: &[u8], entries: &mut Vec<u8>) -> bool {
 fn list_records(request: &[u8], entries: &mut Vec<u8>) -> bool {
     let read = otlp::read(Message::Json(request), &mut |reading| {
         if let Reading::Line(line) = reading {
-            line.write_entry(true, entries);
+            line.write_entry(&without_bodies(line.text), true, entries);
         }
         entries.len() <= MOST_ENTRY_BYTES
     });

@@ -102,6 +102,7 @@ fn find(line: &[u8], may_be_clipped: bool) -> Option<&[u8]> {
             r"^([ \t]*[0-9*>|:/.,+\[\]-][0-9*>|:/.,+\[\]TZ -]*|[0-9:.+TZ -]*stderr F )(?:Error|panic|fatal error): ",
         )
     });
+    static QUOTE_MARKS: Lazy<Regex> = Lazy::new(|| pattern(r"^((?: *>)+ ?)[^ ]"));
     let start = &line[..line.len().min(LONGEST_PREFIX + 100)];
     let length = match LINE_START.find(start) {
         Some(found) => found.start(),
@@ -111,6 +112,7 @@ fn find(line: &[u8], may_be_clipped: bool) -> Option<&[u8]> {
                     CLIPPED
                         .captures(start)
                         .or_else(|| CLIPPED_LAST_WORDS.captures(start))
+                        .or_else(|| QUOTE_MARKS.captures(start))
                 })?
             };
             LAST_WORDS.captures(start).or_else(clipped)?.get(1)?.len()

@@ -26,7 +26,7 @@ pub(super) fn open<'a>(
             pid: pid.number().and_then(|pid| pid.try_into().ok()),
             ..layer.origin.inner()
         },
-        component: Some(Component::of(tag)),
+        component: Some(Component::of_tag(tag)),
         instance: Some(host),
         ..Wrapped::default()
     }))

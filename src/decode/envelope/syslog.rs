@@ -56,10 +56,11 @@ fn parse<'a>(line: &'a [u8], outer: Origin, buffer: &'a mut Vec<u8>) -> Option<F
         if let Some(tag) = word.strip_suffix(b":") {
             words_after_time.filter(|&words| words <= MOST_WORDS_AFTER_TIME)?;
             let (name, pid) = split_tag(tag)?;
-            let component = Component::of(name);
+            let component = Component::of_tag(name);
             // After a bare timestamp, `fatal error: ...` is a message and not a host and a tag.
-            let doubtful =
-                outer.instant.is_some() && pid.is_none() && component == Component::Unnamed;
+            let doubtful = outer.instant.is_some()
+                && pid.is_none()
+                && Component::of(name) == Component::Unnamed;
             if doubtful && klog::parse(after, found).is_none() && !after.begins("Trace[") {
                 return None;
             }

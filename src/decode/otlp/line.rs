@@ -6,7 +6,6 @@ use crate::decode::component::Component;
 use crate::decode::instances::LONGEST_NAME;
 use crate::decode::record::audit;
 use crate::labels::label_enum;
-use crate::repair::without_bodies;
 
 /// A time before 2001 is no real one.
 const EARLIEST_NANOS: u64 = 1_000_000_000_000_000_000;
@@ -35,7 +34,7 @@ pub(crate) enum Reading<'a> {
 }
 
 pub(crate) struct Line<'a> {
-    /// Empty if the sender names none.
+    /// Or GKE's cluster. Empty if the sender names none.
     pub namespace: &'a [u8],
     pub instance: &'a [u8],
     pub provider: Provider,
@@ -44,7 +43,9 @@ pub(crate) struct Line<'a> {
     pub time: Option<u64>,
     pub observed: u64,
     pub id: Option<&'a [u8]>,
-    text: &'a [u8],
+    pub text: &'a [u8],
+    /// A cloud has taken its klog header apart into attributes.
+    pub has_header: bool,
     /// The other keys of its entry.
     details: [(&'static str, Option<&'a [u8]>); 5],
 }
@@ -84,6 +85,7 @@ pub(super) fn interpret(
     ];
     let in_cloud = (in_cloud.into_iter()).find_map(|(of, provider)| Some((name(of)?, provider)));
     let (namespace, (instance, provider), container) = match in_cloud {
+        Some(instance @ (_, Provider::Gke)) => (name(Fact::GkeCluster), instance, None),
         Some(instance) => (None, instance, None),
         None => {
             let pod = name(Fact::Pod).or(from_path(|path| path.pod));
@@ -97,7 +99,11 @@ pub(super) fn interpret(
         (Some(container), _) => Component::of_container(container),
         (None, Some(program)) => last_name.component(program),
         // A host or a zone may have any name.
-        _ if namespace.is_none() && provider != Provider::Eks => Component::Apiserver,
+        _ if provider == Provider::Gke => Component::Apiserver,
+        _ if namespace.is_none() && provider != Provider::Eks && name(Fact::Pod).is_none() => {
+            Component::Apiserver
+        }
+        _ if provider == Provider::Aks => Component::Apiserver,
         _ if last_name.component(instance).is_neighbour() => Component::Other,
         _ => Component::Apiserver,
     };
@@ -107,8 +113,6 @@ pub(super) fn interpret(
     {
         return visit(Reading::OtherComponent);
     }
-    // Pushed lines wait on disk, and an event may still be in its runtime's envelope.
-    let text = without_bodies(text);
     let renamed =
         audit::apiservers_stream(instance).filter(|_| is_audit_event && provider == Provider::Eks);
     let omits_reads = component == Component::Audit { omits_reads: true };
@@ -124,7 +128,8 @@ pub(super) fn interpret(
         time: [times.logged, times.observed].into_iter().find(is_real),
         observed: times.observed,
         id: name(Fact::Id),
-        text: &text[..text.len().min(LONGEST_TEXT)],
+        text,
+        has_header: go_file.is_some(),
         details: [
             ("sourceLocation.file", go_file),
             ("severity", of_header(Fact::Severity)),
@@ -159,7 +164,23 @@ impl<'a> PodPath<'a> {
 }
 
 impl Line<'_> {
-    /// `NAMESPACE/POD` where the sender gives both, else the instance's name.
+    /// One that has only a time, for a text that says the rest.
+    pub(crate) fn at(time: Option<u64>) -> Self {
+        Self {
+            namespace: b"",
+            instance: b"",
+            provider: Provider::Other,
+            is_audit_event: false,
+            time,
+            observed: 0,
+            id: None,
+            text: b"",
+            has_header: false,
+            details: [("", None); 5],
+        }
+    }
+
+    /// `NAMESPACE/POD` or `CLUSTER/LOCATION` where the sender gives both, else the instance's name.
     pub(crate) fn write_name(&self, out: &mut Vec<u8>) {
         if !self.namespace.is_empty() {
             out.extend_from_slice(self.namespace);
@@ -168,8 +189,8 @@ impl Line<'_> {
         out.extend_from_slice(self.instance);
     }
 
-    /// Appends it as one line, in the form of a cloud's export.
-    pub(crate) fn write_entry(&self, names_instance: bool, out: &mut Vec<u8>) {
+    /// Appends it as one line with this `text`, in the form of a cloud's export.
+    pub(crate) fn write_entry(&self, text: &[u8], names_instance: bool, out: &mut Vec<u8>) {
         let quote = |text: &[u8], out: &mut Vec<u8>| {
             _ = serde_json::to_writer(out, &encoding_rs::UTF_8.decode_without_bom_handling(text).0)
         };
@@ -178,7 +199,7 @@ impl Line<'_> {
             quote(text, out);
         };
         out.extend_from_slice(b"{\"otlp.body\":");
-        quote(self.text, out);
+        quote(&text[..text.len().min(LONGEST_TEXT)], out);
         if let Some(nanos) = self.time {
             out.extend_from_slice(b",\"time\":");
             out.extend_from_slice(itoa::Buffer::new().format(nanos / 1000).as_bytes());

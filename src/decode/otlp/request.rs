@@ -1,6 +1,6 @@
 //! Walks a request from its resources to their records.
 
-use super::attributes::{Fact, Facts};
+use super::attributes::{Fact, Facts, Place};
 use super::line::{LastName, Reading, Times, interpret};
 use super::wire::{Fault, Field, Message};
 use crate::bytes::Text;
@@ -29,7 +29,7 @@ pub(crate) fn read(request: Message, visit: &mut Visit) -> Result<(), Fault> {
         // The resource may come after its records.
         logs.each(&[RESOURCE], |part| {
             part.message()?.each(&[RESOURCE_ATTRIBUTES], |pair| {
-                resource.learn_pair(pair.message()?, 0)
+                resource.learn_pair(pair.message()?, Place::default())
             })
         })?;
         logs.each(&[SCOPE_LOGS], |scope| {
@@ -52,9 +52,9 @@ fn read_record(
         match part.field {
             TIME => times.logged = part.number()?,
             OBSERVED_TIME => times.observed = part.number()?,
-            SEVERITY => attributes.set(Fact::Severity, part.text()?, 0),
-            BODY => body.learn(Fact::Text, part.message()?, 0)?,
-            _ => attributes.learn_pair(part.message()?, 0)?,
+            SEVERITY => attributes.set(Fact::Severity, part.text()?, Place::default()),
+            BODY => body.learn(Fact::Text, part.message()?, Place::default())?,
+            _ => attributes.learn_pair(part.message()?, Place::default())?,
         }
         Ok(())
     })?;
@@ -68,7 +68,7 @@ fn read_record(
         None => give(&body, times),
         Some(records) => json::items(records.raw).try_for_each(|record| {
             let mut facts = Facts::default();
-            facts.learn_json(record.raw, 0);
+            facts.learn_json(record.raw, Place::default());
             let micros = facts.get(Fact::Time).and_then(any_instant);
             let logged = micros.and_then(|micros| u64::try_from(micros).ok()?.checked_mul(1000));
             let logged = logged.unwrap_or(times.logged);

@@ -24,6 +24,8 @@ pub(crate) enum RecordKind {
     /// Go's runtime or the flag parser printed it without a header.
     Bare,
     EtcdClient,
+    /// etcd's server wrote it. It never leaves the decoder.
+    Etcd,
     /// k3s, RKE2 or k0s said it.
     Supervisor,
     SupervisorFatal,
@@ -52,6 +54,21 @@ pub(crate) enum Logged {
     Instant(Micros),
 }
 
+/// Whose a record is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Voice {
+    /// Or that of something in its process, where nothing tells the two apart.
+    #[default]
+    Apiserver,
+    /// Another part of the apiserver's process. It can only end that process.
+    Neighbour,
+    /// RKE2's or k0s's, which runs the apiserver as another process.
+    Supervisor,
+    /// Its unknown tag, with this checksum, may yet turn out to be the apiserver's. Its findings
+    /// count, but it starts and ends no run, and its text is not kept.
+    Stranger(u32),
+}
+
 /// What the envelopes around a line said about it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Origin {
@@ -62,6 +79,7 @@ pub(crate) struct Origin {
     pub wall: Option<WallClock>,
     /// The process that journald or syslog names.
     pub pid: Option<u32>,
+    pub voice: Voice,
     /// Other components log through the same process, as in k3s.
     pub is_shared: bool,
     /// It is from standard output, where audit events may go, or from a cloud's stream for those.
@@ -130,6 +148,11 @@ impl Head {
             is_stdout: self.origin.is_stdout,
             omits_reads: self.origin.omits_reads,
         }
+    }
+
+    #[inline]
+    pub(crate) fn voice(&self) -> Voice {
+        self.origin.voice
     }
 
     #[inline]

@@ -12,13 +12,14 @@ pub(in crate::decode) fn parse<'a>(
     text: &'a mut Vec<u8>,
 ) -> Option<Record<'a>> {
     let (mut time, mut message, mut caller) = (None, None, &b""[..]);
+    let mut logger = &b""[..];
     let (mut has_verbosity, mut has_level, mut is_past_message) = (false, false, false);
     for (key, value) in json::fields(object) {
         match key {
             b"ts" if time.is_none() => time = Some(value),
             b"caller" if caller.is_empty() => caller = value.raw,
             b"level" if !is_past_message => has_level = true,
-            b"logger" if !is_past_message => {}
+            b"logger" if !is_past_message => logger = value.raw,
             b"msg" if !is_past_message => (message, is_past_message) = (Some(value), true),
             b"v" => has_verbosity = true,
             _ => {
@@ -46,7 +47,8 @@ pub(in crate::decode) fn parse<'a>(
     };
     let instant = epoch(time.raw).or_else(|| Some(Rfc3339::default().parse(time.raw)?.0));
     let (kind, level) = match (has_level, has_verbosity) {
-        (true, _) => (RecordKind::EtcdClient, Level::Unknown),
+        (true, _) if is_etcd_clients(logger, caller) => (RecordKind::EtcdClient, Level::Unknown),
+        (true, _) => (RecordKind::Etcd, Level::Unknown),
         (false, true) => (RecordKind::Json, Level::Info),
         (false, false) => (RecordKind::Json, Level::Error),
     };
@@ -61,6 +63,11 @@ pub(in crate::decode) fn parse<'a>(
         file,
         message,
     })
+}
+
+/// etcd's server logs in the same form as its client, from other files.
+fn is_etcd_clients(logger: &[u8], caller: &[u8]) -> bool {
+    logger.has("client") || caller.is_empty() || caller.has_any(&["client", "retry_interceptor"])
 }
 
 /// Appends a field as klog prints it.

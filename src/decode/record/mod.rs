@@ -9,4 +9,4 @@ pub(super) mod klog;
 pub(super) mod supervisor;
 pub(super) mod systemd;
 
-pub(crate) use head::{Head, Level, Logged, Origin, Record, RecordKind, Sink, Writer};
+pub(crate) use head::{Head, Level, Logged, Origin, Record, RecordKind, Sink, Voice, Writer};

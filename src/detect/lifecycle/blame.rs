@@ -44,7 +44,7 @@ impl Outside {
         let death = Death {
             reason: best.reason,
             detail: detail::of_exit(best.evidence.as_bytes())
-                .filter(|_| best.reason == FatalReason::Signal)
+                .filter(|_| best.reason != FatalReason::OomKilled)
                 .unwrap_or_default(),
             message: best.evidence,
         };
@@ -64,7 +64,7 @@ impl Outside {
 
     /// The latest process is known to be gone, so an incident that it did not outlive has killed it.
     pub(super) fn blame_latest(&mut self, runs: &mut Runs, emit: &mut Emit) {
-        if runs.current.records > 0 {
+        if runs.current.records > 0 || runs.current.period.is_some() {
             let fits = |incident: &Incident| incident.may_have_killed(&runs.current);
             if let Some((death, at)) = self.take_best(fits) {
                 runs.kill_current(death, Some(at), emit);

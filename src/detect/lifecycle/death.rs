@@ -11,6 +11,7 @@ label_enum! {
     /// The way in which a death was logged.
     LastWords {
         FatalRecord = "fatal_record",
+        NeighboursExit = "neighbours_exit",
         CommandFailed = "command_failed",
         BareError = "bare_error",
         Panic = "panic",
@@ -53,13 +54,23 @@ const BAD_SETTING: &[&str] = &[
     "Reconciler not implemented",
 ];
 
-/// What other components log as an error just before they exit. In k3s the apiserver goes with them.
+/// What other components log just before their process exits. In k3s and MicroShift that is the apiserver's.
 const NEIGHBOURS_EXITS: &[&str] = &[
     "leaderelection lost\"",
+    "leaderelection lost/stopped\"",
     "Leaderelection lost\"",
     "Error building controller context\"",
     "Error starting controllers\"",
     "Failed to start ContainerManager\"",
+    "SERVICE FAILED - stopping MicroShift\"",
+    "microshift-etcd process terminated prematurely",
+];
+
+/// How MicroK8s's and MicroShift's own datastores fail, and the detail of that death.
+pub(super) const DATASTORE_FAILURES: &[(&str, &str)] = &[
+    ("start node: ", "dqlite cannot start"),
+    ("create node: ", "dqlite cannot start"),
+    ("microshift-etcd process terminated", "etcd has exited"),
 ];
 
 /// How the flag parser refuses a command line.
@@ -71,10 +82,22 @@ pub(super) const BAD_FLAG: &[&str] = &[
     "Error: bad flag syntax",
 ];
 
-/// Newer k3s reports a component's exit as its reason to shut down.
+/// Newer k3s says this as it winds down, with the error if a component has failed.
+const SHUTDOWN_REQUEST: &str = "Shutdown request received";
+
 pub(super) fn supervisor_words(text: &[u8]) -> &[u8] {
-    let reason = text.skip("Shutdown request received: ").unwrap_or(text);
+    let reason = text.skip(SHUTDOWN_REQUEST).and_then(|rest| rest.skip(": "));
+    let reason = reason.unwrap_or(text);
     reason.skip("\"").unwrap_or(reason)
+}
+
+/// How k3s answers SIGTERM, or ends a `--cluster-reset`. It often exits before its apiserver has logged a shutdown.
+pub(super) fn is_supervisor_stop(text: &[u8]) -> bool {
+    let words = supervisor_words(text);
+    let error = words.skip("apiserver exited: ").unwrap_or(words);
+    error.begins_any(&[SHUTDOWN_REQUEST, "context canceled", "<nil>"])
+        || text.begins(SHUTDOWN_REQUEST)
+            && error.has_any(&["context canceled", "restart without --cluster-reset"])
 }
 
 impl LastWords {
@@ -87,9 +110,9 @@ impl LastWords {
                 RecordKind::Klog | RecordKind::Json | RecordKind::Clipped,
                 Level::Error | Level::Unknown,
             ) if text.begins("command failed\" err=") => Some(Self::CommandFailed),
-            (RecordKind::Klog | RecordKind::Json, Level::Error) => text
+            (RecordKind::Klog | RecordKind::Json, Level::Error | Level::Warning) => text
                 .begins_any(NEIGHBOURS_EXITS)
-                .then_some(Self::FatalRecord),
+                .then_some(Self::NeighboursExit),
             (RecordKind::Json, Level::Info) | (RecordKind::Clipped, _) => {
                 let failed_hook = text
                     .skip("PostStartHook \"")
@@ -106,7 +129,9 @@ impl LastWords {
             }
             (RecordKind::Bare, _) if text.begins("SIG") => Some(Self::Signal),
             (RecordKind::SupervisorFatal, _) => Some(Self::Supervisor),
-            (RecordKind::Supervisor, _) if supervisor_words(text).begins("apiserver exited") => {
+            (RecordKind::Supervisor, _)
+                if text.begins_any(&[SHUTDOWN_REQUEST, "apiserver exited"]) =>
+            {
                 Some(Self::Supervisor)
             }
             _ => None,
@@ -116,6 +141,11 @@ impl LastWords {
     /// A process prints this once, as the last thing it does.
     pub(super) fn is_exit_report(self) -> bool {
         matches!(self, Self::CommandFailed | Self::BareError)
+    }
+
+    /// Go's runtime and the flag parser print these without a header.
+    pub(super) fn is_bare(self) -> bool {
+        matches!(self, Self::BareError | Self::Panic | Self::Signal)
     }
 
     /// What the process said, without klog's wrapping.
@@ -156,6 +186,8 @@ impl LastWords {
             FatalReason::EtcdFull
         } else if words.has("address already in use") {
             FatalReason::PortInUse
+        } else if (DATASTORE_FAILURES.iter()).any(|(phrase, _)| words.has(phrase)) {
+            FatalReason::EtcdUnavailable
         } else if bad_file && !words.has("dial unix") {
             FatalReason::Configuration
         } else if names_etcd && !EtcdReason::is_size_limit(words)

@@ -3,6 +3,7 @@
 //! A detail goes into pages, and last words can quote a flag's value or a URL's password. So it is
 //! made of our own words and of one name, which is copied only if it has the shape of its kind.
 
+use super::death::DATASTORE_FAILURES;
 use super::run::FatalReason;
 use crate::bytes::Text;
 use crate::decode::split_quoted;
@@ -71,7 +72,7 @@ pub(super) fn of_last_words(reason: FatalReason, words: &[u8], etcd_address: &st
             let dialled = Some(etcd_address).filter(|address| !address.is_empty());
             let address = dialled.or_else(|| address(words));
             let at = address.map_or(String::new(), |address| format!(" at {address}"));
-            Some(format!("cannot reach etcd{at}"))
+            by_phrase(DATASTORE_FAILURES, words).or(Some(format!("cannot reach etcd{at}")))
         }
         FatalReason::Signal => name(words, b"").map(|signal| format!("signal {signal}")),
         FatalReason::Configuration => flag_parsers(words)
@@ -95,8 +96,11 @@ pub(super) fn of_function(function: &[u8]) -> Option<String> {
 
 /// Takes systemd's `Main process exited, code=killed, status=6/ABRT`.
 pub(super) fn of_exit(evidence: &[u8]) -> Option<String> {
-    let signal = name(evidence.after("status=")?.after("/")?, b"")?;
-    Some(format!("signal SIG{signal}"))
+    let (how, status) = evidence.after("exited, code=")?.cut(", status=")?;
+    Some(match how {
+        b"exited" => format!("exit status {}", name(status, b"")?),
+        _ => format!("signal SIG{}", name(status.after("/")?, b"")?),
+    })
 }
 
 pub(super) fn of_checks(checks: &[String]) -> String {

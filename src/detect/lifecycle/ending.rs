@@ -1,9 +1,10 @@
-//! Ends a run on the process's own words: a shutdown or a death.
+//! Did the process end? Its own words decide that here: a shutdown, or a death.
 
 use super::death::{self, LastWords};
 use super::detail;
 use super::knowledge::Lifecycle;
 use super::run::{Death, FatalReason, Phase};
+use super::speaker::Speaker;
 use crate::bytes::Text;
 use crate::clock::Times;
 use crate::detect::event::Emit;
@@ -13,50 +14,85 @@ use crate::time::{MINUTE, Micros};
 
 const LAST_WORDS_BYTES: usize = 4000;
 
+const SHUTDOWN_LINES: &[&str] = &[
+    "Shutting down kubernetes service endpoint reconciler",
+    "Stopped listening on ",
+    "[graceful-termination] shutdown event",
+    "MICROSHIFT STOPPING\"",
+    "Stopping kubelite",
+];
+
+/// What a record says of the end of the apiserver's process.
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Stop,
+    Death(LastWords),
+    /// It may be a line of the remote server's text that the record before it quotes.
+    QuotedDeath(LastWords),
+}
+
 impl Lifecycle {
+    #[inline(always)]
+    pub(super) fn ending(
+        &self,
+        speaker: Speaker,
+        message: &Message,
+        times: Times,
+    ) -> Option<Ending> {
+        match LastWords::of(message) {
+            Some(words) => self.weigh(words, speaker, message, times),
+            None => (speaker == Speaker::Apiserver && is_shutdown(message)).then_some(Ending::Stop),
+        }
+    }
+
     #[cold]
-    pub(super) fn is_credible(&self, death: LastWords, message: &Message) -> bool {
-        let (text, process) = (message.text, &self.process);
-        let head = &message.record.head;
-        match death {
-            LastWords::BareError if process.is_other_process(head) => true,
-            // Old versions say it again after their usage text.
-            LastWords::BareError if process.last_words.is_some() && !text.begins("Error: ") => {
-                false
+    fn weigh(
+        &self,
+        words: LastWords,
+        speaker: Speaker,
+        message: &Message,
+        times: Times,
+    ) -> Option<Ending> {
+        let (text, record, process) = (message.text, message.record, &self.process);
+        let is_credible = match words {
+            _ if speaker == Speaker::Stranger => false,
+            LastWords::Supervisor => {
+                let is_same_process = process.is_its_own_supervisor(record);
+                if death::is_supervisor_stop(text) {
+                    return (is_same_process || process.has_started()).then_some(Ending::Stop);
+                }
+                let is_death =
+                    is_same_process || death::supervisor_words(text).begins("apiserver ");
+                return is_death.then_some(Ending::Death(words));
             }
+            // An orderly stop logs these too.
+            LastWords::NeighboursExit => {
+                !self.runs.current.was_stopped() || process.is_other_process(&record.head)
+            }
+            LastWords::BareError if process.is_other_process(&record.head) => true,
+            // Old versions say it again after their usage text.
+            LastWords::BareError if process.last_words.is_some() => text.begins("Error: "),
             // Until 1.16 the apiserver says `error:`, but so does kubectl at the end of a paste.
             LastWords::BareError if text.begins("error: ") => {
-                let is_first_word = process.began.is_none() && head.writer().is_captured;
+                let is_first_word = process.began.is_none() && record.head.writer().is_captured;
                 let is_own_wording = text.begins_any(&[
                     "error: failed to create listener",
                     "error: error creating self-signed",
                 ]);
                 is_first_word
-                    || is_own_wording && !self.quotes_remote_text
+                    || is_own_wording
                     || process.has_started() && !process.announced.serving
             }
-            LastWords::BareError => !self.quotes_remote_text || text.begins_any(death::BAD_FLAG),
-            // k3s takes its apiserver with it. RKE2's and k0s's are other processes.
-            LastWords::Supervisor if is_supervisor_stop(text) => false,
-            LastWords::Supervisor => {
-                let is_same_process = match head.writer().pid {
-                    Some(writer) => process.pid == Some(writer),
-                    None => process.has_started(),
-                };
-                death::supervisor_words(text).begins("apiserver ")
-                    || process.is_shared && is_same_process
-            }
             _ => true,
-        }
+        };
+        is_credible.then(|| match self.may_be_quoted(record, times) {
+            true => Ending::QuotedDeath(words),
+            false => Ending::Death(words),
+        })
     }
 
     #[cold]
     pub(super) fn shut_down(&mut self, message: &Message, times: Times, emit: &mut Emit) {
-        // The scheduler and the controller manager stop listening too, on their own ports.
-        let is_neighbours = message.text.ends_with(b":10257") || message.text.ends_with(b":10259");
-        if is_neighbours {
-            return;
-        }
         self.review_due = None;
         if message.text.begins("Stopped listening on ") {
             self.process.failed_checks = None;
@@ -122,42 +158,63 @@ impl Lifecycle {
         {
             return;
         }
-        (self.outside.verdict, self.review_due) = (None, None);
+        let described = self.describe(death, message);
+        // A line without a time of its own can come long after the last that had one.
+        let silence = times.at.zip(self.process.last_record);
+        let silence = silence.filter(|_| message.record.head.logged.is_none());
+        let clock = clock + silence.map_or(0, |(at, last)| (at - last).max(0));
+        self.end_in_death(death, described, clock, times, emit);
+    }
+
+    pub(super) fn describe(&self, death: LastWords, message: &Message) -> Death {
         let mut buffer = Vec::new();
         let words = death.words(message, &mut buffer);
-        let etcd_trouble = self
-            .process
-            .etcd_trouble
-            .filter(|(_, at)| clock - at <= MINUTE);
+        let etcd_trouble =
+            (self.process.etcd_trouble).filter(|(_, at)| message.clock - at <= MINUTE);
         let cause = death.reason(words, etcd_trouble.map(|(reason, _)| reason));
+        let named = &words[..words.len().min(LAST_WORDS_BYTES + 4)];
+        Death {
+            reason: match self.runs.current.was_stopped() {
+                true => FatalReason::Interrupted,
+                false => cause,
+            },
+            detail: detail::of_last_words(cause, named, &self.process.etcd_address),
+            message: abridged(words, LAST_WORDS_BYTES),
+        }
+    }
+
+    pub(super) fn end_in_death(
+        &mut self,
+        words: LastWords,
+        death: Death,
+        clock: Micros,
+        times: Times,
+        emit: &mut Emit,
+    ) {
+        (self.outside.verdict, self.review_due, self.process.doubted) = (None, None, None);
         // These come from start-up tasks, and readiness waits for every one.
-        if words.has_any(&["PostStartHook ", "Unable to perform initial "]) {
+        if (death.message.as_bytes()).has_any(&["PostStartHook ", "Unable to perform initial "]) {
             self.process.readiness = None;
         }
-        self.settle_at_end(Some(clock), emit);
-        self.process.last_words = Some((death, clock));
-        let reason = if self.runs.current.was_stopped() {
-            FatalReason::Interrupted
-        } else {
-            cause
-        };
-        let message = abridged(words, LAST_WORDS_BYTES);
-        let words = &words[..words.len().min(LAST_WORDS_BYTES + 4)];
-        let death = Death {
-            reason,
-            detail: detail::of_last_words(cause, words, &self.process.etcd_address),
-            message,
-        };
+        self.settle_at_end(Some(times.steady), emit);
+        self.process.last_words = Some((words, clock));
         self.end_run(Phase::Died(death), times, emit);
     }
 
     /// The first call on the stack under a panic is where it happened. The death has not waited for it.
     #[cold]
     pub(crate) fn see_frame(&mut self, function: &[u8], emit: &mut Emit) {
-        if let Phase::Died(death) = &self.runs.current.phase
-            && death.reason == FatalReason::Panic
-            && death.detail.is_empty()
-            && let Some(detail) = detail::of_function(function)
+        let detail_of = |death: &Death| {
+            let is_wanted = death.reason == FatalReason::Panic && death.detail.is_empty();
+            is_wanted.then(|| detail::of_function(function))?
+        };
+        if let Some(doubted) = &mut self.process.doubted {
+            doubted.is_complete |= doubted.words.is_bare() && doubted.words != LastWords::BareError;
+            if let Some(detail) = detail_of(&doubted.death) {
+                doubted.death.detail = detail;
+            }
+        } else if let Phase::Died(death) = &self.runs.current.phase
+            && let Some(detail) = detail_of(death)
         {
             self.runs.explain_death(detail, emit);
         }
@@ -180,10 +237,11 @@ impl Lifecycle {
     }
 }
 
-/// How k3s answers SIGTERM. It often exits before its apiserver has logged a shutdown.
-pub(super) fn is_supervisor_stop(text: &[u8]) -> bool {
-    match death::supervisor_words(text).skip("apiserver exited: ") {
-        Some(error) => error.begins_any(&["context canceled", "<nil>"]),
-        None => text.begins_any(&["Shutdown request received", "context canceled"]),
-    }
+#[inline(always)]
+fn is_shutdown(message: &Message) -> bool {
+    let text = message.text;
+    // The scheduler and the controller manager stop listening too, on their own ports.
+    text.begins_any(SHUTDOWN_LINES) && !text.ends_with(b":10257") && !text.ends_with(b":10259")
+        // MicroK8s stops a component only when told to, and often exits before its apiserver logs a shutdown.
+        || text.begins("Stopping ") && message.record.file == b"daemon.go"
 }

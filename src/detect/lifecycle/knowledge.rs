@@ -14,7 +14,7 @@ use crate::time::Micros;
 pub(crate) struct Lifecycle {
     pub process: Process,
     pub runs: Runs,
-    /// The last record quoted a remote server, so a bare line may be more of that quotation.
+    /// The last record quoted a remote server, so the next line may be more of that quotation.
     pub quotes_remote_text: bool,
     /// Lines may be missing without a trace, so a run that logged no ending may have had one.
     pub may_lack_lines: bool,
@@ -62,6 +62,11 @@ impl Lifecycle {
     /// Ends the current run, at `clock` if that is known.
     #[cold]
     pub(crate) fn begin_run(&mut self, clock: Option<Micros>, emit: &mut Emit) {
+        self.confirm_doubted(emit);
+        if self.process.has_exited {
+            self.outside.blame_latest(&mut self.runs, emit);
+        }
+        self.quotes_remote_text = false;
         self.settle_at_end(clock, emit);
         let has_ended = self.has_ended() || self.process.was_preamble_after_death(clock);
         let old = std::mem::take(&mut self.process);
@@ -77,6 +82,7 @@ impl Lifecycle {
 
     /// Part of the log is lost, and with it perhaps the end of this run.
     pub(crate) fn lose_track(&mut self, emit: &mut Emit) {
+        self.process.doubted = None;
         self.begin_run(None, emit);
         self.process.follows_unclean_exit = false;
     }

@@ -1,13 +1,14 @@
 //! Runs: start, ready, shutdown, death, and what is visible.
 //!
-//! The [`tracker`] weighs the log's evidence about the current [`process`], from its [`startup`] to
-//! its [`ending`], and writes what it concludes into that process's [`run`]. [`testimony`] adds what
-//! was seen from [`outside`]. From all of that [`knowledge`], [`assessment`] gives the one [`state`].
+//! The [`tracker`] asks who the [`speaker`] of a record is, and whether it is an [`ending`]. It weighs that
+//! evidence about the current [`process`], and writes what it concludes into the process's [`run`].
+//! [`testimony`] and [`systemd`] add what was seen from [`outside`]. From all of that [`knowledge`], [`assessment`] gives the one [`state`].
 
 mod assessment;
 mod blame;
 mod death;
 mod detail;
+mod doubt;
 mod ending;
 mod knowledge;
 mod outside;
@@ -15,8 +16,10 @@ mod process;
 mod readiness;
 mod run;
 mod runs;
+mod speaker;
 mod startup;
 mod state;
+mod systemd;
 mod testimony;
 mod tracker;
 mod visibility;
@@ -24,7 +27,7 @@ mod visibility;
 pub(crate) use death::LastWords;
 pub(crate) use knowledge::Lifecycle;
 pub(crate) use outside::{Answer, Incident, Outside, Presence, Sighting, Verdict};
-pub(crate) use process::{Announced, Process};
+pub(crate) use process::{Announced, Doubted, Process};
 pub(crate) use readiness::{FailedCheck, Readiness};
 pub(crate) use run::{Death, Excerpt, FatalReason, LineSpan, Milestone, Phase, Run};
 pub(crate) use runs::{LINES_AFTER_DEATH, Runs};

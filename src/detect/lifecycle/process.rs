@@ -3,17 +3,15 @@
 use super::death::LastWords;
 use super::detail;
 use super::readiness::Readiness;
-use super::visibility::GatedSignal;
+use super::run::Death;
 use crate::bytes::Text;
-use crate::decode::{Head, Record, RecordKind};
+use crate::decode::Head;
 use crate::detect::signals::EtcdReason;
 use crate::detect::text::message::Message;
 use crate::time::{Micros, Period, SECOND};
 
 /// What a process logs before its start lines takes no longer than this.
 const LONGEST_PREAMBLE: Micros = 5 * SECOND;
-/// A container numbers its processes from 1, so such a pid is the same at every restart.
-const HIGHEST_CONTAINER_PID: u32 = 100;
 
 /// Times here are the steady clock's, unless they are said to be event times.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +24,8 @@ pub(crate) struct Process {
     pub began: Option<Micros>,
     /// Other components log through it.
     pub is_shared: bool,
+    /// It has said that it is a k3s server, whose failure is the apiserver's even before that has started.
+    pub is_k3s: bool,
     /// It has logged something that only a running apiserver would.
     pub has_worked: bool,
     pub announced: Announced,
@@ -37,6 +37,9 @@ pub(crate) struct Process {
     pub readiness: Option<Readiness>,
     /// How and when it logged its death, unless it has outlived that.
     pub last_words: Option<(LastWords, Micros)>,
+    pub doubted: Option<Doubted>,
+    /// systemd has reported its end.
+    pub has_exited: bool,
     pub etcd_trouble: Option<(EtcdReason, Micros)>,
     /// Of the etcd members that it failed to reach while it started, the first by name. That is the
     /// same one in every run of a crash loop. Empty if there is none.
@@ -59,6 +62,18 @@ pub(crate) struct Process {
     pub is_known_unready: bool,
     /// The event times of the first and the latest of an unbroken series of failures of `/livez`.
     pub livez_failing: Option<Period>,
+}
+
+/// Last words that may be part of a remote server's text. They count only if the process then ends.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Doubted {
+    pub words: LastWords,
+    pub death: Death,
+    pub clock: Micros,
+    /// The event time.
+    pub at: Option<Micros>,
+    /// They are as a real death's would be, and nothing has followed them. So the log's end confirms them.
+    pub is_complete: bool,
 }
 
 /// The lines that a process logs once, as it starts. A second of any is another process's.
@@ -112,29 +127,6 @@ impl Process {
         }
     }
 
-    /// k0s relays the lines of an apiserver that has a pid of its own, and logs its own between them.
-    #[inline]
-    pub(super) fn is_its_supervisors(&self, message: &Message) -> bool {
-        let head = &message.record.head;
-        head.writer().is_shared
-            && !self.is_shared
-            && self.pid.zip(self.writer_pid).is_some_and(|(a, b)| a != b)
-            && matches!(head.kind, RecordKind::Klog | RecordKind::Bare)
-            && StartLine::of(message).is_none()
-    }
-
-    /// The kubelet logs handshake errors as the apiserver did before it began to hide them. In a
-    /// process that they share, such a line is the kubelet's unless the version is that old.
-    #[inline]
-    pub(super) fn may_have_logged_tls_error(&self, record: &Record) -> bool {
-        let is_old = |minor| minor < GatedSignal::TlsHandshake.hidden_from();
-        !(self.is_shared || record.head.writer().is_shared)
-            || record.file == b"secure_serving.go"
-            // k3s's supervisor answers on the apiserver's public port.
-            || record.head.kind == RecordKind::Supervisor
-            || self.minor_version.is_some_and(is_old)
-    }
-
     #[cold]
     pub(super) fn note_etcd_address(&mut self, error: &[u8]) {
         if let Some(address) = detail::address(error)
@@ -176,12 +168,5 @@ impl Process {
             // Every start fails it for a while, and kubelet allows for that.
             at - failing.last <= 30 * SECOND && (!is_starting || failing.length() >= 20 * SECOND)
         })
-    }
-
-    /// Whether `line` is the scheduler's or another neighbour's, given that this process is past it.
-    pub(super) fn is_neighbours(&self, line: StartLine) -> bool {
-        let same_process =
-            self.pid.is_some_and(|pid| pid > HIGHEST_CONTAINER_PID) && self.announced.serving;
-        line != StartLine::Host && (self.is_shared || same_process)
     }
 }

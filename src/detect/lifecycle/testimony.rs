@@ -1,13 +1,11 @@
-//! Takes what others saw of the process: the probe, systemd and the node.
+//! Takes what others saw of the process: the probe and the node.
 
 use super::blame::LAST_LINES_DELAY;
 use super::knowledge::Lifecycle;
 use super::outside::{Answer, Incident, Presence, Sighting, Verdict};
 use super::run::{FatalReason, Phase};
 use super::state::State;
-use crate::bytes::Text;
 use crate::detect::event::Emit;
-use crate::labels::one_line;
 use crate::time::{MINUTE, Micros, Period, SECOND};
 
 /// No answer for this long is a hang. kubelet's probes wait 10 to 15 s.
@@ -18,9 +16,6 @@ const LAST_WORDS_PATIENCE: Micros = 3 * SECOND;
 const LONGEST_PAUSE_OF_A_START: Micros = 30 * SECOND;
 /// A start that takes longer than this is no longer timed closely.
 const LONGEST_TIMED_START: Micros = 10 * MINUTE;
-/// systemd reports an OOM kill and the exit that it caused within this time.
-const OOM_REPORT_SPAN: Micros = 10 * SECOND;
-const EVIDENCE_BYTES: usize = 500;
 
 impl Lifecycle {
     /// Takes an answer of the probe. `align` places a time on the log's steady clock.
@@ -84,6 +79,7 @@ impl Lifecycle {
         self.outside.verdict = verdict.map(|verdict| (verdict, since));
         self.forget_hang();
         self.outside.acquit_until(sighting.asked);
+        self.note_answer_after_doubt(sighting.asked);
     }
 
     /// `seen` is when it became ready, by the wall clock and the steady one, if the probe was watching.
@@ -141,36 +137,6 @@ impl Lifecycle {
         }
     }
 
-    /// Takes one of systemd's lines about the apiserver's unit.
-    #[cold]
-    pub(crate) fn hear_systemd(&mut self, text: &[u8], at: Option<Micros>) {
-        let Some(at) = at else {
-            return;
-        };
-        let is_recent = |time: Micros| (at - time).abs() <= OOM_REPORT_SPAN;
-        let evidence = || one_line(text, EVIDENCE_BYTES);
-        if text.has_any(&["OOM killer", "systemd-oomd killed", "result 'oom-kill'"]) {
-            // It may have struck another process of the unit, and may be told before the exit or after.
-            self.process.oom_in_unit = Some(at);
-            let exits = self.outside.incidents.iter_mut();
-            exits
-                .filter(|exit| exit.reason == FatalReason::Signal && is_recent(exit.period.last))
-                .for_each(|exit| exit.reason = FatalReason::OomKilled);
-        } else if is_death_by_signal(text) {
-            let is_oom = self.process.oom_in_unit.is_some_and(is_recent);
-            let last = at.max(self.process.last_record.unwrap_or(at));
-            self.note_incident(Incident {
-                reason: match is_oom {
-                    true => FatalReason::OomKilled,
-                    false => FatalReason::Signal,
-                },
-                period: Period::at(last),
-                is_certain: true,
-                evidence: evidence(),
-            });
-        }
-    }
-
     pub(crate) fn note_incident(&mut self, incident: Incident) {
         if incident.reason == FatalReason::NodeReset {
             self.outside.verdict = None;
@@ -182,6 +148,7 @@ impl Lifecycle {
     /// All of the log is read, and it is `now`.
     pub(crate) fn attend(&mut self, presence: Presence, now: Micros, emit: &mut Emit) {
         self.outside.presence = presence;
+        self.confirm_by_silence(now, emit);
         self.outside.blame_previous(&mut self.runs, emit);
         let is_settled = |incident: &Incident| {
             incident.is_certain && now - incident.period.last >= LAST_LINES_DELAY
@@ -202,6 +169,7 @@ impl Lifecycle {
 
     /// The latest process is gone.
     fn conclude(&mut self, emit: &mut Emit) {
+        self.confirm_doubted(emit);
         let was_over = self.runs.current.is_over();
         self.outside.blame_latest(&mut self.runs, emit);
         if self.runs.current.is_over() && !was_over {
@@ -242,11 +210,4 @@ impl Lifecycle {
         times.for_each(|time| *time = now.min(*time));
         self.review_due = None;
     }
-}
-
-/// Reads `Main process exited, code=killed, status=9/KILL`. Four signals are requests to stop.
-fn is_death_by_signal(text: &[u8]) -> bool {
-    text.after("ain process exited, code=").is_some_and(|how| {
-        how.begins_any(&["killed", "dumped"]) && !how.has_any(&["/TERM", "/INT", "/HUP", "/PIPE"])
-    })
 }

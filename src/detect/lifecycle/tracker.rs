@@ -1,23 +1,18 @@
 //! Reads each record for what it says of the process: a start, a milestone, a stop or a death.
 
-use super::death::LastWords;
-use super::ending::is_supervisor_stop;
+use super::doubt;
+use super::ending::Ending;
 use super::knowledge::Lifecycle;
-use super::process::StartLine;
+use super::process::{Process, StartLine};
+use super::speaker::Speaker;
 use super::visibility::GatedSignal;
 use crate::bytes::Text;
 use crate::clock::Times;
-use crate::decode::{Record, RecordKind};
+use crate::decode::RecordKind;
 use crate::detect::event::Emit;
 use crate::detect::signals::{EtcdReason, Finding};
 use crate::detect::text::message::Message;
 use crate::time::MINUTE;
-
-const SHUTDOWN_LINES: &[&str] = &[
-    "Shutting down kubernetes service endpoint reconciler",
-    "Stopped listening on ",
-    "[graceful-termination] shutdown event",
-];
 
 /// Whether `message` is a start or a death even where a paste has cut off its header.
 pub(in crate::detect) fn needs_no_header(message: &[u8]) -> bool {
@@ -57,29 +52,39 @@ impl Lifecycle {
 
     #[inline]
     fn read(&mut self, message: &Message, times: Times, emit: &mut Emit) -> bool {
-        let record = message.record;
-        if self.process.is_its_supervisors(message) {
-            return false;
-        }
-        let death = LastWords::of(message).filter(|death| self.is_credible(*death, message));
-        if record.head.kind != RecordKind::Bare {
-            self.quotes_remote_text = record.file == b"dispatcher.go";
-        }
-        if death.is_none() && !self.is_own(message, times, emit) {
-            return false;
+        let (record, speaker) = (message.record, Speaker::of(message.record));
+        let ending = self.ending(speaker, message, times);
+        match (ending, speaker) {
+            (Some(Ending::QuotedDeath(words)), _) => {
+                self.doubt(words, message, times);
+                return true;
+            }
+            (Some(Ending::Death(_)), _) | (_, Speaker::Apiserver) => {}
+            (_, Speaker::Supervisor) => {
+                self.hear_supervisor(ending, message, times, emit);
+                return false;
+            }
+            (_, Speaker::Neighbour | Speaker::Stranger) => return false,
         }
         if self.process.is_other_process(&record.head) {
             self.begin_run(Some(message.clock), emit);
         }
         self.settle_if_overdue(message.clock, emit);
-        let is_claimed = if let Some(death) = death {
-            self.die(death, message, times, emit);
+        let is_claimed = if let Some(Ending::Death(words)) = ending {
+            self.die(words, message, times, emit);
             true
         } else if let Some(line) = StartLine::of(message) {
             self.start(line, message, times, emit);
             true
         } else {
-            self.progress(message, times, emit);
+            if record.head.kind != RecordKind::Bare {
+                self.note_life(times.at);
+            }
+            match ending {
+                Some(_) => self.shut_down(message, times, emit),
+                None => self.progress(message, times, emit),
+            }
+            self.note_revival(message);
             false
         };
         let (head, process) = (&record.head, &mut self.process);
@@ -89,34 +94,40 @@ impl Lifecycle {
         if head.kind != RecordKind::Bare {
             process.began.get_or_insert(message.clock);
             process.last_record = times.at;
+            self.quotes_remote_text = doubt::quotes_remote_text(record);
         }
         is_claimed
     }
 
-    /// Whether the record is the apiserver's, rather than a wrapper's or a supervisor's.
-    #[inline(always)]
-    fn is_own(&mut self, message: &Message, times: Times, emit: &mut Emit) -> bool {
-        match message.record.head.kind {
-            RecordKind::Supervisor | RecordKind::SupervisorFatal => {
-                if message.text.begins("Running kube-apiserver ") {
-                    self.begin_run(None, emit);
-                    self.process.is_shared = true;
-                } else if is_supervisor_stop(message.text) && self.process.has_started() {
-                    self.shut_down(message, times, emit);
-                }
-                false
+    #[cold]
+    fn hear_supervisor(
+        &mut self,
+        ending: Option<Ending>,
+        message: &Message,
+        times: Times,
+        emit: &mut Emit,
+    ) {
+        let is_yet_to_start =
+            self.process.is_k3s && !self.process.has_started() && !self.has_ended();
+        if ending.is_some() {
+            self.shut_down(message, times, emit);
+        } else if message.text.begins("Starting k3s v") {
+            self.begin_run(None, emit);
+            (self.process.is_k3s, self.process.is_shared) = (true, true);
+            self.process.writer_pid = message.record.head.writer().pid;
+        } else if message.text.begins("Running kube-apiserver ") {
+            if is_yet_to_start && self.process.is_its_own_supervisor(message.record) {
+                // The run goes on, but what k3s has logged so far is no part of the apiserver's start.
+                self.process = Process {
+                    is_k3s: true,
+                    writer_pid: self.process.writer_pid,
+                    follows_unclean_exit: self.process.follows_unclean_exit,
+                    ..Process::default()
+                };
+            } else {
+                self.begin_run(None, emit);
             }
-            RecordKind::EtcdClient => false,
-            _ => !is_wrappers(message.record.file),
-        }
-    }
-
-    /// Whether a finding can be about the apiserver, rather than about a program that shares its log.
-    #[inline]
-    pub(in crate::detect) fn may_be_apiservers(&self, finding: &Finding, record: &Record) -> bool {
-        match finding {
-            Finding::TlsError { .. } => self.process.may_have_logged_tls_error(record),
-            _ => !record.head.kind.is_supervisors(),
+            self.process.is_shared = true;
         }
     }
 
@@ -128,6 +139,7 @@ impl Lifecycle {
         message: &Message,
         emit: &mut Emit,
     ) {
+        let is_apiservers = Speaker::of(message.record) == Speaker::Apiserver;
         let mut show = |signal| {
             let visibility = self.runs.current.visibility.showing(signal);
             self.runs.set_visibility(visibility, emit);
@@ -141,14 +153,12 @@ impl Lifecycle {
                     self.process.note_etcd_address(message.text);
                 }
             }
-            Finding::AggregatedApiError { .. } => self.quotes_remote_text = true,
+            Finding::AggregatedApiError { .. } => {
+                self.quotes_remote_text = doubt::is_unescaped(message.record)
+            }
             _ => {}
         }
-        // k3s logs in these two forms before its apiserver starts.
-        self.process.has_worked |= !matches!(
-            message.record.head.kind,
-            RecordKind::Supervisor | RecordKind::EtcdClient
-        );
+        self.process.has_worked |= is_apiservers;
     }
 
     #[inline(always)]
@@ -157,9 +167,10 @@ impl Lifecycle {
         if matches!(message.record.file, b"healthz.go" | b"lease.go") {
             self.read_health(text, times.at);
         }
-        if text.begins_any(SHUTDOWN_LINES) || is_kubelites("Stopping ", message) {
-            self.shut_down(message, times, emit);
-        } else if is_kubelites("Starting ", message) {
+        // MicroK8s's one process says so of itself, and of each component.
+        if text.begins("Starting ")
+            && (message.record.file == b"daemon.go" || text == b"Starting kubelite")
+        {
             self.process.is_shared = true;
         } else if self.process.readiness.is_some() {
             self.progress_to_ready(message, emit);
@@ -173,28 +184,18 @@ impl Lifecycle {
                     b"handler.go" | b"controller.go" | b"httplog.go" | b"cacher.go" | b"alloc.go"
                 );
         }
-        // A process that still logs a minute later did not die, and its real death must count.
-        if self
-            .process
+    }
+
+    /// A process that still logs a minute later did not die, and its real death must count.
+    #[inline(always)]
+    fn note_revival(&mut self, message: &Message) {
+        let (process, clock) = (&mut self.process, message.clock);
+        if process
             .last_words
             .is_some_and(|(_, died)| clock - died > MINUTE)
             && message.record.head.kind != RecordKind::Bare
         {
-            (self.process.last_words, self.process.revived) = (None, Some(clock));
+            (process.last_words, process.revived) = (None, Some(clock));
         }
     }
-}
-
-/// OpenShift's `watch-termination` logs from these, around and between the apiserver's lines.
-#[inline]
-fn is_wrappers(file: &[u8]) -> bool {
-    matches!(file, b"main.go" | b"loader.go" | b"cmd.go")
-}
-
-/// Whether MicroK8s's one process says that it is `doing` that to itself or to a component. It
-/// stops one only when told to, and often exits before its apiserver has logged a shutdown.
-#[inline(always)]
-fn is_kubelites(doing: &str, message: &Message) -> bool {
-    let rest = message.text.skip(doing);
-    rest.is_some_and(|rest| message.record.file == b"daemon.go" || rest == b"kubelite")
 }

@@ -54,6 +54,7 @@ const NO_VERDICT: &[&str] = &[
 pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins_any(&[
         "\"Unable to authenticate the request\"",
+        "Unable to authenticate the request\" err=",
         "Unable to authenticate the request due to",
     ])
 }

@@ -55,7 +55,7 @@ impl LiveLog {
             Some(position.identity) == found.identity
                 && !(position.is_gone && position.head.is_empty())
                 && first_bytes(&found.newest, FINGERPRINT_BYTES as u64)
-                    .is_some_and(|head| head.starts_with(&position.head))
+                    .is_some_and(|head| position.head.begins(&head))
         };
         let holds_it = |lineage: &Lineage| {
             lineage.is_wanted

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
+use super::fingerprint::Fingerprint;
 use super::handle::FINGERPRINT_BYTES;
-use crate::bytes::checksum;
+use crate::bytes::{Text, checksum};
 use crate::input::errand;
 use crate::input::paths::{Home, Identity, Stamp};
 
@@ -18,13 +19,41 @@ pub(crate) struct Bookmark {
 }
 
 impl Bookmark {
-    /// At most `most` of the bytes that were read last, if their file still has them.
-    pub(crate) fn bytes_before(&self, most: usize) -> Option<Vec<u8>> {
+    /// The lines among the `most` bytes that were read last, if their file still has them.
+    pub(crate) fn lines_before(&self, most: usize) -> Option<Vec<u8>> {
         let mut files = self.lineages.iter().flat_map(|lineage| &lineage.files);
         let current = files
             .find(|file| file.is_current && !file.is_zipped)?
             .clone();
-        errand::run(move || current.bytes_before(most)).ok()?
+        errand::run(move || current.lines_before(most)).ok()?
+    }
+
+    /// Has a restart read the last `length` bytes again, so that they need not be saved.
+    pub(crate) fn read_again(&mut self, mut length: u64) {
+        let files = self
+            .lineages
+            .iter_mut()
+            .flat_map(|lineage| &mut lineage.files);
+        let mut later: Option<&mut Position> = None;
+        // A rotation can fall in the middle of a line.
+        for file in files.rev().skip_while(|file| !file.is_current) {
+            if length == 0 {
+                break;
+            }
+            let own = length.min(file.offset);
+            (file.resume_at, file.is_drained, file.is_current) =
+                (Some(file.offset - own), false, true);
+            length -= own;
+            if let Some(later) = later.replace(file) {
+                later.is_current = false;
+            }
+        }
+    }
+
+    pub(crate) fn bytes_to_read_again(&self) -> u64 {
+        let files = self.lineages.iter().flat_map(|lineage| &lineage.files);
+        let lengths = files.filter_map(|file| file.offset.checked_sub(file.resume_at?));
+        lengths.fold(0, u64::saturating_add)
     }
 }
 
@@ -46,9 +75,11 @@ pub(crate) struct Position {
     pub container: u32,
     pub identity: Identity,
     pub stamp: Stamp,
-    /// Its first bytes. These and the offsets count unzipped bytes.
-    pub head: Vec<u8>,
+    /// This and the offsets count unzipped bytes.
+    pub head: Fingerprint,
     pub offset: u64,
+    /// Where the line begins that is unfinished at `offset`. Reading goes back there once the file is known again.
+    pub resume_at: Option<u64>,
     /// The checksum of the bytes just before `offset`. It shows a truncation, even after regrowth.
     pub seam: u32,
     pub muted_until: u64,
@@ -64,7 +95,7 @@ pub(crate) struct Position {
 }
 
 impl Position {
-    fn bytes_before(&self, most: usize) -> Option<Vec<u8>> {
+    fn lines_before(&self, most: usize) -> Option<Vec<u8>> {
         // Should a pipe have taken the name, opening it would never return.
         fs::metadata(&self.path)
             .ok()
@@ -74,6 +105,11 @@ impl Position {
         let file = File::open(&self.path).ok()?;
         file.read_exact_at(&mut bytes, from).ok()?;
         let seam = &bytes[bytes.len().saturating_sub(FINGERPRINT_BYTES)..];
-        (checksum(seam) == self.seam).then_some(bytes)
+        let lines = if from == 0 {
+            &bytes[..]
+        } else {
+            bytes.after("\n")?
+        };
+        (checksum(seam) == self.seam).then(|| lines.to_vec())
     }
 }

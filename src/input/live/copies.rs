@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::handle::FINGERPRINT_BYTES;
+use super::fingerprint::Fingerprint;
+use super::handle::{FINGERPRINT_BYTES, Handle};
 use super::inspection::{Inspection, ScanContext};
 use super::tracked::Tracked;
 use crate::input::Arrival;
@@ -26,8 +27,8 @@ pub(super) fn is_refilling(
         !file.is_replaced
             && position.path == inspection.listed.path
             && inspections.iter().all(|other| other.known != Some(at))
-            && position.head.len() == FINGERPRINT_BYTES
-            && position.head.starts_with(head)
+            && position.head.length == FINGERPRINT_BYTES
+            && position.head.agrees_with(head)
             && handle.stamp.size < position.offset
             // After `copytruncate`, its lines go on in a rotation.
             && !rotations.iter().any(|other| other.known.is_none() && is_heir(file, other))
@@ -56,13 +57,55 @@ pub(super) fn is_premature(inspections: &[Inspection], at: usize, files: &[Track
     } else {
         let is_original = |known: usize| {
             let original = &files[known].position.head;
-            head.is_empty() || !original.is_empty() && begin_alike(head, original)
+            head.is_empty() || !original.is_empty() && original.agrees_with(head)
         };
         let may_be_source = |other: &Listed| other.is_live() || is_unzipped(listed, &other.path);
         !listed.is_live()
             && others
                 .any(|other| may_be_source(other.listed) && other.known.is_some_and(is_original))
+            // The live file may be truncated next, and then its unread lines are in the copy alone.
+            || of_age(&Age::Live).iter().any(|live| copy_of(&inspections[at], live, files).is_some())
     }
+}
+
+/// The length of a new file and the seam there, if another file has all that it has. Of two equal ones, the
+/// first in the listing is the copy.
+pub(super) fn length_if_copy(
+    inspections: &[Inspection],
+    at: usize,
+    files: &[Tracked],
+) -> Option<(u64, u32)> {
+    let copy = &inspections[at];
+    let mut others = inspections.iter().filter(|other| other.copied.is_none());
+    copy.opened
+        .as_ref()
+        .and_then(|_| others.find_map(|other| copy_of(copy, other, files)))
+}
+
+fn copy_of(copy: &Inspection, original: &Inspection, files: &[Tracked]) -> Option<(u64, u32)> {
+    let (handle, head) = copy.opened.as_ref()?;
+    let begins_alike = match (&original.opened, original.known) {
+        (Some((_, original)), _) => original.starts_with(head),
+        (None, Some(known)) => files[known].position.head.agrees_with(head),
+        (None, None) => false,
+    };
+    // The same few bytes without a time may be the same refusal to start, logged once more.
+    let is_telling = || head.len() == FINGERPRINT_BYTES || has_time(head);
+    if !begins_alike
+        || std::ptr::eq(copy, original)
+        || copy.listed.is_live()
+        || copy.listed.container != original.listed.container
+        || !is_telling()
+    {
+        return None;
+    }
+    let length = handle.length().ok()?;
+    let seam = handle.shared_seam(&Handle::open(original.listed).ok()?, length)?;
+    Some((length, seam))
+}
+
+fn has_time(text: &[u8]) -> bool {
+    (text.windows(4)).any(|it| matches!(it, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']))
 }
 
 /// One file, in each of the compressions that it is listed with.
@@ -76,10 +119,6 @@ fn of_age<'p, 'a>(
     };
     let first = inspections.partition_point(|inspection| order(inspection).is_lt());
     &inspections[first..inspections.partition_point(|inspection| order(inspection).is_le())]
-}
-
-fn begin_alike(a: &[u8], b: &[u8]) -> bool {
-    a.starts_with(b) || b.starts_with(a)
 }
 
 /// Whether `listed` has the name that `gunzip` or its like gives to `zipped`.
@@ -106,12 +145,12 @@ pub(super) fn is_heir(orphan: &Tracked, inspection: &Inspection) -> bool {
         .handle
         .as_ref()
         .filter(|_| position.head.is_empty())
-        .and_then(|original| original.head().ok());
+        .and_then(|original| Some(Fingerprint::of(&original.head().ok()?)));
     let known_head = original_head.as_ref().unwrap_or(&position.head);
     if position.container != listed.container
         || head.is_empty()
         || known_head.is_empty()
-        || !begin_alike(head, known_head)
+        || !known_head.agrees_with(head)
     {
         false
     } else if position.is_zipped {
@@ -121,7 +160,7 @@ pub(super) fn is_heir(orphan: &Tracked, inspection: &Inspection) -> bool {
     } else if listed.is_live() {
         match &orphan.handle {
             // The same few bytes may be the same refusal to start, logged once more.
-            Some(_) if head.len() < FINGERPRINT_BYTES && head.len() <= known_head.len() => false,
+            Some(_) if head.len() < FINGERPRINT_BYTES && head.len() <= known_head.length => false,
             // `rsync` and `sed -i` put a copy in its place, and we may have read past the copy's end.
             Some(original) => original
                 .shared_seam(handle, position.offset.min(handle.stamp.size))

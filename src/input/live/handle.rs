@@ -61,6 +61,14 @@ impl Handle {
         Ok((bytes.len() as u64 == length).then(|| checksum(&bytes)))
     }
 
+    /// In unzipped bytes. For a compressed file, it reads all of it.
+    pub(super) fn length(&self) -> io::Result<u64> {
+        match self.is_zipped() {
+            true => io::copy(&mut self.unzip_from(0)?, &mut io::sink()),
+            false => Ok(self.stamp.size),
+        }
+    }
+
     /// The [`Self::seam`] at `offset`, if `other` has the same one.
     pub(super) fn shared_seam(&self, other: &Self, offset: u64) -> Option<u32> {
         let seam = self.seam(offset).ok()??;

@@ -9,10 +9,12 @@ use super::handle::{FINGERPRINT_BYTES, Handle};
 use super::tracked::Tracked;
 use crate::input::paths::listing::{Listed, Listing};
 use crate::input::{Arrival, Problem};
+use crate::time::Micros;
 
 /// The circumstances of a scan.
 #[derive(Clone, Copy)]
 pub(super) struct ScanContext {
+    pub now: Micros,
     /// How the bytes of files that are new to us arrived.
     pub arrival: Arrival,
     pub mutes: bool,
@@ -32,6 +34,8 @@ pub(super) struct Inspection<'a> {
     pub problem: Option<Problem>,
     /// How much of it may have been counted already, if it is taken as a new file.
     pub counted: u64,
+    /// Its length and the seam there, if it is a new file that holds nothing but a copy of another.
+    pub copied: Option<(u64, u32)>,
 }
 
 /// Opens what is new or has changed. `None` if a file moved in the meantime.
@@ -51,6 +55,7 @@ pub(super) fn inspect<'a>(
             opened: None,
             problem: None,
             counted: 0,
+            copied: None,
         };
         if known.is_some_and(|known| !needs_a_look(&files[known], listed, is_newest)) {
             return Some(inspection);
@@ -89,7 +94,7 @@ fn open(
     let is_same = match known {
         // Nothing shows that the inode was not reused, and nothing was read that could be read twice.
         Some(file) if file.is_blank() => head.is_empty(),
-        Some(file @ Tracked { position, .. }) if head.starts_with(&position.head) => {
+        Some(file @ Tracked { position, .. }) if position.head.begins(&head) => {
             // A power loss can take a file's end, which we had read from the page cache.
             let was_not_rewritten =
                 context.is_append_only || handle.stamp.modified <= position.stamp.modified;
@@ -107,6 +112,7 @@ fn open(
 /// That counts no line twice and misses no page.
 fn counted_before_a_cut(file: &Tracked, head: &[u8], context: ScanContext) -> u64 {
     let is_telling = head.len() == FINGERPRINT_BYTES && !head.contains(&0);
-    let was_cut = context.arrival == Arrival::Backlog && is_telling && head == file.position.head;
+    let is_same = file.position.head.length == head.len() && file.position.head.begins(head);
+    let was_cut = context.arrival == Arrival::Backlog && is_telling && is_same;
     if was_cut { file.position.offset } else { 0 }
 }

@@ -132,6 +132,7 @@ impl Lineage {
             Arrival::Appeared
         };
         let context = ScanContext {
+            now,
             arrival,
             mutes: self.is_backlog && self.mutes_backlog,
             is_append_only: self.home.base.is_none(),

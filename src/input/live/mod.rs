@@ -9,6 +9,7 @@ mod bookmark;
 mod copies;
 mod descriptor;
 mod finder;
+mod fingerprint;
 mod handle;
 mod inspection;
 mod lineage;
@@ -21,3 +22,4 @@ mod tracked;
 
 pub(crate) use bookmark::{Bookmark, LineageBookmark, Position};
 pub(super) use finder::FileFinder;
+pub(crate) use fingerprint::Fingerprint;

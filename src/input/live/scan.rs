@@ -6,13 +6,18 @@
 use std::collections::{HashSet, VecDeque};
 
 use super::bookmark::Position;
-use super::copies::{has_heirs_name, is_heir, is_premature};
+use super::copies::{has_heirs_name, is_heir, is_premature, length_if_copy};
+use super::fingerprint::Fingerprint;
 use super::handle::Handle;
 use super::inspection::{Inspection, ScanContext};
 use super::tracked::Tracked;
 use crate::input::compression::Compression;
 use crate::input::paths::listing::Listed;
 use crate::input::{Arrival, Problem};
+use crate::time::{MINUTE, Micros};
+
+/// A copy that has not been written for this long is finished.
+const LONGEST_COPYING: Micros = MINUTE;
 
 /// What a scan has found.
 #[derive(Default)]
@@ -58,7 +63,10 @@ pub(super) fn reconcile(
     }
     for at in 0..inspections.len() {
         if inspections[at].opened.is_some() && is_premature(&inspections, at, files) {
-            (inspections[at].opened, outcome.is_incomplete) = (None, true);
+            inspections[at].opened = None;
+            // A backup stays for long, and its original's rotation brings a scan by itself.
+            outcome.is_incomplete |=
+                context.now - inspections[at].listed.stamp.modified < LONGEST_COPYING;
         }
     }
     let mut replaced = Vec::new();
@@ -97,6 +105,9 @@ pub(super) fn reconcile(
             outcome.has_changes |=
                 give_up(&mut files[orphan], Some(orphan) == last && !is_among_new);
         }
+    }
+    for at in 0..inspections.len() {
+        inspections[at].copied = length_if_copy(&inspections, at, files);
     }
     outcome.has_changes |= add_new(files, inspections, context);
     // Not last, since only the last file stays open for good.
@@ -157,9 +168,9 @@ fn fit(position: &mut Position, handle: &Handle) {
             .ok()
             .flatten()
             .unwrap_or(position.seam);
-        position
-            .head
-            .truncate(usize::try_from(handle.stamp.size).unwrap_or(usize::MAX));
+        if handle.stamp.size < position.head.length as u64 {
+            position.head = Fingerprint::of(&handle.head().unwrap_or_default());
+        }
     }
 }
 
@@ -196,6 +207,7 @@ fn add_new(files: &mut Vec<Tracked>, inspections: Vec<Inspection>, context: Scan
             known,
             opened,
             counted,
+            copied,
             ..
         },
     ) in inspections.into_iter().enumerate().rev()
@@ -219,7 +231,9 @@ fn add_new(files: &mut Vec<Tracked>, inspections: Vec<Inspection>, context: Scan
         file.attach(listed, handle, head, Some(context.arrival));
         let muted = if context.mutes { u64::MAX } else { counted };
         file.position.muted_until = muted.min(file.found.0);
-        if Some(at) < last_begun && was_counted_as_plain(listed, context) {
+        if let Some((length, seam)) = copied {
+            (file.position.offset, file.position.seam) = (length, seam);
+        } else if Some(at) < last_begun && was_counted_as_plain(listed, context) {
             (file.position.is_drained, file.position.muted_until) = (true, u64::MAX);
         }
         (files.drain(place..).rev()).for_each(|known| later.push_front(known));

@@ -4,9 +4,9 @@ use std::io;
 use std::ops::Range;
 
 use super::bookmark::Position;
+use super::fingerprint::Fingerprint;
 use super::handle::{FINGERPRINT_BYTES, Handle};
 use crate::bytes::checksum;
-use crate::input::paths::layout::leading_time;
 use crate::input::paths::listing::Listed;
 use crate::input::{Arrival, Piece, Problem};
 use crate::time::Micros;
@@ -61,8 +61,8 @@ impl Tracked {
             position.stamp == handle.stamp && handle.is_zipped() == position.is_zipped;
         (position.stamp, position.is_zipped, position.is_gone) =
             (handle.stamp, handle.is_zipped(), false);
-        if head.len() > position.head.len() {
-            position.head = head;
+        if head.len() >= position.head.length {
+            position.head = Fingerprint::of(&head);
         }
         if let Some(arrival) = arrival {
             self.found = (
@@ -125,7 +125,11 @@ impl Tracked {
     pub(super) fn beginning(&self) -> Micros {
         match self.position.is_gone {
             true => 0,
-            false => leading_time(&self.position.head).unwrap_or(self.position.stamp.modified),
+            false => self
+                .position
+                .head
+                .time
+                .unwrap_or(self.position.stamp.modified),
         }
     }
 
@@ -157,6 +161,13 @@ impl Tracked {
         else {
             return Ok(Step::Read(0..0));
         };
+        if let Some(start) = position.resume_at.filter(|start| *start < position.offset) {
+            if !handle.is_zipped() {
+                position.seam = handle.seam(start)?.unwrap_or(position.seam);
+            }
+            position.offset = start;
+        }
+        position.resume_at = None;
         // Bytes of two kinds never share a piece.
         let boundaries = [self.found.0, position.muted_until]
             .into_iter()
@@ -175,17 +186,12 @@ impl Tracked {
             start + unread.min(room) as usize,
         );
         let mut end = handle.read_plain(from, &mut buffer[..wanted])?;
-        let has_other_head = from == 0
-            && !position
-                .head
-                .iter()
-                .zip(&buffer[..end])
-                .all(|(known, now)| known == now);
+        let has_other_head = from == 0 && !position.head.agrees_with(&buffer[..end]);
         if end < wanted || checksum(&buffer[..start]) != position.seam || has_other_head {
             return Ok(Step::Rewritten);
         }
-        if from == 0 && end > position.head.len() {
-            position.head = buffer[..end.min(FINGERPRINT_BYTES)].to_vec();
+        if from == 0 && end > position.head.length {
+            position.head = Fingerprint::of(&buffer[..end.min(FINGERPRINT_BYTES)]);
         }
         position.is_drained = unread <= room;
         if !position.is_drained {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::input::{Bookmark, Cursor, Home, Identity, LineageBookmark, Position, Stamp};
+use crate::input::{
+    Bookmark, Cursor, Fingerprint, Home, Identity, LineageBookmark, Position, Stamp,
+};
 use crate::state::scalars::{Bytes, Time};
 use crate::state::schema::{File, Log};
 
@@ -65,7 +67,11 @@ impl From<Position> for File {
             born: file.identity.born.map(Time),
             size: file.stamp.size,
             modified: Time(file.stamp.modified),
-            head: Bytes(file.head),
+            head: Bytes::default(),
+            head_length: file.head.length as u16,
+            head_checksum: file.head.checksum,
+            head_time: file.head.time.map(Time),
+            resume_at: file.resume_at,
             offset: file.offset,
             container: file.container,
             seam: file.seam,
@@ -91,7 +97,15 @@ impl From<File> for Position {
                 size: file.size.min(LONGEST_FILE),
                 modified: file.modified.get(),
             },
-            head: file.head.0,
+            head: match &file.head.0[..] {
+                [] => Fingerprint::saved(
+                    file.head_length.into(),
+                    file.head_checksum,
+                    file.head_time.map(Time::get),
+                ),
+                bytes => Fingerprint::of(bytes),
+            },
+            resume_at: file.resume_at,
             offset: file.offset.min(LONGEST_FILE),
             container: file.container,
             seam: file.seam,

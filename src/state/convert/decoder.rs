@@ -3,10 +3,10 @@
 use encoding_rs::Encoding;
 
 use crate::decode::{
-    ComponentFilter, DecoderState, FileFormat, Format, HeldLine, OpenRecord, Origin, Prefixes,
-    Section, SplitLine,
+    Authors, CutEvent, DecoderState, FileFormat, Format, HeldLine, OpenRecord, Origin, Prefixes,
+    Section, SplitLine, Voice,
 };
-use crate::repair::{FramerState, Layout, PartialLine, Transcoder, without_bodies};
+use crate::repair::{FramerState, Layout, PartialLine, Transcoder};
 use crate::state::scalars::{Bytes, Time};
 use crate::state::schema::{self, Unfinished, part};
 use crate::time::WallClock;
@@ -24,7 +24,11 @@ pub(super) fn save_format(state: &DecoderState) -> schema::Format {
         has_audit_events: format.has_audit_events,
         has_headers: format.has_headers,
         is_json: format.is_json,
-        has_named_apiserver: state.filter.has_named_apiserver,
+        has_named_apiserver: state.authors.has_named_apiserver,
+        alias: state.authors.alias,
+        is_etcds: state.authors.is_etcds,
+        cut_event: (format.cut_event).map(|cut| (cut.depth, cut.is_stdout, cut.length)),
+        has_line_ends: format.has_line_ends,
         instance: state.instance.clone().map(Bytes),
         file: schema::FileFormat {
             has_ended: framer.has_file_ended,
@@ -59,16 +63,15 @@ pub(super) fn save_unfinished(state: DecoderState) -> Vec<Unfinished> {
         if !bytes.is_empty() || is_cut {
             parts.push(Unfinished {
                 part: part.to_owned(),
-                bytes: Bytes(without_bodies(&bytes).into_owned()),
+                bytes: Bytes(bytes),
                 is_cut,
                 origin: origin.into(),
             });
         }
     };
     let (framer, none) = (state.framer, Origin::default());
-    add(part::CHARACTER, framer.transcoder.undecoded, false, none);
-    add(part::LINE, framer.tail.bytes, framer.tail.was_read, none);
-    add(part::CSV_ROW, framer.row.bytes, framer.row.was_read, none);
+    add(part::LINE, Vec::new(), framer.tail.was_read, none);
+    add(part::CSV_ROW, Vec::new(), framer.row.was_read, none);
     for SplitLine { origin, line } in state.split_lines {
         add(part::SPLIT_LINE, line.bytes, line.was_read, origin);
     }
@@ -166,10 +169,20 @@ fn load_format(format: schema::Format) -> DecoderState {
             has_audit_events: format.has_audit_events,
             has_headers: format.has_headers,
             is_json: format.is_json,
+            cut_event: (format.cut_event).map(|(depth, is_stdout, length)| CutEvent {
+                depth,
+                is_stdout,
+                length,
+            }),
+            has_line_ends: format.has_line_ends,
             doubts: Default::default(),
+            skipped: Default::default(),
         },
-        filter: ComponentFilter {
+        authors: Authors {
             has_named_apiserver: format.has_named_apiserver,
+            alias: format.alias,
+            is_etcds: format.is_etcds,
+            is_one_units: false,
         },
         instance: format.instance.map(|Bytes(name)| name),
         split_lines: Vec::new(),
@@ -179,7 +192,15 @@ fn load_format(format: schema::Format) -> DecoderState {
 
 impl From<Origin> for schema::Origin {
     fn from(origin: Origin) -> Self {
+        let (voice, stranger) = match origin.voice {
+            Voice::Apiserver => (None, None),
+            Voice::Neighbour => (Some("neighbour"), None),
+            Voice::Supervisor => (Some("supervisor"), None),
+            Voice::Stranger(tag) => (None, Some(tag)),
+        };
         Self {
+            voice: voice.map(str::to_owned),
+            stranger,
             depth: origin.depth,
             instant: origin.instant.map(Time),
             wall: origin.wall.map(|wall| schema::WallClock {
@@ -210,6 +231,11 @@ impl From<schema::Origin> for Origin {
             is_shared: origin.is_shared,
             is_stdout: origin.is_stdout,
             omits_reads: origin.omits_reads,
+            voice: match origin.voice.as_deref() {
+                Some("neighbour") => Voice::Neighbour,
+                Some("supervisor") => Voice::Supervisor,
+                _ => origin.stranger.map_or(Voice::Apiserver, Voice::Stranger),
+            },
             line: 0,
         }
     }

@@ -2,8 +2,8 @@
 
 use super::outside::load_checks;
 use crate::detect::{
-    Announced, Burst, Death, Excerpt, FailedCheck, FatalReason, GatedSignal, LastWords, LonePart,
-    Milestone, Phase, Process, Readiness, Run, Signal, Visibility,
+    Announced, Burst, Death, Doubted, Excerpt, FailedCheck, FatalReason, GatedSignal, LastWords,
+    LonePart, Milestone, Phase, Process, Readiness, Run, Signal, Visibility,
 };
 use crate::labels::LabelValue;
 use crate::state::scalars::{Time, load_period, save_period, word};
@@ -99,6 +99,9 @@ pub(super) fn save_process(process: Process, quotes_remote_text: bool) -> schema
         writer_pid: process.writer_pid,
         began: process.began.map(Time),
         is_shared: process.is_shared,
+        is_k3s: process.is_k3s,
+        doubted: process.doubted.map(Into::into),
+        has_exited: process.has_exited,
         has_worked: process.has_worked,
         has_logged_flags: process.announced.flags,
         has_logged_host: process.announced.host,
@@ -130,6 +133,9 @@ impl From<schema::Process> for Process {
             writer_pid: process.writer_pid,
             began: process.began.map(Time::get),
             is_shared: process.is_shared,
+            is_k3s: process.is_k3s,
+            doubted: process.doubted.map(Into::into),
+            has_exited: process.has_exited,
             has_worked: process.has_worked,
             announced: Announced {
                 flags: process.has_logged_flags,
@@ -158,6 +164,36 @@ impl From<schema::Process> for Process {
             has_answered: process.has_answered,
             is_known_unready: process.is_known_unready,
             livez_failing: process.livez_failing.map(load_period),
+        }
+    }
+}
+
+impl From<Doubted> for schema::Doubted {
+    fn from(doubted: Doubted) -> Self {
+        Self {
+            words: doubted.words.as_str().to_owned(),
+            reason: doubted.death.reason.as_str().to_owned(),
+            detail: doubted.death.detail,
+            message: doubted.death.message,
+            clock: Time(doubted.clock),
+            at: doubted.at.map(Time),
+            is_complete: doubted.is_complete,
+        }
+    }
+}
+
+impl From<schema::Doubted> for Doubted {
+    fn from(doubted: schema::Doubted) -> Self {
+        Self {
+            words: word(&doubted.words).unwrap_or(LastWords::FatalRecord),
+            death: Death {
+                reason: word(&doubted.reason).unwrap_or(FatalReason::Other),
+                detail: doubted.detail,
+                message: doubted.message,
+            },
+            clock: doubted.clock.get(),
+            at: doubted.at.map(Time::get),
+            is_complete: doubted.is_complete,
         }
     }
 }

@@ -45,6 +45,7 @@ impl From<Progress> for schema::Progress {
         } = detector.lifecycle;
         let (logs, container, cursors) = cursors::save(progress.cursors);
         Self {
+            keeps_only_own_lines: true,
             logs,
             container,
             cursors,

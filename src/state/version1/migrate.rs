@@ -1,4 +1,4 @@
-//! Turns version 1 into version 2.
+//! Turns version 1 into today's schema.
 
 use super::runs::runs;
 use super::schema as old;
@@ -109,6 +109,10 @@ fn format(carry: &old::Carry) -> new::Format {
         has_headers: carry.header_depth.is_some(),
         is_json: carry.is_json,
         has_named_apiserver: carry.has_named_apiserver,
+        alias: None,
+        is_etcds: false,
+        cut_event: None,
+        has_line_ends: [false; 2],
         instance: None,
         file: new::FileFormat {
             has_ended: carry.tail_ended_a_file,

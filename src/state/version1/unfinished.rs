@@ -16,13 +16,13 @@ pub(super) fn unfinished(carry: old::Carry) -> Vec<Unfinished> {
             bytes,
             is_cut,
             origin: Origin {
-                omits_reads: false,
                 depth: wrapping.depth,
                 instant: wrapping.instant,
                 wall: wrapping.wall,
                 pid: wrapping.writer,
                 is_shared: wrapping.shared,
                 is_stdout: wrapping.is_stdout,
+                ..Origin::default()
             },
         })
     };

@@ -1,0 +1,111 @@
+//! Whose line is it? The name in its envelope and its own form decide that, here alone.
+//!
+//! Later stages see only the [`Voice`] of a record. A line that has none is counted as [`Skipped`].
+
+use super::component::Component;
+use super::record::{Record, RecordKind, Voice};
+use super::skipped::Skipped;
+use crate::bytes::Text;
+
+/// No other program logs a message that begins like one of these.
+const APISERVERS_OWN_WORDS: &[&str] = &[
+    "FLAG: --admission-control",
+    "external host was not specified",
+    "Adding GroupVersion ",
+    "OpenAPI AggregationController: ",
+    "all system priority classes ",
+    "quota admission added evaluator ",
+    "Resetting endpoints for master service ",
+    "Failed calling webhook, ",
+    "apiserver received an error ",
+    "Shutting down kubernetes service endpoint reconciler",
+    "PostStartHook \"",
+    "Unable to perform initial ",
+    "Unable to create storage backend",
+    "Error creating leases",
+];
+
+/// What a log has shown of its writers. It holds for the whole log, since a rotation changes no names.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Authors {
+    /// Once an envelope has named the apiserver, a name that says nothing is someone else's.
+    pub has_named_apiserver: bool,
+    /// The unknown name under which the apiserver's own words have come.
+    pub alias: Option<u32>,
+    /// etcd has written to it, and the apiserver has not.
+    pub is_etcds: bool,
+    /// It is the journal of the unit that the user named, so any name in it is that unit's.
+    pub is_one_units: bool,
+}
+
+impl Authors {
+    /// The voice of what an envelope says that `component` wrote. `None` for a neighbour.
+    #[inline(always)]
+    pub(super) fn voice_of(&mut self, component: Component) -> Option<Voice> {
+        self.has_named_apiserver |= component.runs_apiserver();
+        match component {
+            Component::Apiserver | Component::Bundle => Some(Voice::Apiserver),
+            Component::Supervisor => Some(Voice::Supervisor),
+            Component::Stranger(name) if self.alias == Some(name) => Some(Voice::Apiserver),
+            _ if self.has_named_apiserver => None,
+            Component::Stranger(name) if !self.is_one_units => Some(Voice::Stranger(name)),
+            Component::Stranger(_) | Component::Unnamed => Some(Voice::Apiserver),
+            Component::Systemd | Component::Audit { .. } | Component::Other => None,
+        }
+    }
+
+    /// Whether `record` is plainly the apiserver's, as nearly all are.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, record: &Record) -> bool {
+        let head = &record.head;
+        head.origin.voice == Voice::Apiserver && head.kind != RecordKind::Etcd && !self.is_etcds
+    }
+
+    /// The voice of any other record. `has_records` says that the apiserver has been heard.
+    #[cold]
+    pub(super) fn judge(&mut self, record: &Record, has_records: bool) -> Result<Voice, Skipped> {
+        let (kind, voice) = (record.head.kind, record.head.origin.voice);
+        if kind == RecordKind::Etcd {
+            self.note_etcds_line(has_records);
+            return Err(Skipped::Etcd);
+        }
+        // etcd panics, and is a client of its peers, in the same words as the apiserver.
+        if self.is_etcds && matches!(kind, RecordKind::Bare | RecordKind::EtcdClient) {
+            return Err(Skipped::Etcd);
+        }
+        self.is_etcds = false;
+        match voice {
+            Voice::Stranger(name) if record.message.begins_any(APISERVERS_OWN_WORDS) => {
+                (self.alias, self.has_named_apiserver) = (Some(name), true);
+                Ok(Voice::Apiserver)
+            }
+            Voice::Stranger(_) if kind == RecordKind::Bare && !record.message.begins("http") => {
+                Err(Skipped::OtherProgram)
+            }
+            Voice::Supervisor if !kind.is_supervisors() => Err(Skipped::OtherProgram),
+            voice => Ok(voice),
+        }
+    }
+
+    pub(super) fn note_etcds_line(&mut self, has_records: bool) {
+        self.is_etcds = !has_records && !self.has_named_apiserver;
+    }
+
+    /// Whether the main process of systemd's `unit` is the apiserver, or holds it.
+    pub(super) fn is_apiservers_unit(&self, unit: &[u8]) -> bool {
+        let component = match self.is_one_units {
+            true => Component::of(unit),
+            false => Component::of_tag(unit),
+        };
+        matches!(component, Component::Apiserver | Component::Bundle)
+            && !unit.has_any(&["agent", "exporter"])
+    }
+}
+
+/// Whether `line` has the text form of etcd 3.4 and before: `2020-01-02 15:04:05.123456 I | etcdserver: text`.
+pub(super) fn is_etcds_text(line: &[u8]) -> bool {
+    const PACKAGES: &[&str] = &["etcd", "embed: ", "raft", "mvcc", "wal: ", "pkg/", "auth: "];
+    let after_level = line.get("2020-01-02 15:04:05.123456 I".len()..);
+    (after_level.and_then(|rest| rest.skip(" | "))).is_some_and(|text| text.begins_any(PACKAGES))
+        || line.begins("raft20")
+}
