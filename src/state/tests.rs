@@ -2,6 +2,7 @@ use json_patch::PatchOperation;
 use serde_json::{Value, json};
 
 use super::{Encoder, Restored, journal, version1};
+use crate::bytes::checksum;
 use crate::config::Config;
 use crate::metrics::Extent;
 
@@ -41,16 +42,22 @@ fn assert_has(found: &Value, expected: &Value) {
     assert_eq!(changes.iter().find(is_loss), None);
 }
 
-/// [`VERSION_2`] with these fields changed.
-fn version_2_with(changes: Value) -> Value {
-    let mut progress = parsed(VERSION_2);
+/// What version 3 keeps of a progress of version 2, with these fields changed.
+fn migrated(version_2: &str, changes: Value) -> Value {
+    let mut progress = parsed(version_2);
+    let file = &mut progress["logs"][0]["files"][0];
+    let fingerprint = json!({"head": null, "head_length": 4, "head_checksum": checksum(b"head")});
+    json_patch::merge(file, &fingerprint);
+    let unfinished = progress["unfinished"].as_array_mut().unwrap();
+    unfinished.remove(0);
+    (unfinished[..2].iter_mut()).for_each(|line| line["bytes"] = "".into());
     json_patch::merge(&mut progress, &changes);
     progress
 }
 
 #[test]
 fn every_field_of_version_1_survives() {
-    assert_has(&from_version_1(VERSION_1), &parsed(VERSION_2));
+    assert_has(&from_version_1(VERSION_1), &migrated(VERSION_2, json!({})));
 }
 
 #[test]
@@ -67,19 +74,22 @@ fn the_fields_that_version_1_has_gained_survive() {
         assert_eq!(state.matches(&key).count(), 1);
         state = state.replace(&key, &format!("{gained}, {key}"));
     }
-    let expected = version_2_with(json!({
-        "format": {"is_json": false},
-        "process": {
-            "minor_version": 36,
-            "is_verbose": true,
-            "readiness": {"is_bootstrapped": true, "awaits_storage": false, "failed_list": 7},
-        },
-    }));
+    let expected = migrated(
+        VERSION_2,
+        json!({
+            "format": {"is_json": false},
+            "process": {
+                "minor_version": 36,
+                "is_verbose": true,
+                "readiness": {"is_bootstrapped": true, "awaits_storage": false, "failed_list": 7},
+            },
+        }),
+    );
     assert_has(&from_version_1(&state), &expected);
 }
 
 #[test]
-fn every_field_of_version_2_survives() {
+fn every_field_of_versions_2_and_3_survives() {
     let run = |phase: &str| {
         json!({
             "phase": phase, "has_start": true, "start": 1, "end": 2, "version": "v1", "records": 3, "period": [4, 5],
@@ -89,33 +99,43 @@ fn every_field_of_version_2_survives() {
             "heaviest": {"period": [1, 2], "clients": [{"user": "a", "user_agent": "b", "requests": 3, "time": 4, "is_exact": true}]},
         })
     };
-    let part = |part: &str| json!({"part": part, "bytes": "eA=="});
-    let progress = version_2_with(json!({
-        "audit": {"resources": ["widgets"], "feed": "without_reads", "has_unmarked_events": true, "last_request": 1},
-        "format": {"has_audit_events": true, "instance": "YQ==", "file": {"envelope": "CRI", "dump_section": "Yg=="}},
-        "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
-        "process": {
-            "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,
-            "has_listened": true, "has_answered": true, "is_known_unready": true, "livez_failing": [5, 6],
-        },
-        "standing": {"state": "starting", "since": 7, "failing_checks": ["etcd"]},
-        "outside": {
-            "boot_id": "a", "oom_count": ["b", 8], "probe_url": "c", "has_reached": true,
-            "verdict": {"state": "unready", "since": 9, "failing_checks": ["etcd"]},
-            "incidents": [{"reason": "signal", "period": [1, 2], "is_certain": true, "evidence": "d"}],
-        },
-        "doubtful_run": {"phase": "unclean_exit", "noticed": 9},
-        "unfinished": (["split_line", "record", "held_line"].map(part)),
-        "bursts": [{"metric": "etcd_client_errors_total", "labels": 10, "has_other_clock": true}],
-    }));
-    for progress in [parsed(VERSION_2), progress] {
-        assert_has(&from_version_2(&progress.to_string()), &progress);
-    }
+    let origin = json!({"voice": "neighbour"});
+    let part = |part: &str| json!({"part": part, "bytes": "eA==", "origin": origin});
+    let mut progress = migrated(
+        VERSION_2,
+        json!({
+            "audit": {"resources": ["widgets"], "feed": "without_reads", "has_unmarked_events": true, "last_request": 1},
+            "format": {
+                "has_audit_events": true, "instance": "YQ==", "file": {"envelope": "CRI", "dump_section": "Yg=="},
+                "alias": 1, "is_etcds": true, "cut_event": [2, true, 3], "has_line_ends": [true, false],
+            },
+            "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
+            "process": {
+                "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,
+                "has_listened": true, "has_answered": true, "is_known_unready": true, "livez_failing": [5, 6],
+                "is_k3s": true, "has_exited": true,
+                "doubted": {"words": "panic", "reason": "panic", "detail": "a", "message": "b", "clock": 7, "at": 8, "is_complete": true},
+            },
+            "standing": {"state": "starting", "since": 7, "failing_checks": ["etcd"]},
+            "outside": {
+                "boot_id": "a", "oom_count": ["b", 8], "probe_url": "c", "has_reached": true,
+                "verdict": {"state": "unready", "since": 9, "failing_checks": ["etcd"]},
+                "incidents": [{"reason": "signal", "period": [1, 2], "is_certain": true, "evidence": "d"}],
+            },
+            "doubtful_run": {"phase": "unclean_exit", "noticed": 9},
+            "unfinished": (["split_line", "record", "held_line"].map(part)),
+            "bursts": [{"metric": "etcd_client_errors_total", "labels": 10, "has_other_clock": true}],
+        }),
+    );
+    let more_of_file = json!({"head_time": 11, "resume_at": 12});
+    json_patch::merge(&mut progress["logs"][0]["files"][0], &more_of_file);
+    assert_has(&from_version_2(&progress.to_string()), &progress);
+    assert_has(&from_version_2(VERSION_2), &migrated(VERSION_2, json!({})));
 }
 
 #[test]
 fn what_a_later_release_added_does_not_cost_the_rest() {
-    let expected = parsed(&VERSION_2.replace("etcd_full", "other"));
+    let expected = migrated(&VERSION_2.replace("etcd_full", "other"), json!({}));
     let later = |state: &str| {
         let later = (state.replace("\"has_worked\"", "\"added_later\": [1], \"has_worked\""))
             .replace("etcd_full", "added_later");

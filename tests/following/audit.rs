@@ -89,8 +89,7 @@ fn half_an_event_waits_for_its_rest_and_its_bodies_are_not_saved() {
     let exporter = follow(&node, "", &[]);
     exporter.wait_for(&[(REQUESTS, 1), ("exporter_lag_bytes", 0)]);
     drop(exporter);
-    let saved = saved_text(&node);
-    assert!(saved.contains("responseObject") && !saved.contains(SECRET));
+    assert!(!saved_text(&node).contains(SECRET));
     append(&node.path("audit.log"), rest);
     follow(&node, "", &[]).wait_for(&[(REQUESTS, 2), ("audit_slow_requests_total", 1)]);
 }

@@ -160,7 +160,7 @@ fn lines_that_cannot_be_written_are_not_acknowledged() {
 #[test]
 fn a_flood_fills_the_spool_to_its_limit_and_not_the_memory() {
     let receiver = Receiver::start(&["--otlp.order-window=5m"]);
-    let (long, time) = ("\"".repeat(4000), seconds_ago(60));
+    let (long, time) = (format!("{START} {}", "\"".repeat(3950)), seconds_ago(60));
     // What takes the most room for its size: empty records, lines that double when escaped, and a bomb.
     let empty = around(&[0x12, 0].repeat(LIMIT / 2 - 10));
     let bomb = gzipped(vec![0; 16 << 20]).repeat(64);

@@ -131,7 +131,7 @@ impl Identifier {
 
     fn content(&self) -> Content {
         let (seen, format) = (self.seen.borrow(), self.walk.decoder.format());
-        let is_named = self.walk.decoder.state().filter.has_named_apiserver;
+        let is_named = self.walk.decoder.state().authors.has_named_apiserver;
         match (format.not_a_log(), seen.other) {
             (Some(kind @ NotALog::OtherComponent), _) => Content::Foreign(kind.to_string()),
             (Some(kind), _) => Content::NoRecords(kind.to_string()),
