@@ -91,6 +91,7 @@ impl Pipeline {
                     matches!(arrival, Arrival::Pushed | Arrival::Late);
                 self.decode(pass, |decoder, sink| decoder.feed(bytes, sink));
             }
+            Piece::Preview(lines, write) => self.clock.preview(lines, write, pass.now),
             Piece::NextFile => self.decode(pass, Decoder::switch_file),
             Piece::NextContainer => {
                 self.decode(pass, Decoder::finish);

@@ -5,8 +5,8 @@ use crate::time::{MINUTE, Micros};
 /// How far the times of a log without an envelope can be trusted.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Dating {
-    /// Some record's year and zone came from the calendar.
-    pub used_calendar: bool,
+    /// Neither the log nor the user has said in which year some record was logged.
+    pub is_year_assumed: bool,
     /// The time of an etcd client's line, which has a year and a zone, that klog's clock contradicts.
     /// The second figure is by how much at least.
     pub contradiction: Option<(Micros, Micros)>,
@@ -45,7 +45,6 @@ impl Dating {
     /// A log may be quiet for long, but its time does not run backwards.
     #[inline]
     pub(super) fn note(&mut self, time: Micros, is_etcd_clients: bool) {
-        self.used_calendar |= !is_etcd_clients;
         if let Some((before, was_etcd_clients)) = self.latest.replace((time, is_etcd_clients))
             && was_etcd_clients != is_etcd_clients
             && before - time > 10 * MINUTE

@@ -3,9 +3,11 @@
 use super::calendar::Calendar;
 use super::dating::Dating;
 use super::steady::SteadyClock;
+use super::survey::Survey;
+use super::zones;
 use crate::decode::{Head, Logged, RecordKind};
-use crate::input::Arrival;
-use crate::time::{DAY, HOUR, Micros, QUARTER_HOUR, SECOND};
+use crate::input::{Arrival, LastWrite};
+use crate::time::Micros;
 
 /// When a record was logged.
 #[derive(Clone, Copy)]
@@ -28,7 +30,10 @@ pub(crate) struct ClockState {
 pub(crate) struct Clock {
     pub state: ClockState,
     pub dating: Dating,
+    /// It never changes, so that durations hold across what is learnt and across a restart.
     calendar: Calendar,
+    /// What the end of a followed file has shown. It is not saved, because the file shows it again.
+    pub informed: Option<Calendar>,
 }
 
 impl Clock {
@@ -37,11 +42,20 @@ impl Clock {
             state,
             dating: Dating::default(),
             calendar,
+            informed: None,
         }
     }
 
     pub(crate) fn calendar(&self) -> &Calendar {
         &self.calendar
+    }
+
+    /// Learns the year and the zone from the last lines of a file, before the file is read.
+    pub(crate) fn preview(&mut self, last_lines: &[u8], last_write: LastWrite, now: Micros) {
+        let mut survey = Survey::new(self.informed.as_ref().unwrap_or(&self.calendar).afresh());
+        survey.feed(last_lines);
+        survey.end_file(Some(last_write));
+        self.informed = Some(survey.calendar(now));
     }
 
     /// Moves on to a record that reached us at `now`.
@@ -52,7 +66,7 @@ impl Clock {
             Some(Logged::Instant(instant)) => Some(instant),
             None => None,
         };
-        let own_time = self.event_time(head, logged, arrival, now);
+        let own_time = self.event_time(head, arrival, now);
         let [captured, own] = &mut self.dating.directions;
         captured.note(head.captured_at());
         own.note(logged.filter(|_| head.kind != RecordKind::EtcdClient));
@@ -70,13 +84,7 @@ impl Clock {
     }
 
     #[inline(always)]
-    fn event_time(
-        &mut self,
-        head: &Head,
-        logged: Option<Micros>,
-        arrival: Arrival,
-        now: Micros,
-    ) -> Option<Micros> {
+    fn event_time(&mut self, head: &Head, arrival: Arrival, now: Micros) -> Option<Micros> {
         let time = match (head.captured_at(), head.logged) {
             (Some(instant), _) => instant,
             (None, Some(Logged::Instant(instant))) => {
@@ -87,11 +95,26 @@ impl Clock {
             }
             _ if arrival == Arrival::Appended => now,
             _ => {
-                let wall = logged
-                    .or_else(|| self.calendar.resolve(head.captured_at_wall_clock()?, now))?;
-                self.dating.note(wall, false);
-                let is_fresh = arrival == Arrival::Appeared && is_now_in_some_zone(wall, now);
-                if is_fresh { now } else { wall }
+                let is_piped = arrival == Arrival::Appeared && self.informed.is_none();
+                let calendar = self.informed.as_mut().unwrap_or(&mut self.calendar);
+                let time = match head.logged {
+                    Some(Logged::Wall(wall)) => calendar.resolve(wall, now)?,
+                    _ => {
+                        calendar.resolve(head.captured_at_wall_clock()?, now)?
+                            - calendar.envelope_lead
+                    }
+                };
+                self.dating.is_year_assumed |= !calendar.is_year_known;
+                self.dating.note(time, false);
+                let is_now_in_some_zone = || {
+                    let ahead = time + calendar.offset_at(time) - now;
+                    zones::fitting(ahead).is_some_and(|(_, is_now)| is_now)
+                };
+                if is_piped && is_now_in_some_zone() {
+                    now
+                } else {
+                    time
+                }
             }
         };
         Some(match arrival {
@@ -114,10 +137,4 @@ impl Clock {
             _ => steady.now(),
         }
     }
-}
-
-fn is_now_in_some_zone(time: Micros, now: Micros) -> bool {
-    const SLACK: Micros = 5 * SECOND;
-    (now - time).abs() < DAY + 2 * HOUR
-        && (now - time + SLACK).rem_euclid(QUARTER_HOUR) <= 2 * SLACK
 }

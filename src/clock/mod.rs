@@ -3,8 +3,12 @@
 mod calendar;
 mod dating;
 mod event_time;
+mod evidence;
 mod steady;
+mod survey;
+mod zones;
 
 pub(crate) use calendar::Calendar;
 pub(crate) use event_time::{Clock, ClockState, Times};
 pub(crate) use steady::SteadyClock;
+pub(crate) use survey::Survey;

@@ -56,7 +56,7 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
 
     let zone = flags.reading.zone();
     let config = config.unwrap_or_default();
-    let mut follower = Follower::new(inputs, zone.clone(), config, None);
+    let mut follower = Follower::new(inputs, flags.reading.calendar(None), config, None);
     match flags.witnesses.validate() {
         Ok(()) => follower.witnesses = flags.witnesses.summon(&follower.doorbell)?,
         Err(why) => notes.push(Note::fault(why)),

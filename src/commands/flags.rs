@@ -108,7 +108,7 @@ impl ServeFlags {
 // How every command reads a log.
 #[derive(Args)]
 pub(super) struct ReadingFlags {
-    /// Zone of klog's clock, such as UTC or Europe/Berlin [default: the local zone]
+    /// Zone of klog's clock, such as UTC or Europe/Berlin [default: the one that the log shows, or else the local one]
     #[arg(long = "log.timezone", value_name = "ZONE", value_parser = parse_zone)]
     timezone: Option<TimeZone>,
 
@@ -123,10 +123,16 @@ impl ReadingFlags {
     }
 
     pub(super) fn zone(&self) -> TimeZone {
-        self.timezone
-            .clone()
-            .unwrap_or_else(|| TimeZone::try_system().unwrap_or(TimeZone::UTC))
+        self.timezone.clone().unwrap_or_else(local_zone)
     }
+
+    pub(super) fn calendar(&self, first_year: Option<i16>) -> Calendar {
+        Calendar::new(self.timezone.clone(), local_zone(), first_year)
+    }
+}
+
+fn local_zone() -> TimeZone {
+    TimeZone::try_system().unwrap_or(TimeZone::UTC)
 }
 
 fn parse_zone(name: &str) -> Result<TimeZone, String> {
@@ -141,7 +147,7 @@ pub(super) struct BatchFlags {
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
 
-    /// Year in which a log begins, if it names none [default: the latest possible]
+    /// Year in which a log's klog lines begin [default: the one that the log shows, or else the latest possible]
     #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(i16).range(1970..=9000))]
     pub year: Option<i16>,
 
@@ -151,6 +157,6 @@ pub(super) struct BatchFlags {
 
 impl BatchFlags {
     pub(super) fn calendar(&self) -> Calendar {
-        Calendar::new(self.reading.zone(), self.year)
+        self.reading.calendar(self.year)
     }
 }

@@ -61,8 +61,7 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
                 has_audit_events: format.has_audit_events,
                 is_audit_log: format.is_audit_log(),
                 advice: finished.pipeline.advice().steps(),
-                is_year_assumed: flags.batch.year.is_none()
-                    && finished.pipeline.clock.dating.used_calendar,
+                is_year_assumed: finished.pipeline.clock.dating.is_year_assumed,
                 truncated_lines: finished.truncated_lines,
                 set_aside: Vec::new(),
             },

@@ -122,7 +122,7 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         (saved, directory, config)
     })
     .await?;
-    let mut follower = Follower::new(inputs, flags.reading.zone(), config, saved);
+    let mut follower = Follower::new(inputs, flags.reading.calendar(None), config, saved);
     follower.witnesses = flags.witnesses.summon(&follower.doorbell)?;
     let inbox = open_inbox(flags, &mut follower).await?;
     let service = Service::start(follower, directory)?;

@@ -28,10 +28,6 @@ impl Doubts {
                 "long lines are wrapped, so what follows each break is not read; save the log again without wrapping",
             ),
             (
-                self.has_unclosed_row,
-                "a CSV row never closes its quotes, so it and the rows just after it may be misread",
-            ),
-            (
                 self.has_broken_payload,
                 "an OTLP request in it is malformed or too large, so the rest of that request is not read",
             ),
@@ -40,7 +36,14 @@ impl Doubts {
                 "a cluster-info dump begins in the middle of a section, so all containers are read as one; give the whole dump",
             ),
         ];
-        all.into_iter().filter_map(|(is, text)| is.then_some(text))
+        let all = all.into_iter().filter_map(|(is, text)| is.then_some(text));
+        all.chain(self.of_table())
+    }
+
+    pub(super) fn of_table(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let unclosed =
+            "a CSV row never closes its quotes, so it and the rows just after it may be misread";
+        self.has_unclosed_row.then_some(unclosed).into_iter()
     }
 }
 

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jiff::tz::TimeZone;
-
 use super::apiserver::Apiserver;
 use super::audit;
 use super::budget::Budget;
 use super::roster::Apiservers;
 use super::status::{ApiserverStatus, ProbeReport};
 use super::witnesses::Witnesses;
+use crate::clock::Calendar;
 use crate::config::Config;
 use crate::detect::State;
 use crate::input::{Doorbell, Inputs, Look, Turn};
@@ -58,16 +57,20 @@ pub(crate) struct Follower {
 impl Follower {
     pub(crate) fn new(
         mut inputs: Inputs,
-        zone: TimeZone,
+        calendar: Calendar,
         config: Config,
         saved: Option<Restored>,
     ) -> Self {
         inputs.starts_at_end &= saved.is_none();
         let saved = saved.unwrap_or_else(|| Restored::empty(&config));
         let series = Arc::default();
-        let mut audit_logs =
-            Apiservers::new(config.clone(), zone.clone(), Wanted::AuditEvents, &series);
-        let mut apiservers = Apiservers::new(config, zone, Wanted::All, &series);
+        let mut audit_logs = Apiservers::new(
+            config.clone(),
+            calendar.clone(),
+            Wanted::AuditEvents,
+            &series,
+        );
+        let mut apiservers = Apiservers::new(config, calendar, Wanted::All, &series);
         for (name, saved) in saved.apiservers {
             match name.strip_suffix(AUDIT_SUFFIX) {
                 Some(name) => audit_logs.entry(name, Some(saved)),

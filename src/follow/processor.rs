@@ -152,6 +152,9 @@ impl LogProcessor {
             self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
             return self.take_late(piece, config, now);
         }
+        if let Piece::Preview(..) = piece {
+            return self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
+        }
         let own_lines = self.pipeline.decoder.lines_of_instance();
         if let Piece::Bytes {
             bytes, is_muted, ..

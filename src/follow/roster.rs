@@ -5,8 +5,6 @@ use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jiff::tz::TimeZone;
-
 use super::apiserver::Apiserver;
 use super::budget::{Budget, bytes_at_hand};
 use super::processor::Parcel;
@@ -30,13 +28,13 @@ pub(super) struct Apiservers {
     pub finders: Vec<Box<dyn Finder>>,
     pool: Arc<SeriesPool>,
     wanted: Wanted,
-    zone: TimeZone,
+    calendar: Calendar,
 }
 
 impl Apiservers {
     pub(super) fn new(
         config: Config,
-        zone: TimeZone,
+        calendar: Calendar,
         wanted: Wanted,
         pool: &Arc<SeriesPool>,
     ) -> Self {
@@ -47,7 +45,7 @@ impl Apiservers {
             finders: Vec::new(),
             pool: Arc::clone(pool),
             wanted,
-            zone,
+            calendar,
         }
     }
 
@@ -57,7 +55,7 @@ impl Apiservers {
         self.by_name.entry(name.to_owned()).or_insert_with(|| {
             let mut saved = saved.unwrap_or_else(|| (Progress::default(), self.config.new_store()));
             saved.1.join(&self.pool);
-            let calendar = Calendar::new(self.zone.clone(), None);
+            let calendar = self.calendar.clone();
             Apiserver::resume(
                 name.to_owned(),
                 saved,
@@ -167,7 +165,13 @@ impl Apiservers {
                 if let Some(sources) = self.admit_instance(&name) {
                     sources.share_log_of(whole);
                 }
+                let first = self
+                    .by_name
+                    .get(whole)
+                    .map(|first| &first.processor.pipeline);
+                let informed = first.and_then(|first| first.clock.informed.clone());
                 if let Some(share) = self.by_name.get_mut(&name) {
+                    share.processor.pipeline.clock.informed = informed;
                     let piece = Piece::Bytes {
                         bytes: &bytes,
                         arrival,

@@ -4,6 +4,7 @@ use jiff::tz::TimeZone;
 use parking_lot::Mutex;
 
 use super::{Cause, Follower};
+use crate::clock::Calendar;
 use crate::config::Config;
 use crate::input::{
     Arrival, Cursor, Finder, Inputs, Look, Piece, Roster, Source, SourceStatus, Turn,
@@ -58,7 +59,12 @@ fn a_source_of_any_kind_can_appear_and_expire_while_running() {
     let mut config = Config::default();
     config.apiserver_expiry = 0;
     let (mut follower, mailbox) = (
-        Follower::new(Inputs::default(), TimeZone::UTC, config, None),
+        Follower::new(
+            Inputs::default(),
+            Calendar::new(None, TimeZone::UTC, None),
+            config,
+            None,
+        ),
         Mailbox::default(),
     );
     follower.apiservers.finders.push(Box::new(mailbox.clone()));

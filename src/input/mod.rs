@@ -21,11 +21,12 @@ mod wake;
 mod zstd;
 
 pub(crate) use batch::{
-    Content, Entries, Entry, Examiner, Identification, SavedFile, SavedLog, SetAside, Story, group,
+    Content, Entries, Entry, Examiner, Identification, SavedFile, SavedLog, SetAside, Stack, Story,
+    group,
 };
 pub(crate) use live::{Bookmark, Fingerprint, LineageBookmark, Position};
 pub(crate) use paths::{Home, Identity, Pattern, Stamp};
-pub(crate) use piece::{Arrival, Piece};
+pub(crate) use piece::{Arrival, LastWrite, Piece};
 pub(crate) use problem::Problem;
 pub(crate) use source::{
     Cursor, Delivery, Finder, Look, Roster, Source, SourceStatus, Sources, Turn,

@@ -1,6 +1,8 @@
 //! What the pipeline is given, whether a log is saved or live.
 
-use crate::time::Micros;
+use std::fs::Metadata;
+
+use crate::time::{Micros, since_epoch};
 
 /// How bytes reached us, which decides how far their own clock is believed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +21,32 @@ pub(crate) enum Arrival {
     Late,
 }
 
+/// When a file was last written, which can date its last line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct LastWrite {
+    pub at: Micros,
+    /// How long the file had existed by then, if the file system knows. It is short for a copy.
+    pub life: Option<Micros>,
+    /// False for a time that is only roughly right.
+    pub may_show_zone: bool,
+}
+
+impl LastWrite {
+    pub(super) fn of(metadata: &Metadata) -> Option<Self> {
+        let at = since_epoch(metadata.modified().ok()?);
+        Some(Self {
+            at,
+            life: metadata.created().ok().map(|born| at - since_epoch(born)),
+            may_show_zone: true,
+        })
+    }
+
+    /// Whether the file was written at one go, as a copy or a download is.
+    pub(crate) fn is_hasty(self) -> bool {
+        (self.life).is_some_and(|life| (0..crate::time::MINUTE).contains(&life))
+    }
+}
+
 /// What a log gives, in order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Piece<'a> {
@@ -28,6 +56,8 @@ pub(crate) enum Piece<'a> {
         /// They are older than the exporter, and it was told to start at the end.
         is_muted: bool,
     },
+    /// The last lines of the newest file, ahead of their turn, to date what is on disk already.
+    Preview(&'a [u8], LastWrite),
     /// The next bytes are from another file of the same writer.
     NextFile,
     /// The next bytes are the first of another container.

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::reading::CONFIG;
 use crate::bytes::checksum;
+use crate::clock::Calendar;
 use crate::follow::{Cause, Follower};
 use crate::input::Inputs;
 use crate::metrics::Metric;
@@ -54,7 +55,12 @@ pub fn any_spool_can_be_read(content: &[u8]) {
 }
 
 fn bytes_read(state: Option<&std::path::Path>, push: impl FnOnce(&Inbox)) -> u64 {
-    let mut follower = Follower::new(Inputs::default(), TimeZone::UTC, CONFIG.clone(), None);
+    let mut follower = Follower::new(
+        Inputs::default(),
+        Calendar::new(None, TimeZone::UTC, None),
+        CONFIG.clone(),
+        None,
+    );
     let inbox = Inbox::open(state, Duration::ZERO, follower.doorbell.clone());
     let inbox = Arc::new(inbox.expect("a spool is never refused"));
     follower.read_from(&inbox);

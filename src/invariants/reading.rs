@@ -59,7 +59,7 @@ impl Reading {
     }
 
     pub(super) fn resume((progress, store): (Progress, Store)) -> Self {
-        let calendar = Calendar::new(TimeZone::UTC, None);
+        let calendar = Calendar::new(None, TimeZone::UTC, None);
         Self {
             pipeline: Pipeline::resume(progress.pipeline, calendar, CONFIG.line_bytes),
             store,

@@ -53,6 +53,58 @@ fn an_old_log_that_is_copied_in_stays_old() {
     );
 }
 
+/// Leaves a log whose last lines, a start and a death, were logged at `died` in a zone that is `hours` from UTC.
+fn log_in_zone(node: &Node, hours: i64, died: Timestamp) -> std::fs::File {
+    let clock =
+        |time: Timestamp| (time + SignedDuration::from_hours(hours)).strftime("%m%d %H:%M:%S%.6f");
+    let (start, death) = (clock(died - SignedDuration::from_mins(5)), clock(died));
+    let log = format!(
+        "I{start}       1 server.go:1] Version: v1.30.0\nF{death}       1 controller.go:1] {FATAL}\n"
+    );
+    append(&node.path("api.log"), log);
+    open(&node.path("api.log"))
+}
+
+#[test]
+fn a_log_on_disk_is_in_the_zone_that_its_last_write_shows_unless_one_is_given() {
+    for (hours, seconds_ago, flag, expected) in [
+        (-8, 90, None, 90.0),
+        (9, 8 * 3600, None, 8.0 * 3600.0),
+        (-8, 90, Some("--log.timezone=UTC"), 8.0 * 3600.0 + 90.0),
+    ] {
+        let (node, died) = (
+            Node::new(),
+            Timestamp::now() - SignedDuration::from_secs(seconds_ago),
+        );
+        log_in_zone(&node, hours, died)
+            .set_modified(std::time::UNIX_EPOCH + died.as_duration().unsigned_abs())
+            .unwrap();
+        let exporter = Exporter::spawn(command().args(node.flags("api.log")).args(flag));
+        let age = age(exporter.scrape().sum(LAST_FATAL));
+        assert!(
+            (expected - 1.0..expected + 600.0).contains(&age),
+            "{hours}: {age}"
+        );
+    }
+}
+
+#[test]
+fn a_copy_that_was_made_whole_hours_after_its_last_line_stays_old() {
+    for (hours, minutes_ago) in [(0, 180), (9, 140)] {
+        let node = Node::new();
+        let file = log_in_zone(
+            &node,
+            hours,
+            Timestamp::now() - SignedDuration::from_mins(minutes_ago),
+        );
+        // Only a file's birth time tells such a copy from a log in another zone.
+        if file.metadata().unwrap().created().is_ok() {
+            let age = age(node.follow("api.log").scrape().sum(LAST_FATAL));
+            assert!(age >= minutes_ago as f64 * 60.0, "{hours}: {age}");
+        }
+    }
+}
+
 /// Alerts would take the rest for new events.
 #[test]
 fn no_scrape_shows_a_part_of_a_small_log_that_is_copied_in() {

@@ -77,21 +77,6 @@ fn an_empty_log_gives_zeros_and_a_warning() {
 }
 
 #[test]
-fn a_log_that_runs_backwards_gives_a_warning() {
-    let entry = |second| {
-        format!(
-            r#"{{"timestamp":"2025-03-02T10:00:0{second}Z","textPayload":"I0302 10:00:0{second}.000000       1 a.go:1] b"}}"#
-        )
-    };
-    let warns = |seconds: [u8; 3]| {
-        stderr(&Replay::default().output(seconds.map(entry).join("\n")))
-            .contains("newest entry comes first")
-    };
-    assert!(warns([3, 2, 1]));
-    assert!(!warns([1, 2, 3]));
-}
-
-#[test]
 fn lines_that_ran_together_and_cannot_be_split_give_a_warning() {
     let klog = "I0302 10:00:00.000000       1 a.go:1] b";
     for line in [

@@ -2,12 +2,8 @@
 
 use std::fs;
 
-use fastrand::Rng;
-
-use crate::envelopes::ENVELOPES;
 use crate::fixtures::{self, WRITTEN};
 use crate::replay::{IN_2025, metrics_of, replay, stderr, summary};
-use crate::scenario::{Scenario, as_json, as_text};
 
 const BACKWARDS: &str = "the newest entry comes first";
 const WRAPPED: &str = "long lines are wrapped";
@@ -24,22 +20,6 @@ fn no_fixture_gets_any_of_these_warnings() {
         let said = said(fs::read(&path).unwrap());
         for warning in [BACKWARDS, WRAPPED, UNCLOSED, HEADLESS] {
             assert!(!said.contains(warning), "{path:?}: {said}");
-        }
-    }
-}
-
-#[test]
-fn a_log_that_runs_backwards_is_noticed_in_every_envelope() {
-    let rng = &mut Rng::with_seed(1);
-    let entries = Scenario::new(rng).entries;
-    for mut lines in [as_text(&entries), as_json(&entries)] {
-        lines.reverse();
-        for envelope in ENVELOPES {
-            assert!(
-                said(envelope.around(&lines, rng)).contains(BACKWARDS),
-                "{}",
-                envelope.name
-            );
         }
     }
 }

@@ -1,29 +1,44 @@
 //! Reads a saved log's files in turn, and shows how far that has come.
 
+use std::cell::Cell;
 use std::io::{ErrorKind, Read};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-use crate::decode::NotALog;
+use super::opening::look_ahead;
+use super::reversal::Reversal;
+use crate::clock::{Calendar, Survey};
+use crate::decode::{NotALog, Order};
 use crate::input::{Arrival, Piece, Problem, SavedFile, SavedLog};
 use crate::labels::ProblemKind;
+use crate::time;
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
 const CHUNK_BYTES: usize = 128 * 1024;
 /// Enough of a file's start to show that it is an archive.
-const HEADER_BYTES: u64 = 512;
+const HEADER_BYTES: usize = 512;
 /// A read that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
+/// A file's bytes, with its oldest entry first.
+type Opened = Result<Box<dyn Read>, Problem>;
+
 pub(super) struct Files {
     progress: ProgressBar,
+    is_patient: Cell<bool>,
+    line_limit: usize,
+    /// The first file of the log that was surveyed last. A stream cannot be opened again.
+    surveyed: Cell<Option<Opened>>,
 }
 
 impl Files {
-    pub(super) fn of(logs: &[SavedLog]) -> Self {
+    pub(super) fn of(logs: &[SavedLog], line_limit: usize) -> Self {
         Self {
             progress: progress_bar(logs),
+            is_patient: Cell::new(true),
+            line_limit,
+            surveyed: Cell::new(None),
         }
     }
 
@@ -40,6 +55,35 @@ impl Files {
         self.without_progress_bar(|| tracing::warn!("{message}"));
     }
 
+    /// The `guess`, with the year and the zone that the log shows. [`Self::read_pieces`] must follow, and reports any error.
+    pub(super) fn survey(&self, log: &SavedLog, guess: &Calendar) -> Calendar {
+        let (mut survey, mut is_done) = (Survey::new(guess.clone()), true);
+        let Some((first, later)) = log.files.split_first() else {
+            return guess.clone();
+        };
+        self.surveyed.set(Some(self.open(first, true).map(|file| {
+            let rewound;
+            (rewound, is_done) = look_ahead(file, |bytes| {
+                if bytes.is_empty() {
+                    survey.end_file(first.last_write());
+                }
+                survey.feed(bytes)
+            });
+            rewound
+        })));
+        let mut rest = later;
+        if !is_done && first.size_and_time().is_some() {
+            (survey, rest) = (Survey::new(guess.clone()), &log.files);
+        }
+        for file in rest.iter().filter(|file| file.size_and_time().is_some()) {
+            if !survey.has_enough() {
+                _ = self.read_file(file, self.open(file, false), |bytes| !survey.feed(bytes));
+                survey.end_file(file.last_write());
+            }
+        }
+        survey.calendar(time::now())
+    }
+
     pub(super) fn read_pieces(
         &self,
         log: &SavedLog,
@@ -49,12 +93,17 @@ impl Files {
             if file.begins_container && at > 0 {
                 take(Piece::NextContainer);
             }
-            let outcome = self.read_file(file, |bytes| {
+            let opened = self
+                .surveyed
+                .take()
+                .unwrap_or_else(|| self.open(file, true));
+            let outcome = self.read_file(file, opened, |bytes| {
                 take(Piece::Bytes {
                     bytes,
                     arrival: Arrival::Replayed,
                     is_muted: false,
-                })
+                });
+                true
             });
             match outcome {
                 Ok(()) => take(Piece::NextFile),
@@ -72,14 +121,22 @@ impl Files {
         Ok(())
     }
 
-    fn read_file(&self, file: &SavedFile, mut take: impl FnMut(&[u8])) -> Result<(), Problem> {
+    /// Only the reading that counts `is_shown`, in the progress bar and by its warnings.
+    fn open(&self, file: &SavedFile, is_shown: bool) -> Opened {
         let problem = |error| Problem::of_io(&file.path, &error);
-        let mut reader = file
-            .open(|stored| self.progress.wrap_read(stored))
-            .map_err(problem)?;
+        let progress = match is_shown {
+            true => self.progress.clone(),
+            false => ProgressBar::hidden(),
+        };
+        let reader = file.open(|stored| progress.wrap_read(stored));
+        let (mut header, mut order) = (Vec::<u8>::new(), Order::new(self.line_limit));
+        let (reader, _) = look_ahead(reader.map_err(problem)?, |bytes| {
+            self.show_progress_when_slow();
+            header.extend(bytes.iter().take(HEADER_BYTES - header.len()));
+            order.feed(bytes, &mut |_, _| {});
+            order.is_clear()
+        });
         // An archive that could not be searched, as in a pipe, would have all its logs read as one.
-        let mut header = Vec::new();
-        let read = reader.by_ref().take(HEADER_BYTES).read_to_end(&mut header);
         if let archive @ NotALog::Archive(_) = NotALog::of_line(&header)
             // A log can have tar's magic word in the same place.
             && header.contains(&0)
@@ -87,22 +144,41 @@ impl Files {
             let path = file.path.display();
             return Err(Problem::new(ProblemKind::Unrecognized, path, archive));
         }
-        take(&header);
-        read.map_err(problem)?;
+        if !order.runs_backwards() {
+            return Ok(reader);
+        }
+        let reversal = Reversal::of(reader, self.line_limit).map_err(problem)?;
+        for warning in reversal.order.warnings().filter(|_| is_shown) {
+            self.warn(format_args!("{}: {warning}", file.path.display()));
+        }
+        Ok(Box::new(reversal))
+    }
+
+    /// Reads for as long as `take` returns true.
+    fn read_file(
+        &self,
+        file: &SavedFile,
+        opened: Opened,
+        mut take: impl FnMut(&[u8]) -> bool,
+    ) -> Result<(), Problem> {
+        let mut reader = opened?;
         let buffer = &mut vec![0; CHUNK_BYTES];
-        let mut is_patient = self.progress.is_hidden();
         loop {
             match reader.read(buffer) {
-                Ok(0) => return Ok(()),
-                Ok(length) => take(&buffer[..length]),
+                Ok(length) if length > 0 && take(&buffer[..length]) => {}
+                Ok(_) => return Ok(()),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(problem(error)),
+                Err(error) => return Err(Problem::of_io(&file.path, &error)),
             }
-            if is_patient && self.progress.elapsed() > PATIENCE {
-                is_patient = false;
-                // This target draws nothing unless standard error is a terminal.
-                self.progress.set_draw_target(ProgressDrawTarget::stderr());
-            }
+            self.show_progress_when_slow();
+        }
+    }
+
+    fn show_progress_when_slow(&self) {
+        if self.is_patient.get() && self.progress.elapsed() > PATIENCE {
+            self.is_patient.set(false);
+            // This target draws nothing unless standard error is a terminal.
+            self.progress.set_draw_target(ProgressDrawTarget::stderr());
         }
     }
 }

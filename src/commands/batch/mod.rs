@@ -5,8 +5,10 @@ mod examiner;
 mod files;
 mod identifier;
 mod marks;
+mod opening;
 mod pairing;
 mod reading;
+mod reversal;
 mod review;
 mod walk;
 

@@ -70,6 +70,7 @@ impl Batch {
             }
         }
         Ok(Self {
+            files: Files::of(&logs, config.line_bytes),
             config,
             load_bytes: 0,
             aside: aside.into(),
@@ -78,7 +79,6 @@ impl Batch {
                 _ => PathBuf::new(),
             },
             calendar: flags.calendar(),
-            files: Files::of(&logs),
             logs,
             kernel_log,
         })
@@ -132,12 +132,10 @@ impl Batch {
         log: &SavedLog,
         begin: &impl Fn() -> O,
     ) -> Result<Vec<Finished<O>>, Problem> {
+        let calendar = self.files.survey(log, &self.calendar);
         let new_pipeline = || {
-            let mut pipeline = Pipeline::resume(
-                Default::default(),
-                self.calendar.clone(),
-                self.config.line_bytes,
-            );
+            let mut pipeline =
+                Pipeline::resume(Default::default(), calendar.clone(), self.config.line_bytes);
             pipeline.load.limit_to(self.load_bytes);
             pipeline
         };

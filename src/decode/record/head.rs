@@ -121,6 +121,8 @@ pub(crate) struct Head {
     pub kind: RecordKind,
     pub pid: Option<u32>,
     pub logged: Option<Logged>,
+    /// The offset from UTC, in minutes, with which it wrote a full time.
+    pub zone: Option<i16>,
     /// The next record is Go's own `panic: `, so the process did not recover from this one.
     pub precedes_crash: bool,
     /// Later stages learn what it means, not how the line was wrapped.
@@ -135,6 +137,7 @@ impl Head {
             kind,
             pid: None,
             logged: None,
+            zone: None,
             precedes_crash: false,
             origin,
         }

@@ -3,7 +3,7 @@
 use super::head::{Head, Level, Logged, Origin, Record, RecordKind};
 use crate::bytes::{Text, first_of, last_of};
 use crate::decode::syntax::json::{self, Value};
-use crate::decode::syntax::stamp::{Rfc3339, epoch};
+use crate::decode::syntax::stamp::{Rfc3339, epoch, written_zone};
 
 /// Reads `object` as a record whose message, built in `text`, is what klog would have printed.
 pub(in crate::decode) fn parse<'a>(
@@ -56,6 +56,7 @@ pub(in crate::decode) fn parse<'a>(
     let head = Head {
         level,
         logged: instant.map(Logged::Instant),
+        zone: written_zone(time.raw),
         ..Head::headerless(kind, origin)
     };
     Some(Record {

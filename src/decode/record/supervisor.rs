@@ -23,7 +23,10 @@ pub(in crate::decode) fn parse<'a>(
         false => RecordKind::Supervisor,
     };
     Some(Record {
-        head: Head::headerless(kind, origin),
+        head: Head {
+            zone: line.zone,
+            ..Head::headerless(kind, origin)
+        },
         file: b"",
         message: bare::without_go_log_prefix(buffer),
     })

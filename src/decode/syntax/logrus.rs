@@ -1,12 +1,13 @@
 //! The lines of k3s's, RKE2's and k0s's supervisors: `time="..." level=info msg="..."`.
 
 use super::quoted::{split_quoted, unescape};
-use super::stamp::Rfc3339;
+use super::stamp::{Rfc3339, written_zone};
 use crate::bytes::Text;
 use crate::time::Micros;
 
 pub(in crate::decode) struct Line<'a> {
     pub instant: Option<Micros>,
+    pub zone: Option<i16>,
     pub is_fatal: bool,
     /// The child process whose output k0s is relaying.
     pub relayed_from: Option<&'a [u8]>,
@@ -34,6 +35,7 @@ pub(in crate::decode) fn parse<'a>(line: &'a [u8], message: &mut Vec<u8>) -> Opt
     };
     Some(Line {
         instant: Rfc3339::default().parse(time).map(|(instant, _)| instant),
+        zone: written_zone(time),
         is_fatal: matches!(level, b"fatal" | b"panic"),
         relayed_from: component(fields),
     })
@@ -54,6 +56,7 @@ fn parse_terminal_form<'a>(line: &'a [u8], message: &mut Vec<u8>) -> Option<Line
     message.extend_from_slice(text.trim_ascii_end());
     Some(Line {
         instant: Rfc3339::default().parse(time).map(|(instant, _)| instant),
+        zone: written_zone(time),
         is_fatal: line.begins("FATA"),
         relayed_from: component(fields),
     })

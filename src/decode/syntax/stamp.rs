@@ -89,6 +89,12 @@ fn zone_offset(text: &[u8]) -> Option<(Micros, &[u8])> {
     }
 }
 
+/// The offset in minutes with which an RFC 3339 time was written.
+pub(in crate::decode) fn written_zone(text: &[u8]) -> Option<i16> {
+    let (offset, _) = zone_offset(fraction(text.get(UP_TO_SECONDS..)?).1)?;
+    (offset / MINUTE).try_into().ok()
+}
+
 /// Reads a Unix time in any unit from seconds to nanoseconds, told apart by its size.
 pub(in crate::decode) fn epoch(text: &[u8]) -> Option<Micros> {
     let (whole, rest) = text.digits();

@@ -18,9 +18,11 @@ mod namesakes;
 mod order;
 mod saved_log;
 mod search;
+mod stack;
 mod verdict;
 
 pub(crate) use aside::SetAside;
 pub(crate) use examiner::{Content, Entries, Entry, Examiner, Identification, Story};
 pub(crate) use group::group;
 pub(crate) use saved_log::{SavedFile, SavedLog};
+pub(crate) use stack::Stack;

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::aside::SetAside;
 use crate::input::compression::decompressed;
 use crate::input::extent::Extent;
+use crate::input::piece::LastWrite;
 use crate::time::{Micros, since_epoch};
 
 /// One apiserver's files, oldest first.
@@ -99,5 +100,19 @@ impl SavedFile {
             Stored::Stdin(_) => None,
             Stored::Member { bytes, modified } => Some((bytes.length(), *modified)),
         }
+    }
+
+    pub(crate) fn last_write(&self) -> Option<LastWrite> {
+        let (_, at) = self.size_and_time()?;
+        let exact = match &self.stored {
+            Stored::File(path) => LastWrite::of(&fs::metadata(path).ok()?),
+            _ => None,
+        };
+        // The time of a download, or an archive's time without a zone, would show a false one.
+        exact.filter(|write| !write.is_hasty()).or(Some(LastWrite {
+            at,
+            life: None,
+            may_show_zone: false,
+        }))
     }
 }

@@ -5,6 +5,7 @@ use std::os::unix::fs::FileExt;
 
 use super::descriptor::Descriptor;
 use crate::bytes::checksum;
+use crate::input::LastWrite;
 use crate::input::compression::{Compression, Decoder, MAGIC_BYTES};
 use crate::input::extent::Extent;
 use crate::input::paths::listing::{Listed, Stamp};
@@ -48,6 +49,11 @@ impl Handle {
         let metadata = self.descriptor.metadata();
         let stamp = metadata.as_ref().map_or(self.stamp, Stamp::of);
         std::mem::replace(&mut self.stamp, stamp) != stamp
+    }
+
+    pub(super) fn size_and_last_write(&self) -> Option<(u64, LastWrite)> {
+        let metadata = self.descriptor.metadata()?;
+        Some((metadata.len(), LastWrite::of(&metadata)?))
     }
 
     pub(super) fn head(&self) -> io::Result<Vec<u8>> {

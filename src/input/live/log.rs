@@ -25,6 +25,8 @@ pub(super) struct LiveLog {
     current: (usize, usize),
     /// How many more turns may go on with a backlog before the files are looked at again.
     pub blind_turns: usize,
+    /// The file whose end was shown last, and its size when it was found.
+    pub previewed: Option<(Identity, u64)>,
 }
 
 impl LiveLog {
@@ -253,6 +255,9 @@ impl LiveLog {
             Some(_) => Look::default(),
             None => self.survey(turn.now),
         };
+        if blind_turns.is_none() {
+            self.preview(sink);
+        }
         let (mut budget, mut earliest) = (turn.budget, Vec::new());
         let (mut lineage, mut file) = (0, 0);
         while lineage < self.lineages.len() && !look.is_behind {

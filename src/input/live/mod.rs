@@ -16,6 +16,7 @@ mod lineage;
 mod log;
 #[cfg(test)]
 mod model;
+mod preview;
 mod scan;
 mod source;
 mod tracked;

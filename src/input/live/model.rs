@@ -214,7 +214,7 @@ impl Reader {
                 Piece::Bytes { bytes, .. } => self.read.extend(bytes),
                 Piece::NextContainer => self.read.push(NEXT_CONTAINER),
                 Piece::Gap => self.gaps += 1,
-                Piece::NextFile | Piece::End { .. } => {}
+                Piece::Preview(..) | Piece::NextFile | Piece::End { .. } => {}
             });
         assert_eq!(self.status().problems.first(), None);
         self.log.update(&mut self.updated);

@@ -10,7 +10,7 @@ use super::log::LiveLog;
 use crate::input::errand::{self, Late};
 use crate::input::paths::{Found, Home, Pattern};
 use crate::input::source::{Cursor, Look, Source, SourceStatus, Turn};
-use crate::input::{Arrival, Piece};
+use crate::input::{Arrival, LastWrite, Piece};
 use crate::time::Micros;
 
 thread_local! {
@@ -41,6 +41,7 @@ struct Haul {
 /// A piece that does not borrow from the read buffer.
 enum Kept {
     Bytes(Range<usize>, Arrival, bool),
+    Preview(Vec<u8>, LastWrite),
     Word(Piece<'static>),
 }
 
@@ -56,6 +57,7 @@ impl Haul {
                 self.bytes.extend_from_slice(bytes);
                 Kept::Bytes(start..self.bytes.len(), arrival, is_muted)
             }
+            Piece::Preview(lines, write) => Kept::Preview(lines.to_vec(), write),
             Piece::NextFile => Kept::Word(Piece::NextFile),
             Piece::NextContainer => Kept::Word(Piece::NextContainer),
             Piece::Gap => Kept::Word(Piece::Gap),
@@ -71,6 +73,7 @@ impl Haul {
                     arrival,
                     is_muted,
                 },
+                Kept::Preview(ref lines, write) => Piece::Preview(lines, write),
                 Kept::Word(piece) => piece,
             });
         }

@@ -15,4 +15,5 @@ mod unpacker;
 mod zip;
 
 pub(super) use format::{Format, is_named_like_archive};
+pub(super) use spool::Spool;
 pub(super) use unpacker::Unpacker;

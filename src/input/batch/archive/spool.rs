@@ -13,19 +13,23 @@ const BUFFER_BYTES: usize = 128 * 1024;
 
 /// What is written to it is appended.
 #[derive(Default)]
-pub(super) struct Spool {
+pub(in crate::input::batch) struct Spool {
     /// Made at the first use, with the most that it may hold.
     opened: Option<(Arc<File>, u64)>,
     length: u64,
 }
 
 impl Spool {
-    pub(super) fn length(&self) -> u64 {
+    pub(in crate::input::batch) fn length(&self) -> u64 {
         self.length
     }
 
     /// Appends the `rest` of something that begins at `start`, and returns the whole of it.
-    pub(super) fn finish(&mut self, start: u64, mut rest: impl Read) -> io::Result<Extent> {
+    pub(in crate::input::batch) fn finish(
+        &mut self,
+        start: u64,
+        mut rest: impl Read,
+    ) -> io::Result<Extent> {
         let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, &mut *self);
         io::copy(&mut rest, &mut buffered)?;
         buffered.flush()?;
