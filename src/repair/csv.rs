@@ -48,13 +48,14 @@ impl Table {
             names.filter(|name| columns::named(name) != UNKNOWN).count()
         };
         let separators = SEPARATORS.iter().filter(|it| line.contains(it));
-        let separator = *separators.max_by_key(|it| known(it))?;
+        let separator = *separators.max_by_key(|it| known(it)).unwrap_or(&b',');
         if line.has_any(&[": ", "\":"]) || known(&separator) == 0 || is_logged(line) {
             return None;
         }
         let mut table = Self::with_names(line, separator);
         let is_data = |cell| columns::time(cell, TIME).is_some() || columns::is_line(cell);
-        let is_header = table.cells.len() > 1 && !table.cells.iter().any(is_data);
+        let is_header =
+            (table.cells.len() > 1 || is_lone_name(line)) && !table.cells.iter().any(is_data);
         table.cells.clear();
         is_header.then_some(table)
     }
@@ -106,7 +107,9 @@ impl Table {
     /// All that is known of the table, in none of the file's own words.
     pub(super) fn header(&self) -> Vec<u8> {
         let mut keys: Vec<_> = self.columns.iter().map(|key| key.as_bytes()).collect();
-        keys.resize(keys.len().max(2), b"");
+        if keys.is_empty() {
+            keys = vec![b""; 2];
+        }
         keys.join(&self.separator)
     }
 
@@ -148,7 +151,7 @@ impl Table {
     /// Whether `line` is no row of this table, but text as it stands.
     pub(super) fn is_no_row(&mut self, line: &[u8]) -> bool {
         let line = bare(line);
-        if line.begins("\"") || !self.read(line) || line.is_empty() {
+        if line.begins("\"") || self.columns == [LINE] || !self.read(line) || line.is_empty() {
             return false;
         }
         let (first, count) = (self.cells.get(0).unwrap_or_default(), self.cells.len());
@@ -177,8 +180,13 @@ impl Table {
         let is_time = |cell: &[u8]| columns::time(cell, TIME).is_some();
         let mut find = |keys: &[Key], fits: &dyn Fn(&[u8]) -> bool| {
             let cells = || self.columns.iter().zip(&self.cells);
+            let fitting = cells()
+                .enumerate()
+                .filter(|(_, (key, cell))| **key == UNKNOWN && fits(cell));
+            // Of two times, the later is when the line was stored.
             if !cells().any(|(key, cell)| keys.contains(key) && fits(cell))
-                && let Some(at) = cells().position(|(key, cell)| *key == UNKNOWN && fits(cell))
+                && let Some((at, _)) =
+                    fitting.min_by_key(|(_, (_, cell))| (keys[0] == TIME).then_some(*cell))
             {
                 self.columns[at] = keys[0];
             }
@@ -219,6 +227,12 @@ fn bare(line: &[u8]) -> &[u8] {
     // A tab at the end stands before an empty cell.
     let padding = line.iter().rev().take_while(|it| b" \r\n".contains(it));
     &line[..line.len() - padding.count()]
+}
+
+/// The header of a table with one column. Any other lone word is a title.
+fn is_lone_name(line: &[u8]) -> bool {
+    let line = line.to_ascii_lowercase();
+    columns::named(&line) == LINE && line.has_any(&["message", "line", "_raw", "payload"])
 }
 
 fn is_logged(text: &[u8]) -> bool {

@@ -349,6 +349,9 @@ fn read_row(
         }
         table.entry(row)
     });
+    if entry.is_none() && !row.trim_ascii().is_empty() {
+        reader.note_table_without_log();
+    }
     let text = &entry.unwrap_or_default();
     reader.read(Line { text, is_cut }, false)
 }

@@ -197,14 +197,15 @@ fn a_wrong_zone_or_year_is_named_when_the_log_shows_it() {
             &["--year=2024", "--log.timezone=+09:00"],
             Some("give --log.timezone"),
         ),
-        (&[], Some("give --year 2024")),
+        (&["--year=2025"], Some("give --year 2024")),
+        (&[], None),
     ] {
         let ran = run(&[&["report", &path], flags].concat());
         match cure {
             Some(cure) => assert_says(&ran.stderr, &["disagrees", cure]),
             None => assert_eq!(ran.stderr, ""),
         }
-        assert_eq!(ran.stdout.contains("(year assumed)"), flags.is_empty());
+        assert!(!ran.stdout.contains("(year assumed)"));
     }
     let behind_a_prefix = format!("kube-apiserver-1  | {}", klog("10:00:00"));
     report(&[behind_a_prefix], &[], |_, report| {

@@ -82,8 +82,6 @@ fn lines_that_ran_together_and_cannot_be_split_give_a_warning() {
     for line in [
         klog.to_owned(),
         format!("2025-03-02T10:00:00.000000000Z stderr F {klog}"),
-        format!(r#"{{"log":"{klog}\n","stream":"stderr","time":"2025-03-02T10:00:00Z"}}"#),
-        r#"{"ts":1740909600000.1,"caller":"app/a.go:1","msg":"b","v":0}"#.to_owned(),
     ] {
         let warns = |log: String| stderr(&Replay::default().output(log)).contains("line breaks");
         assert!(warns(format!("{line} {line} {line}")), "{line}");

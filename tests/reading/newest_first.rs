@@ -104,6 +104,40 @@ fn the_lines_of_one_entry_may_have_kept_their_order() {
 }
 
 #[test]
+fn an_earlier_export_of_the_same_log_adds_nothing() {
+    let (directory, lines) = (tempfile::tempdir().unwrap(), recording());
+    let export = |lines: &[Line]| {
+        let entry = |line: &Line| format!("{} {}\n", line.time, line.text);
+        String::from_iter(lines.iter().map(entry))
+    };
+    let shorter = lines[150..]
+        .iter()
+        .position(|line| line.text.starts_with('W'));
+    let parts = [
+        ("api.log.1", &lines[..150 + shorter.unwrap()]),
+        ("api.log", &lines[..]),
+    ];
+    for (name, part) in parts {
+        std::fs::write(directory.path().join(name), tac(&export(part))).unwrap();
+    }
+    let mut both = command();
+    both.current_dir(&directory)
+        .args(["replay", "api.log", "api.log.1"]);
+    let found = summary(&metrics_of(&both.output().unwrap()), &[]);
+    assert_eq!(found, summary(&replay(export(&lines)), &[]));
+}
+
+#[test]
+fn a_document_that_was_cut_short_loses_only_its_last_entry() {
+    let entry = |second| {
+        let text = format!("I0302 10:00:0{second}.000000       1 a.go:1] b");
+        json!({"timestamp": format!("2025-03-02T10:00:0{second}Z"), "textPayload": text})
+    };
+    let log = format!("[{:#},{:#},{{\n\"resource\":\n", entry(2), entry(1));
+    replay(log).assert(&[("records_total", 2), ("exporter_truncated_lines_total", 1)]);
+}
+
+#[test]
 fn a_long_stream_is_turned_in_little_memory_and_leaves_no_text_on_disk() {
     const SECONDS: u32 = 40_000;
     let directory = tempfile::tempdir().unwrap();

@@ -83,14 +83,6 @@ fn assert_read_alike(logs: Vec<std::path::PathBuf>, saves: &[(&str, Save)]) {
         let expected = summary(&replay(&log), &[]);
         for (name, save) in saves {
             let output = crate::replay::IN_2025.output(save(&log));
-            let is_dump = log.contains("==== START logs for");
-            if !is_dump && ["{\n", "[\n", "[{"].iter().any(|it| log.starts_with(it)) {
-                // A JSON document is only one if nothing stands before it.
-                if ["colours", "a title", "a prompt"].contains(name) {
-                    crate::replay::assert_refused(&output, &["keep only the JSON"]);
-                    continue;
-                }
-            }
             if !output.status.success()
                 || summary(&crate::replay::metrics_of(&output), &[]) != expected
             {
@@ -133,6 +125,28 @@ fn a_json_document_may_have_no_break_spaces_and_coloured_text() {
         assert!(log.contains(plain));
         let changed = log.replace(plain, pasted);
         assert_eq!(summary(&replay(&changed), &[]), expected, "{pasted:?}");
+    }
+}
+
+#[test]
+fn json_that_was_pasted_above_a_log_does_not_hide_the_log() {
+    let log = fixtures::text("runs/first-boot.log");
+    let pasted = format!("My settings:\n{{\n  \"a\": 1\n}}\n{log}");
+    assert_eq!(summary(&replay(pasted), &[]), summary(&replay(log), &[]));
+}
+
+#[test]
+fn json_lines_may_have_lost_their_line_breaks() {
+    for name in [
+        "recorded/1.29.4-json/no-etcd.log",
+        "formats/docker.log",
+        "formats/aks-event-hub-and-loki.log",
+    ] {
+        let log = fixtures::text(name);
+        for between in ["", " "] {
+            let found = summary(&replay(log.replace('\n', between)), &[]);
+            assert_eq!(found, summary(&replay(&log), &[]), "{name}");
+        }
     }
 }
 

@@ -59,6 +59,7 @@ fn any_header_and_any_separator_give_the_logs_own_events_and_times() {
         ("Zeit,Eintrag\n", &["%F %T UTC", "LINE"]),
         ("", &[ISO, "LINE"]),
         ("", &["LINE", "%s"]),
+        ("", &["EVENTS", "1999999999000", "LINE", "%s000"]),
         ("", &["7", ISO, "LINE", "stderr"]),
     ];
     for (header, row) in forms {
@@ -76,6 +77,16 @@ fn any_header_and_any_separator_give_the_logs_own_events_and_times() {
 fn a_table_without_the_log_is_refused_with_that_cause() {
     let table = table("Time,Host,Count\n", &["%FT%TZ", "cp1", "3"], b',', &lines());
     assert_refused(&IN_TOKYO.output(table), &["no column holds"]);
+    let empty_column = "Time,Message\n2025-03-02T10:00:00Z,\n";
+    assert_refused(&IN_TOKYO.output(empty_column), &["no column holds"]);
+}
+
+#[test]
+fn a_table_may_have_one_column() {
+    let path = fixtures::path("recorded/1.29.4-json/no-etcd.log");
+    let table = table("@message\n", &["LINE"], b',', &recorded::lines(&path));
+    let plain = replay(std::fs::read(path).unwrap());
+    assert_eq!(summary(&replay(table), &[]), summary(&plain, &[]));
 }
 
 #[test]

@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::identifier::Identifier;
+use super::opening::uncovered;
+use super::reversal::oldest_first;
 use super::walk::{See, Walk};
 use crate::bytes::Text;
 use crate::clock::Calendar;
@@ -34,6 +36,7 @@ impl Examiner for LogExaminer {
             Identifier::new(self.walk(), is_expected),
             &mut [0; CHUNK_BYTES],
         );
+        let plain = &mut uncovered(Box::new(plain));
         while !identifier.knows_enough
             && let bytes @ [_, ..] = next_chunk(plain, buffer)
         {
@@ -44,7 +47,9 @@ impl Examiner for LogExaminer {
 
     fn entries(&self, plain: Box<dyn Read>) -> Box<dyn Entries> {
         Box::new(FileEntries {
-            plain: Some(plain),
+            plain: oldest_first(plain, self.line_limit)
+                .ok()
+                .map(|(plain, _)| plain),
             walk: self.walk(),
             ready: VecDeque::new(),
             line_feeds: 0,

@@ -1,15 +1,15 @@
 //! Reads a saved log's files in turn, and shows how far that has come.
 
 use std::cell::Cell;
-use std::io::{ErrorKind, Read};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-use super::opening::look_ahead;
-use super::reversal::Reversal;
+use super::opening::Opening;
+use super::reversal::oldest_first;
 use crate::clock::{Calendar, Survey};
-use crate::decode::{NotALog, Order};
+use crate::decode::NotALog;
 use crate::input::{Arrival, Piece, Problem, SavedFile, SavedLog};
 use crate::labels::ProblemKind;
 use crate::time;
@@ -57,22 +57,21 @@ impl Files {
 
     /// The `guess`, with the year and the zone that the log shows. [`Self::read_pieces`] must follow, and reports any error.
     pub(super) fn survey(&self, log: &SavedLog, guess: &Calendar) -> Calendar {
-        let (mut survey, mut is_done) = (Survey::new(guess.clone()), true);
-        let Some((first, later)) = log.files.split_first() else {
+        let mut survey = Survey::new(guess.clone());
+        let Some((first, mut rest)) = log.files.split_first() else {
             return guess.clone();
         };
-        self.surveyed.set(Some(self.open(first, true).map(|file| {
-            let rewound;
-            (rewound, is_done) = look_ahead(file, |bytes| {
+        let opening = self.open(first, true).map(|file| {
+            Opening::of(file, |bytes| {
                 if bytes.is_empty() {
                     survey.end_file(first.last_write());
                 }
                 survey.feed(bytes)
-            });
-            rewound
-        })));
-        let mut rest = later;
-        if !is_done && first.size_and_time().is_some() {
+            })
+        });
+        let is_too_short = opening.as_ref().is_ok_and(|opening| opening.is_too_short);
+        self.surveyed.set(Some(opening.map(Opening::rewound)));
+        if is_too_short && first.size_and_time().is_some() {
             (survey, rest) = (Survey::new(guess.clone()), &log.files);
         }
         for file in rest.iter().filter(|file| file.size_and_time().is_some()) {
@@ -129,29 +128,25 @@ impl Files {
             false => ProgressBar::hidden(),
         };
         let reader = file.open(|stored| progress.wrap_read(stored));
-        let (mut header, mut order) = (Vec::<u8>::new(), Order::new(self.line_limit));
-        let (reader, _) = look_ahead(reader.map_err(problem)?, |bytes| {
-            self.show_progress_when_slow();
-            header.extend(bytes.iter().take(HEADER_BYTES - header.len()));
-            order.feed(bytes, &mut |_, _| {});
-            order.is_clear()
-        });
+        let header = Opening::of(reader.map_err(problem)?, |_| true);
         // An archive that could not be searched, as in a pipe, would have all its logs read as one.
-        if let archive @ NotALog::Archive(_) = NotALog::of_line(&header)
+        if let archive @ NotALog::Archive(_) = NotALog::of_line(&header.bytes)
             // A log can have tar's magic word in the same place.
-            && header.contains(&0)
+            && header.bytes.iter().take(HEADER_BYTES).any(|&byte| byte == 0)
         {
             let path = file.path.display();
             return Err(Problem::new(ProblemKind::Unrecognized, path, archive));
         }
-        if !order.runs_backwards() {
-            return Ok(reader);
-        }
-        let reversal = Reversal::of(reader, self.line_limit).map_err(problem)?;
-        for warning in reversal.order.warnings().filter(|_| is_shown) {
+        let (reader, warnings) =
+            oldest_first(header.rewound(), self.line_limit).map_err(problem)?;
+        for warning in warnings.iter().filter(|_| is_shown) {
             self.warn(format_args!("{}: {warning}", file.path.display()));
         }
-        Ok(Box::new(reversal))
+        let mut rest = BufReader::new(reader);
+        for _ in 0..file.skipped_lines {
+            rest.skip_until(b'\n').map_err(problem)?;
+        }
+        Ok(Box::new(rest))
     }
 
     /// Reads for as long as `take` returns true.

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
+use super::opening::{Opening, Stream, uncovered};
 use crate::decode::{Link, Order};
 use crate::input::Stack;
 use crate::repair::without_bodies;
@@ -13,9 +14,27 @@ const BLOCK_BYTES: usize = 1 << 20;
 const LONGEST_GROUP: usize = 8 << 20;
 const LINKS: [Link; 3] = [Link::None, Link::SameTime, Link::Continuation];
 
+/// The file with its oldest entry first, and why it may have been misread on the way.
+pub(super) fn oldest_first(
+    file: Stream<'_>,
+    line_limit: usize,
+) -> io::Result<(Stream<'_>, Vec<&'static str>)> {
+    let mut order = Order::new(line_limit);
+    let opening = Opening::of(uncovered(file), |bytes| {
+        order.feed(bytes, &mut |_, _| {});
+        order.is_clear()
+    });
+    if !order.runs_backwards() {
+        return Ok((opening.rewound(), Vec::new()));
+    }
+    let reversal = Reversal::of(opening.rewound(), line_limit)?;
+    let warnings = reversal.order.warnings().collect();
+    Ok((Box::new(reversal), warnings))
+}
+
 /// The file's entries, one a line and the oldest first.
-pub(super) struct Reversal {
-    pub order: Order,
+struct Reversal {
+    order: Order,
     /// Each line stands behind the number of its link.
     last_block: Option<Vec<u8>>,
     earlier_blocks: Stack,
@@ -26,14 +45,17 @@ pub(super) struct Reversal {
 
 impl Reversal {
     /// Reads all of `file`.
-    pub(super) fn of(file: impl Read, line_limit: usize) -> io::Result<Self> {
+    fn of(file: impl Read, line_limit: usize) -> io::Result<Self> {
         let (mut order, mut earlier_blocks) = (Order::new(line_limit), Stack::default());
         let (mut file, mut block) = (BufReader::with_capacity(BLOCK_BYTES / 8, file), Vec::new());
         loop {
             let bytes = file.fill_buf()?;
+            let is_rest_of_document = bytes.is_empty() && order.is_json_document();
             order.feed(bytes, &mut |line, link| {
                 block.push(link as u8);
-                block.extend_from_slice(&without_bodies(line));
+                block.extend(without_bodies(line).iter().filter(|&&byte| byte != b'\n'));
+                // A document that was cut short ends in half an entry, which must not swallow the next.
+                block.extend(is_rest_of_document.then_some(b';'));
                 block.push(b'\n');
             });
             match bytes.len() {

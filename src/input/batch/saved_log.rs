@@ -1,7 +1,7 @@
 //! A saved log and its files.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 
 use super::aside::SetAside;
@@ -46,8 +46,8 @@ pub(crate) struct SavedFile {
     pub begins_container: bool,
     pub(super) stored: Stored,
     pub(super) pod_uid: Option<String>,
-    /// Another file has this many of its first lines.
-    pub(super) skipped_lines: u32,
+    /// Another file has this many of its oldest lines.
+    pub skipped_lines: u32,
 }
 
 /// Where a file's bytes are.
@@ -79,15 +79,7 @@ impl SavedFile {
         &self,
         watch: impl FnOnce(Box<dyn Read>) -> R,
     ) -> io::Result<Box<dyn Read + 'a>> {
-        let plain = decompressed(watch(self.stored.open()?))?;
-        if self.skipped_lines == 0 {
-            return Ok(plain);
-        }
-        let mut rest = BufReader::new(plain);
-        for _ in 0..self.skipped_lines {
-            rest.skip_until(b'\n')?;
-        }
-        Ok(Box::new(rest))
+        decompressed(watch(self.stored.open()?))
     }
 
     /// Its size as stored and when it was last written, unless it is a stream.
