@@ -114,6 +114,23 @@ fn a_backup_beside_the_log_adds_nothing_whenever_it_is_met() {
 }
 
 #[test]
+fn a_backup_is_not_taken_for_the_copy_that_copytruncate_makes() {
+    let node = Node::new();
+    let log = node.path("api.log");
+    append(&log, tls_errors(100));
+    for backup in ["api.log-20260301", "api.log.9"] {
+        fs::copy(&log, node.path(backup)).unwrap();
+    }
+    append(&log, tls_errors(10));
+    node.follow("api.log").wait_for(&[(TLS_ERRORS, 110)]);
+    append(&log, tls_errors(10));
+    fs::copy(&log, node.path("api.log.1")).unwrap();
+    fs::write(&log, fatal()).unwrap();
+    let counts = [("fatal_events_total", 1), (TLS_ERRORS, 120), (GAPS, 0)];
+    node.follow("api.log").wait_for(&counts);
+}
+
+#[test]
 fn rotations_that_only_begin_alike_are_all_read() {
     let node = Node::new();
     let banner = "Flag --insecure-port has been deprecated, and will be removed.\n".repeat(9);

@@ -68,18 +68,24 @@ pub(super) fn is_premature(inspections: &[Inspection], at: usize, files: &[Track
     }
 }
 
-/// The length of a new file and the seam there, if another file has all that it has. Of two equal ones, the
-/// first in the listing is the copy.
-pub(super) fn length_if_copy(
-    inspections: &[Inspection],
-    at: usize,
-    files: &[Tracked],
-) -> Option<(u64, u32)> {
-    let copy = &inspections[at];
-    let mut others = inspections.iter().filter(|other| other.copied.is_none());
-    copy.opened
-        .as_ref()
-        .and_then(|_| others.find_map(|other| copy_of(copy, other, files)))
+/// Marks each new file that has nothing which another lacks. Of two equal ones, only one is marked.
+pub(super) fn mark_copies(inspections: &mut [Inspection], files: &[Tracked]) {
+    let head = |at: &usize| inspections[*at].opened.as_ref().map(|(_, head)| head);
+    let (mut new, known): (Vec<_>, Vec<_>) =
+        (0..inspections.len()).partition(|at| head(at).is_some());
+    // Files that begin alike are then neighbours, so thousands of rotations need not be compared in pairs.
+    new.sort_by_key(head);
+    let begin_alike =
+        |a: &usize, b: &usize| head(a).zip(head(b)).is_some_and(|(a, b)| b.starts_with(a));
+    let groups: Vec<_> = new.chunk_by(begin_alike).collect();
+    for group in groups {
+        for &at in group {
+            let others = group.iter().chain(&known).map(|&other| &inspections[other]);
+            let mut originals = others.filter(|other| other.copied.is_none());
+            inspections[at].copied =
+                originals.find_map(|other| copy_of(&inspections[at], other, files));
+        }
+    }
 }
 
 fn copy_of(copy: &Inspection, original: &Inspection, files: &[Tracked]) -> Option<(u64, u32)> {

@@ -252,12 +252,10 @@ fn take(step: Step, disk: &mut Disk, reader: &mut Reader) {
         Step::Write(lines) => disk.write(lines),
         Step::Rename if is_open => fs::rename(disk.live(), disk.next_rotation()).unwrap(),
         Step::CopyTruncate | Step::SlowCopyTruncate if is_open && !disk.is_kubelet => {
-            // A reader that first meets a file and its copy together cannot tell that they are one.
-            let mut glance =
-                || matches!(step, Step::SlowCopyTruncate).then(|| reader.look(time::now(), 300));
-            glance();
             fs::copy(disk.live(), disk.next_rotation()).unwrap();
-            glance();
+            if matches!(step, Step::SlowCopyTruncate) {
+                reader.look(time::now(), 300);
+            }
             File::create(disk.live()).unwrap();
         }
         Step::Compress(deletes) => {

@@ -6,7 +6,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use super::bookmark::Position;
-use super::copies::{has_heirs_name, is_heir, is_premature, length_if_copy};
+use super::copies::{has_heirs_name, is_heir, is_premature, mark_copies};
 use super::fingerprint::Fingerprint;
 use super::handle::Handle;
 use super::inspection::{Inspection, ScanContext};
@@ -69,6 +69,7 @@ pub(super) fn reconcile(
                 context.now - inspections[at].listed.stamp.modified < LONGEST_COPYING;
         }
     }
+    mark_copies(&mut inspections, files);
     let mut replaced = Vec::new();
     // A likely name settles it when two files have the same content.
     for by_name in [true, false] {
@@ -77,7 +78,8 @@ pub(super) fn reconcile(
             .filter(|inspection| inspection.opened.is_some())
         {
             let may_be = |orphan: &usize| {
-                (!by_name || has_heirs_name(&files[*orphan], inspection.listed))
+                (!by_name && inspection.copied.is_none()
+                    || has_heirs_name(&files[*orphan], inspection.listed))
                     && is_heir(&files[*orphan], inspection)
             };
             if let Some(place) = orphans.iter().position(may_be) {
@@ -105,9 +107,6 @@ pub(super) fn reconcile(
             outcome.has_changes |=
                 give_up(&mut files[orphan], Some(orphan) == last && !is_among_new);
         }
-    }
-    for at in 0..inspections.len() {
-        inspections[at].copied = length_if_copy(&inspections, at, files);
     }
     outcome.has_changes |= add_new(files, inspections, context);
     // Not last, since only the last file stays open for good.
