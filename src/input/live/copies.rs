@@ -63,29 +63,48 @@ pub(super) fn is_premature(inspections: &[Inspection], at: usize, files: &[Track
         !listed.is_live()
             && others
                 .any(|other| may_be_source(other.listed) && other.known.is_some_and(is_original))
-            // The live file may be truncated next, and then its unread lines are in the copy alone.
-            || of_age(&Age::Live).iter().any(|live| copy_of(&inspections[at], live, files).is_some())
     }
 }
 
-/// Marks each new file that has nothing which another lacks. Of two equal ones, only one is marked.
-pub(super) fn mark_copies(inspections: &mut [Inspection], files: &[Tracked]) {
+/// Whether a new file is a copy of a live one that is new too. That may be truncated next, and then its
+/// unread lines are in the copy alone.
+pub(super) fn is_copy_of_live(inspections: &[Inspection], at: usize, files: &[Tracked]) -> bool {
+    let copy = &inspections[at];
+    let mut live = of_age(inspections, copy.listed.container, &Age::Live).iter();
+    live.any(|live| copy_of(copy, live, files).is_some())
+}
+
+/// Marks each new rotation that has nothing which another new one lacks. Of two equal ones, only one is marked.
+pub(super) fn mark_copies_of_new(inspections: &mut [Inspection]) {
     let head = |at: &usize| inspections[*at].opened.as_ref().map(|(_, head)| head);
-    let (mut new, known): (Vec<_>, Vec<_>) =
-        (0..inspections.len()).partition(|at| head(at).is_some());
+    let is_new_rotation = |at: &usize| head(at).is_some() && !inspections[*at].listed.is_live();
+    let mut new: Vec<_> = (0..inspections.len()).filter(is_new_rotation).collect();
     // Files that begin alike are then neighbours, so thousands of rotations need not be compared in pairs.
     new.sort_by_key(head);
     let begin_alike =
         |a: &usize, b: &usize| head(a).zip(head(b)).is_some_and(|(a, b)| b.starts_with(a));
     let groups: Vec<_> = new.chunk_by(begin_alike).collect();
     for group in groups {
-        for &at in group {
-            let others = group.iter().chain(&known).map(|&other| &inspections[other]);
-            let mut originals = others.filter(|other| other.copied.is_none());
-            inspections[at].copied =
-                originals.find_map(|other| copy_of(&inspections[at], other, files));
-        }
+        group
+            .iter()
+            .for_each(|&at| mark_if_copy(inspections, at, group, &[]));
     }
+}
+
+pub(super) fn mark_copies_of_known(inspections: &mut [Inspection], files: &[Tracked]) {
+    let (known, new): (Vec<_>, Vec<_>) =
+        (0..inspections.len()).partition(|&at| inspections[at].known.is_some());
+    new.into_iter()
+        .for_each(|at| mark_if_copy(inspections, at, &known, files));
+}
+
+fn mark_if_copy(inspections: &mut [Inspection], at: usize, others: &[usize], files: &[Tracked]) {
+    let others = others.iter().map(|&other| &inspections[other]);
+    let mut originals = others.filter(|other| other.copied.is_none());
+    let copy = &inspections[at];
+    inspections[at].copied = copy
+        .copied
+        .or_else(|| originals.find_map(|other| copy_of(copy, other, files)));
 }
 
 fn copy_of(copy: &Inspection, original: &Inspection, files: &[Tracked]) -> Option<(u64, u32)> {

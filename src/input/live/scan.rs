@@ -6,7 +6,10 @@
 use std::collections::{HashSet, VecDeque};
 
 use super::bookmark::Position;
-use super::copies::{has_heirs_name, is_heir, is_premature, mark_copies};
+use super::copies::{
+    has_heirs_name, is_copy_of_live, is_heir, is_premature, mark_copies_of_known,
+    mark_copies_of_new,
+};
 use super::fingerprint::Fingerprint;
 use super::handle::Handle;
 use super::inspection::{Inspection, ScanContext};
@@ -61,15 +64,8 @@ pub(super) fn reconcile(
             outcome.has_changes |= update(&mut files[known], inspection, context);
         }
     }
-    for at in 0..inspections.len() {
-        if inspections[at].opened.is_some() && is_premature(&inspections, at, files) {
-            inspections[at].opened = None;
-            // A backup stays for long, and its original's rotation brings a scan by itself.
-            outcome.is_incomplete |=
-                context.now - inspections[at].listed.stamp.modified < LONGEST_COPYING;
-        }
-    }
-    mark_copies(&mut inspections, files);
+    outcome.is_incomplete |= postpone(&mut inspections, files, context, is_premature);
+    mark_copies_of_new(&mut inspections);
     let mut replaced = Vec::new();
     // A likely name settles it when two files have the same content.
     for by_name in [true, false] {
@@ -96,6 +92,8 @@ pub(super) fn reconcile(
             }
         }
     }
+    outcome.is_incomplete |= postpone(&mut inspections, files, context, is_copy_of_live);
+    mark_copies_of_known(&mut inspections, files);
     // A file that cannot be opened yet may turn out to be an orphan's heir.
     if outcome.problem.is_none() {
         let last = files.len().checked_sub(1).filter(|_| context.is_latest);
@@ -113,6 +111,25 @@ pub(super) fn reconcile(
     let before_last = files.len().saturating_sub(1);
     files.splice(before_last..before_last, replaced);
     outcome
+}
+
+/// Leaves the new files that `must_wait` for a later scan. Returns true if that should come soon.
+fn postpone(
+    inspections: &mut [Inspection],
+    files: &[Tracked],
+    context: ScanContext,
+    must_wait: fn(&[Inspection], usize, &[Tracked]) -> bool,
+) -> bool {
+    let mut is_being_copied = false;
+    for at in 0..inspections.len() {
+        if inspections[at].opened.is_some() && must_wait(inspections, at, files) {
+            inspections[at].opened = None;
+            // A backup stays for long, and its original's rotation brings a scan by itself.
+            is_being_copied |=
+                context.now - inspections[at].listed.stamp.modified < LONGEST_COPYING;
+        }
+    }
+    is_being_copied
 }
 
 /// Returns true if the file has a new name.
