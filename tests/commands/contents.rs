@@ -133,6 +133,15 @@ fn a_systems_log_is_searched_to_its_end() {
 }
 
 #[test]
+fn the_output_of_minikube_is_searched_to_its_end() {
+    let (folder, table) = (Folder::new(), "| start | minikube |\n".repeat(5000));
+    let log = without_timestamps(&opening(3));
+    let sections = format!("==> Audit <==\n{table}\n==> kube-apiserver [0a1b2c] <==\n{log}");
+    folder.write("logs.txt", &sections);
+    assert_counts(&folder, 3);
+}
+
+#[test]
 fn a_log_that_is_expected_to_be_an_apiservers_may_begin_with_its_neighbours() {
     let folder = Folder::new();
     let kubelet = line(0, 'I', "kubelet.go", "\"SyncLoop\"").repeat(5000);

@@ -58,6 +58,16 @@ fn the_other_commands_warn_only_of_what_may_be_missed() {
 }
 
 #[test]
+fn an_audit_log_in_a_form_that_is_not_read_is_warned_of() {
+    let folder = Folder::new();
+    folder.write("api.log", &opening(9));
+    let legacy = "2024-03-05T10:00:00.5Z AUDIT: id=\"1f\" ip=\"10.0.0.1\" method=\"get\"\n";
+    folder.write("requests", legacy);
+    let warnings = run(&["replay", &folder.path("")]).stderr;
+    assert_says(&warnings, &["set aside", "requests", "legacy text format"]);
+}
+
+#[test]
 fn nothing_is_listed_when_everything_is_read() {
     let folder = Folder::new();
     let log = folder.write("api.log", &opening(9));

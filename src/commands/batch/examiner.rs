@@ -1,12 +1,12 @@
 //! Reads files for the search of saved logs, which knows nothing of their formats.
 
 use std::collections::VecDeque;
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::identifier::Identifier;
+use super::identifier::{BYTES_TO_RECORD, Identifier};
 use super::opening::uncovered;
 use super::reversal::oldest_first;
 use super::walk::{See, Walk};
@@ -17,7 +17,7 @@ use crate::detect::{Emit, Event, RunChange};
 use crate::input::{Entries, Entry, Examiner, Identification, Story};
 use crate::time::{DAY, Micros};
 
-const CHUNK_BYTES: usize = 16 << 10;
+const CHUNK_BYTES: usize = 8 << 10;
 
 pub(super) struct LogExaminer {
     pub calendar: Calendar,
@@ -32,13 +32,10 @@ impl LogExaminer {
 
 impl Examiner for LogExaminer {
     fn identify(&self, plain: &mut dyn Read, is_expected: bool) -> Identification {
-        let (mut identifier, buffer) = (
-            Identifier::new(self.walk(), is_expected),
-            &mut [0; CHUNK_BYTES],
-        );
+        let mut identifier = Identifier::new(self.walk(), is_expected);
         let plain = &mut uncovered(Box::new(plain));
         while !identifier.knows_enough
-            && let bytes @ [_, ..] = next_chunk(plain, buffer)
+            && let bytes @ [_, ..] = &next_chunk(plain, BYTES_TO_RECORD)[..]
         {
             identifier.feed(bytes);
         }
@@ -59,13 +56,10 @@ impl Examiner for LogExaminer {
 }
 
 /// Damage ends a file here. It is reported if the file is read in earnest.
-fn next_chunk<'a>(plain: &mut dyn Read, buffer: &'a mut [u8]) -> &'a [u8] {
-    loop {
-        match plain.read(buffer) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            length => return &buffer[..length.unwrap_or(0)],
-        }
-    }
+fn next_chunk(plain: &mut dyn Read, length: usize) -> Vec<u8> {
+    let mut chunk = Vec::with_capacity(length);
+    _ = plain.take(length as u64).read_to_end(&mut chunk);
+    chunk
 }
 
 struct FileEntries {
@@ -82,8 +76,7 @@ impl Iterator for FileEntries {
 
     fn next(&mut self) -> Option<Entry> {
         while self.ready.is_empty() {
-            let buffer = &mut [0; CHUNK_BYTES];
-            let bytes = next_chunk(self.plain.as_mut()?, buffer);
+            let bytes = &next_chunk(self.plain.as_mut()?, CHUNK_BYTES)[..];
             let see: &mut See = &mut |record, at| self.ready.push_back(entry(record, at));
             let emit: &mut Emit = &mut |event| {
                 self.story.has_start |= matches!(event, Event::Run(RunChange::Started, _))

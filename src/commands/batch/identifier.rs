@@ -14,8 +14,15 @@ use crate::input::{Content, Identification};
 use crate::repair::to_utf8;
 
 /// How far a file is read for its first record, and then for a mark.
-const BYTES_TO_RECORD: usize = 32 << 10;
+pub(super) const BYTES_TO_RECORD: usize = 32 << 10;
 const BYTES_TO_MARK: usize = 256 << 10;
+/// How much is decoded of a file that has no [`HINT_OF_LOG`].
+const GLANCE_BYTES: usize = 512;
+
+/// Most files of a bundle are manifests, and text that is no log is the slowest to decode.
+static HINT_OF_LOG: Lazy<Regex> = Lazy::new(|| {
+    pattern(r#"\.go:\d|:\d\d:\d\d[ .,+-]|level=|auditID|"ts"|"MESSAGE"|Trace\[|http: "#)
+});
 
 /// As syslog, the journal's JSON and each form of `dmesg` write it.
 static KERNEL_LINE: Lazy<Regex> = Lazy::new(|| {
@@ -88,8 +95,8 @@ impl Identifier {
         }
     }
 
-    /// Does nothing once it knows enough.
-    pub(super) fn feed(&mut self, bytes: &[u8]) {
+    /// Does nothing once it knows enough. Unless it is expected, a file's first bytes must be [`BYTES_TO_RECORD`].
+    pub(super) fn feed(&mut self, mut bytes: &[u8]) {
         if self.knows_enough {
             return;
         }
@@ -97,13 +104,18 @@ impl Identifier {
         let text = transcoded.as_ref().map_or(bytes, String::as_bytes);
         self.has_sections |= self.bytes == 0 && SECTIONS.is_match(text);
         self.has_kernel_lines = self.has_kernel_lines || KERNEL_LINE.is_match(text);
+        let is_glance = !(self.is_expected || self.bytes > 0 || self.has_sections)
+            && !HINT_OF_LOG.is_match(text);
+        if is_glance {
+            bytes = &bytes[..bytes.len().min(GLANCE_BYTES)];
+        }
         self.bytes += bytes.len();
         self.walk.feed(
             bytes,
             &mut |record, _| self.seen.borrow_mut().record(record),
             &mut |event| self.seen.borrow_mut().event(event),
         );
-        self.knows_enough = self.has_seen_enough();
+        self.knows_enough = is_glance || self.has_seen_enough();
     }
 
     fn has_seen_enough(&self) -> bool {
@@ -134,6 +146,9 @@ impl Identifier {
         let is_named = self.walk.decoder.state().authors.has_named_apiserver;
         match (format.not_a_log(), seen.other) {
             (Some(kind @ NotALog::OtherComponent), _) => Content::Foreign(kind.to_string()),
+            (Some(kind @ (NotALog::LegacyAuditLog | NotALog::GoogleAuditLog)), _) => {
+                Content::Unsupported(kind.to_string())
+            }
             (Some(kind), _) => Content::NoRecords(kind.to_string()),
             _ if format.is_blank() => Content::NoRecords("it is empty".to_owned()),
             _ if seen.apiserver => Content::Apiserver,

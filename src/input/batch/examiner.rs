@@ -28,6 +28,8 @@ pub(crate) enum Content {
     /// Records that any program of Kubernetes could have written.
     Unclear,
     Foreign(String),
+    /// An apiserver's, in a form that is not read.
+    Unsupported(String),
     /// No record is among its first lines.
     NoRecords(String),
 }
