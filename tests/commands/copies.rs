@@ -53,6 +53,17 @@ fn a_copy_adds_nothing_whatever_its_name_and_length() {
 }
 
 #[test]
+fn a_backup_that_has_outlived_its_original_is_read_in_its_turn() {
+    let folder = Folder::new();
+    let files = [
+        folder.write("api.log-20240305", &opening(10)),
+        folder.write("api.log.1", &handshakes(10..20)),
+        folder.write("api.log", &handshakes(20..30)),
+    ];
+    assert_eq!(reported(&[&folder.path("")])[0]["files"], json!(files));
+}
+
+#[test]
 fn a_copy_that_is_named_is_read_once_with_a_warning() {
     let folder = Folder::new();
     let copy = folder.write("a", &opening(5));

@@ -68,6 +68,15 @@ fn an_audit_log_in_a_form_that_is_not_read_is_warned_of() {
 }
 
 #[test]
+fn a_directory_without_a_log_is_warned_of_beside_one_that_has_one() {
+    let folder = Folder::new();
+    folder.write("cp1/api.log", &opening(9));
+    folder.write("cp2/notes.txt", "nothing to see\n");
+    let warnings = run(&["replay", &folder.path("cp1"), &folder.path("cp2")]).stderr;
+    assert_says(&warnings, &["cp2: no file in it is an apiserver's log"]);
+}
+
+#[test]
 fn nothing_is_listed_when_everything_is_read() {
     let folder = Folder::new();
     let log = folder.write("api.log", &opening(9));

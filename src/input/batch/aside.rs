@@ -41,6 +41,11 @@ impl SetAside {
         self.add(Path::new(path), reason, false);
     }
 
+    pub(super) fn names(&self, path: &Path) -> bool {
+        let path = printable(&path.to_string_lossy());
+        self.0.values().any(|files| files.paths.contains(&path))
+    }
+
     pub(super) fn absorb(&mut self, other: Self) {
         for (reason, files) in other.0 {
             self.add_files(&reason, files);

@@ -118,6 +118,8 @@ pub(super) struct Haul {
     pub aside: SetAside,
     /// Why parts of it were not searched.
     pub obstacles: Vec<Problem>,
+    /// It holds an archive that was searched under another name.
+    pub has_known_archive: bool,
     doubtful: Vec<(Candidate, Objection)>,
 }
 
@@ -161,6 +163,7 @@ impl Haul {
                 self.found.extend(inner.found);
                 self.kernel_logs.extend(inner.kernel_logs);
                 self.aside.absorb(inner.aside);
+                self.has_known_archive |= inner.has_known_archive;
                 self.obstacles.extend(inner.obstacles);
             }
             Err(problem) => self.obstacles.push(problem),

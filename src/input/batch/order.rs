@@ -1,25 +1,35 @@
 //! Puts one apiserver's files in their order.
 
+use std::collections::HashSet;
+
 use super::candidate::Candidate;
 use super::copies::Studied;
 use super::names::Part;
 use super::saved_log::SavedFile;
+use crate::input::paths::layout::Age;
 use crate::time::Micros;
 
 /// Oldest first.
 pub(super) fn in_order(mut files: Vec<Studied>) -> Vec<SavedFile> {
-    // Within a lineage, a restart count or a rotation's number is surer than a clock.
+    let has_number = |file: &&Studied| matches!(file.candidate.located.name.age, Age::Numbered(_));
+    let numbered: HashSet<_> = (files.iter().filter(has_number).map(|file| file.lineage)).collect();
+    // A dated file among numbered ones is someone's backup, whose place only the clock can tell.
+    let strand = |file: &Studied| {
+        let is_dated = matches!(file.candidate.located.name.age, Age::Dated(_));
+        (file.lineage, is_dated && numbered.contains(&file.lineage))
+    };
+    // Within a strand, a restart count or a rotation's number is surer than a clock.
     files.sort_by_cached_key(|file| {
         let name = &file.candidate.located.name;
         let by_name = (name.restart(), name.age.clone(), name.compression);
-        (file.lineage, time_of_copy(file), by_name)
+        (strand(file), time_of_copy(file), by_name)
     });
     let mut keys = Vec::new();
-    for lineage in files.chunk_by(|a, b| a.lineage == b.lineage) {
-        let written = (lineage[0].candidate.file.size_and_time()).map_or(0, |(_, time)| time);
-        let first = lineage.iter().find_map(Studied::first_time);
+    for strand in files.chunk_by(|a, b| strand(a) == strand(b)) {
+        let written = (strand[0].candidate.file.size_and_time()).map_or(0, |(_, time)| time);
+        let first = strand.iter().find_map(Studied::first_time);
         let mut latest = first.unwrap_or(written);
-        for file in lineage {
+        for file in strand {
             latest = latest.max(file.first_time().unwrap_or(latest));
             keys.push((latest, written));
         }

@@ -18,6 +18,8 @@ use crate::input::paths::{STDIN_NAME, STDIN_PATH};
 use crate::input::problem::Problem;
 use crate::labels::ProblemKind;
 
+const NO_LOG: &str = "no file in it is an apiserver's log";
+
 /// Fails unless there is an apiserver's log or an audit log among `paths`.
 pub(super) fn search(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Haul, Problem> {
     let mut search = Search {
@@ -30,6 +32,10 @@ pub(super) fn search(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Haul,
         let haul = search.argument(path)?;
         if haul.found.is_empty() && complaint.is_none() {
             complaint = Some(why_no_log(path, &haul));
+        }
+        let is_of_use = haul.found.len() + haul.kernel_logs.len() > 0 || haul.has_known_archive;
+        if !is_of_use && !haul.aside.names(path) {
+            all.aside.add(path, NO_LOG, true);
         }
         all.absorb(Ok(haul));
     }
@@ -91,7 +97,9 @@ impl Search<'_> {
 
     fn archive(&mut self, path: &Path, format: Format, is_named: bool) -> Result<Haul, Problem> {
         if inode_of(path).is_some_and(|inode| !self.opened.insert(inode)) {
-            return Ok(Haul::default());
+            let mut haul = Haul::default();
+            haul.has_known_archive = true;
+            return Ok(haul);
         }
         let stored = Stored::File(path.to_owned());
         (self.unpacker).open_outermost(path, &stored, format, is_named)
@@ -178,15 +186,13 @@ fn why_no_log(argument: &Path, haul: &Haul) -> Problem {
             &kernel.path,
             "it has the kernel's lines, and only other components' lines beside them; give the apiserver's log too",
         ),
-        (_, _, []) => problem(argument, "it holds no files with an apiserver's log"),
-        (_, _, [(reason, files)]) if files.paths.contains(&*argument.to_string_lossy()) => {
-            problem(argument, reason)
-        }
+        (_, _, []) => problem(argument, NO_LOG),
+        (_, _, [(reason, _)]) if haul.aside.names(argument) => problem(argument, reason),
         _ => {
             let shown = reasons.iter().take(MOST_SHOWN);
             let shown = shown.map(|(reason, files)| files.sentence(reason, MOST_SHOWN, argument));
             let shown = Vec::from_iter(shown).join(". ");
-            let cause = format!("no file in it is an apiserver's log. {shown}");
+            let cause = format!("{NO_LOG}. {shown}");
             problem(argument, &cause)
         }
     }
