@@ -221,10 +221,14 @@ impl Pipeline {
 
     /// Why lines were not counted, each with how many.
     pub(crate) fn set_aside(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let neighbours = "they are TLS errors or other failures that another component in the same process may have logged";
-        let neighbours = (neighbours, self.detector.neighbours_findings);
-        let all = self.decoder.format().skipped.all().chain([neighbours]);
-        all.filter(|(_, lines)| *lines > 0)
+        let skipped = self.decoder.format().skipped.all();
+        (skipped.filter(|(_, lines)| *lines > 0)).chain(self.set_aside_in_doubt())
+    }
+
+    /// Those of them that may have been the apiserver's after all.
+    pub(crate) fn set_aside_in_doubt(&self) -> Option<(&'static str, u64)> {
+        let reason = "they are TLS errors or other failures that another component in the same process may have logged";
+        Some((reason, self.detector.neighbours_findings)).filter(|(_, lines)| *lines > 0)
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {
