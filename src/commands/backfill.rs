@@ -66,6 +66,7 @@ pub(super) fn run(flags: &BackfillFlags) -> Outcome {
                 finished.truncated_lines,
             )
             .map_err(|error| format!("{name}: {error}"))?;
+        batch.warn_of_missed_lines(name, &finished.pipeline);
         let advice = finished.pipeline.advice().warning();
         for remark in remarks.into_iter().chain(advice) {
             batch.warn(format_args!("{name}: {remark}"));

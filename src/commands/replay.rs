@@ -37,6 +37,7 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
     let stores = batch.each(begin, |finished, _| {
         let mut store = finished.observer.store;
         store.add(Metric::TruncatedLines, &[], finished.truncated_lines);
+        batch.warn_of_missed_lines(&finished.name, &finished.pipeline);
         if let Some(advice) = finished.pipeline.advice().warning() {
             batch.warn(format_args!("{}: {advice}", finished.name));
         }

@@ -63,7 +63,7 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
                 advice: finished.pipeline.advice().steps(),
                 is_year_assumed: finished.pipeline.clock.dating.is_year_assumed,
                 truncated_lines: finished.truncated_lines,
-                set_aside: Vec::new(),
+                set_aside: finished.pipeline.set_aside().collect(),
             },
         );
         Ok((summary, finished.pipeline.load))

@@ -76,6 +76,55 @@ fn a_directory_without_a_log_is_warned_of_beside_one_that_has_one() {
     assert_says(&warnings, &["cp2: no file in it is an apiserver's log"]);
 }
 
+const ETCD_JSON: &str = r#"{"level":"warn","ts":"2024-03-05T10:00:01.5Z","caller":"wal/wal.go:805","msg":"slow fdatasync","took":"1.2s"}"#;
+const ETCD_TEXT: &str =
+    "2024-03-05 10:00:01.500000 W | wal: sync duration of 1.2s, expected less than 1s";
+
+#[test]
+fn etcds_log_is_set_aside_by_name_in_a_directory_and_as_an_argument() {
+    for line in [ETCD_JSON, ETCD_TEXT] {
+        let folder = Folder::new();
+        let api = folder.write("a.log", &opening(9));
+        let etcd = folder.write("kube-apiserver.log", &format!("{line}\n{line}\n"));
+        for arguments in [&["report", &folder.path("")][..], &["report", &api, &etcd]] {
+            let words = ["Set aside", "kube-apiserver.log: it is etcd's own log"];
+            assert_says(&output(arguments), &words);
+        }
+        assert_says(&refusal(&["report", &etcd]), &["etcd's own log"]);
+    }
+}
+
+#[test]
+fn report_counts_the_lines_that_it_set_aside_and_the_others_warn_of_doubtful_ones() {
+    let (folder, own) = (Folder::new(), without_timestamps(&opening(0)));
+    let tagged = |tag: &str, line: &str| format!("Mar  5 10:00:00 cp1 {tag}[7]: {line}\n");
+    let handshake = "I0305 10:00:01.000000       7 log.go:172] http: TLS handshake error from 10.0.0.1:4000: EOF";
+    let mut lines = Vec::from_iter(own.lines().map(|line| tagged("k3s", line)));
+    lines.extend([
+        tagged("k3s", handshake),
+        tagged("sshd", "Connection closed").repeat(3),
+    ]);
+    let log = folder.write("syslog", &lines.concat());
+    assert_says(
+        &output(&["report", &log]),
+        &[
+            "Set aside 3 lines: another program wrote them",
+            "1 line: they are TLS errors",
+        ],
+    );
+    let first = &whole_report(&[&log])["set_aside"]["lines"][0];
+    let expected = json!({"apiserver": log, "reason": "another program wrote them", "count": 3});
+    assert_eq!(first, &expected);
+    for command in ["replay", "backfill"] {
+        let warnings = run(&[command, &log]).stderr;
+        assert_says(
+            &warnings,
+            &["lines set aside because they are TLS errors", ": 1"],
+        );
+        assert_eq!(warnings.matches("set aside").count(), 1, "{warnings}");
+    }
+}
+
 #[test]
 fn nothing_is_listed_when_everything_is_read() {
     let folder = Folder::new();

@@ -145,7 +145,9 @@ impl Identifier {
         let (seen, format) = (self.seen.borrow(), self.walk.decoder.format());
         let is_named = self.walk.decoder.state().authors.has_named_apiserver;
         match (format.not_a_log(), seen.other) {
-            (Some(kind @ NotALog::OtherComponent), _) => Content::Foreign(kind.to_string()),
+            (Some(kind @ (NotALog::OtherComponent | NotALog::EtcdLog)), _) => {
+                Content::Foreign(kind.to_string())
+            }
             (Some(kind @ (NotALog::LegacyAuditLog | NotALog::GoogleAuditLog)), _) => {
                 Content::Unsupported(kind.to_string())
             }

@@ -112,7 +112,15 @@ impl Batch {
         Ok(results)
     }
 
-    /// For a command whose output has no place for what was set aside.
+    /// Like the next, it is for a command whose output has no place for what was set aside.
+    pub(in crate::commands) fn warn_of_missed_lines(&self, apiserver: &str, pipeline: &Pipeline) {
+        if let Some((reason, lines)) = pipeline.set_aside_in_doubt() {
+            self.warn(format_args!(
+                "{apiserver}: lines set aside because {reason}: {lines}"
+            ));
+        }
+    }
+
     pub(in crate::commands) fn warn_of_missed_files(&self) {
         const MOST_SHOWN: usize = 3;
         for (reason, files) in self.aside.borrow().by_reason() {

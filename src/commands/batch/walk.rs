@@ -35,7 +35,9 @@ impl Walk {
     pub(super) fn finish(&mut self, see: &mut See, emit: &mut Emit) {
         self.decode(Decoder::finish, see, emit);
         let at = self.clock.state.last_event_time;
-        self.detector.state.lifecycle.finish(at, emit);
+        let lifecycle = &mut self.detector.state.lifecycle;
+        lifecycle.settle_doubt(emit);
+        lifecycle.finish(at, emit);
     }
 
     pub(super) fn has_ended(&self) -> bool {
