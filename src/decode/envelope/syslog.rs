@@ -3,6 +3,7 @@
 use super::layer::{Context, Found, Layer, Wrapped};
 use super::timestamped;
 use crate::bytes::Text;
+use crate::decode::author::is_etcds_text;
 use crate::decode::component::Component;
 use crate::decode::record::{Origin, bare, klog};
 use crate::decode::syntax::month::month_named;
@@ -40,7 +41,8 @@ pub(super) fn open_after_timestamp<'a>(
 /// Reads a line that has a time of its own, or whose RFC 3339 time was just removed.
 fn parse<'a>(line: &'a [u8], outer: Origin, buffer: &'a mut Vec<u8>) -> Option<Found<'a>> {
     let may_have_tag = line.has(": ") || line.ends_with(b":");
-    if !may_have_tag || bare::without_go_log_prefix(line).len() < line.len() {
+    if !may_have_tag || bare::without_go_log_prefix(line).len() < line.len() || is_etcds_text(line)
+    {
         return None;
     }
     let mut found = outer;
