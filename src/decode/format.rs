@@ -9,6 +9,7 @@ use super::dump::{self, Section};
 use super::not_a_log::NotALog;
 use super::prefixes::Prefixes;
 use super::record::{Record, RecordKind};
+use super::sections;
 use super::skipped::{Skipped, SkippedLines};
 use crate::bytes::Text;
 
@@ -100,8 +101,7 @@ impl Format {
         let file = &mut self.file;
         // Sections count only if the first one opens the file: a client must not be able to begin one.
         if (!file.has_records || file.in_other_section.is_some())
-            && let Some(title) = line.skip("* ").unwrap_or(line).skip("==> ")
-            && title.ends_with(b" <==")
+            && let Some(title) = sections::title(line)
         {
             let is_file_name = title.contains(&b'/') || title.has(".log");
             file.in_other_section = Some(match Component::of(title) {

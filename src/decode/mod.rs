@@ -22,6 +22,7 @@ mod prefixes;
 mod reader;
 mod record;
 mod screen;
+pub(crate) mod sections;
 mod skipped;
 mod syntax;
 mod understood;

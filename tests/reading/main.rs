@@ -13,6 +13,7 @@ mod golden;
 mod instances;
 mod lifecycle;
 mod limits;
+mod minikube;
 mod newest_first;
 mod readiness;
 mod recorded;

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use super::opening::Opening;
 use super::reversal::oldest_first;
 use crate::clock::{Calendar, Survey};
-use crate::decode::NotALog;
+use crate::decode::{NotALog, sections};
 use crate::input::{Arrival, Piece, Problem, SavedFile, SavedLog};
 use crate::labels::ProblemKind;
 use crate::time;
@@ -18,6 +18,8 @@ use crate::time;
 const CHUNK_BYTES: usize = 128 * 1024;
 /// Enough of a file's start to show that it is an archive.
 const HEADER_BYTES: usize = 512;
+/// `minikube logs` has only the last lines of each container. A longer file is read in the order that it has.
+const LONGEST_SORTED_FILE: usize = 32 << 20;
 /// A read that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -96,14 +98,7 @@ impl Files {
                 .surveyed
                 .take()
                 .unwrap_or_else(|| self.open(file, true));
-            let outcome = self.read_file(file, opened, |bytes| {
-                take(Piece::Bytes {
-                    bytes,
-                    arrival: Arrival::Replayed,
-                    is_muted: false,
-                });
-                true
-            });
+            let outcome = self.read_containers(file, opened, &mut take);
             match outcome {
                 Ok(()) => take(Piece::NextFile),
                 // One bad rotation must not hide what the rest of a bundle says.
@@ -118,6 +113,47 @@ impl Files {
         let written = last.map(|(_, written)| written);
         take(Piece::End { written });
         Ok(())
+    }
+
+    /// Gives `take` a file's bytes. If they are the sections of several containers, those come oldest first.
+    fn read_containers(
+        &self,
+        file: &SavedFile,
+        opened: Opened,
+        take: &mut impl FnMut(Piece),
+    ) -> Result<(), Problem> {
+        fn replayed(bytes: &[u8]) -> Piece<'_> {
+            Piece::Bytes {
+                bytes,
+                arrival: Arrival::Replayed,
+                is_muted: false,
+            }
+        }
+        let (mut is_first, mut held) = (true, None::<Vec<u8>>);
+        let outcome = self.read_file(file, opened, |bytes| {
+            if std::mem::take(&mut is_first) && sections::has_sections(bytes) {
+                held = Some(Vec::new());
+            }
+            if let Some(too_long) = held.take_if(|held| held.len() > LONGEST_SORTED_FILE) {
+                take(replayed(&too_long));
+            }
+            match &mut held {
+                Some(held) => held.extend_from_slice(bytes),
+                None => take(replayed(bytes)),
+            }
+            true
+        });
+        for (at, part) in held
+            .iter()
+            .flat_map(|held| sections::by_container(held))
+            .enumerate()
+        {
+            if at > 0 {
+                take(Piece::NextContainer);
+            }
+            take(replayed(&part));
+        }
+        outcome
     }
 
     /// Only the reading that counts `is_shown`, in the progress bar and by its warnings.
