@@ -11,12 +11,14 @@ use super::paste;
 use crate::bytes::Text;
 
 const LONGEST_HEADER: usize = 64 * 1024;
-const SEPARATORS: &[u8] = b",;\t|";
+const SEPARATORS: &[u8] = b",;\t|^~";
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Reads the rows of one table.
 pub(super) struct Table {
     separator: u8,
+    /// Its header has a space after each separator, and so have its rows.
+    is_padded: bool,
     columns: Vec<Key>,
     /// It is given one row at a time.
     reader: Reader<Cursor<Vec<u8>>>,
@@ -33,6 +35,7 @@ impl Table {
             .from_reader(Cursor::new(Vec::new()));
         Self {
             separator,
+            is_padded: false,
             columns: Vec::new(),
             reader,
             cells: ByteRecord::new(),
@@ -99,6 +102,7 @@ impl Table {
 
     fn with_names(header: &[u8], separator: u8) -> Self {
         let mut table = Self::new(separator);
+        table.is_padded = header.windows(2).any(|pair| pair == [separator, b' ']);
         table.read(header);
         table.columns = table.cells.iter().map(columns::named).collect();
         table
@@ -110,7 +114,7 @@ impl Table {
         if keys.is_empty() {
             keys = vec![b""; 2];
         }
-        keys.join(&self.separator)
+        keys.join(&[self.separator, b' '][..1 + usize::from(self.is_padded)])
     }
 
     pub(super) fn has_log(&self) -> bool {
@@ -121,11 +125,18 @@ impl Table {
     fn read(&mut self, row: &[u8]) -> bool {
         self.cells.clear();
         // A script that joins its columns leaves the last as it is, separators and all.
-        let cells = || row.splitn(self.columns.len(), |&byte| byte == self.separator);
+        let cells = || {
+            let cells = row.splitn(self.columns.len(), |&byte| byte == self.separator);
+            cells.map(|cell| cell.skip(" ").filter(|_| self.is_padded).unwrap_or(cell))
+        };
         if self.columns.last() == Some(&LINE) && !cells().any(|cell| cell.begins("\"")) {
             self.cells.extend(cells());
             return true;
         }
+        let row = &match self.is_padded {
+            true => unpadded(row, self.separator),
+            false => row.to_vec(),
+        }[..];
         let mut parse = |ending: &[u8]| {
             *self.reader.get_mut().get_mut() = [row, ending].concat();
             _ = self.reader.seek_raw(SeekFrom::Start(0), Position::new());
@@ -227,6 +238,16 @@ fn bare(line: &[u8]) -> &[u8] {
     // A tab at the end stands before an empty cell.
     let padding = line.iter().rev().take_while(|it| b" \r\n".contains(it));
     &line[..line.len() - padding.count()]
+}
+
+/// The CSV reader takes a quote after a space for text.
+fn unpadded(row: &[u8], separator: u8) -> Vec<u8> {
+    let (mut kept, mut is_in_quotes, mut previous) = (row.to_vec(), false, 0);
+    kept.retain(|&byte| {
+        is_in_quotes ^= byte == b'"';
+        std::mem::replace(&mut previous, byte) != separator || byte != b' ' || is_in_quotes
+    });
+    kept
 }
 
 /// The header of a table with one column. Any other lone word is a title.

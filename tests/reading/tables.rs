@@ -74,6 +74,21 @@ fn any_header_and_any_separator_give_the_logs_own_events_and_times() {
 }
 
 #[test]
+fn spaces_after_separators_and_other_names_for_the_time_change_nothing() {
+    let lines = lines();
+    let read = |header: &str, row: fn(&Line) -> String| {
+        let rows = String::from_iter(lines.iter().map(|line| row(line) + "\n"));
+        summary(&IN_TOKYO.metrics(header.to_owned() + &rows), &[])
+    };
+    let expected = read("", |line| format!("{} {}", line.time, line.text));
+    let padded =
+        |line: &Line| format!("{}, cp1, \"{}\"", line.time, line.text.replace('"', "\"\""));
+    assert_eq!(read("Time, Host, Message\n", padded), expected);
+    let entry = |line: &Line| json!({"Timestamp": line.time, "Message": line.text}).to_string();
+    assert_eq!(read("", entry), expected);
+}
+
+#[test]
 fn a_table_without_the_log_is_refused_with_that_cause() {
     let table = table("Time,Host,Count\n", &["%FT%TZ", "cp1", "3"], b',', &lines());
     assert_refused(&IN_TOKYO.output(table), &["no column holds"]);

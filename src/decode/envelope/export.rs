@@ -14,6 +14,8 @@ use crate::time::Micros;
 struct Keys<'a> {
     text: Option<(Value<'a>, &'static str)>,
     time: Option<Value<'a>>,
+    /// Under a name that only shippers and dashboards use.
+    other_time: Option<Value<'a>>,
     local_time: &'a [u8],
     /// The program, category or stream that the entry is filed under.
     source: &'a [u8],
@@ -108,6 +110,9 @@ impl<'a> Keys<'a> {
                 | b"@timestamp"
                 | b"TimeGenerated"
                 | b"__REALTIME_TIMESTAMP" => keys.time = Some(value),
+                b"Time" | b"Timestamp" | b"date" | b"Date" | b"_time" => {
+                    keys.other_time = Some(value)
+                }
                 b"csv.local_time" => keys.local_time = value.raw,
                 b"service" => keys.service = value.raw,
                 b"SYSLOG_IDENTIFIER"
@@ -177,7 +182,10 @@ pub(super) fn open<'a>(
 ) -> Option<Found<'a>> {
     let keys = Keys::read(layer.text);
     let (value, format) = keys.text?;
-    let instant = keys.time.and_then(|time| any_instant(time.raw));
+    let instant = keys
+        .time
+        .or(keys.other_time)
+        .and_then(|time| any_instant(time.raw));
     let origin = Origin {
         instant: instant.or(layer.origin.instant),
         wall: wall_clock(keys.local_time).or(layer.origin.wall),
