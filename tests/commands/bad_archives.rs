@@ -9,6 +9,7 @@ use tar::EntryType;
 use crate::logs::*;
 use crate::packing::*;
 use crate::running::*;
+use crate::support::audit::SECRET;
 use crate::support::{command, compressed, gzipped, peak_memory};
 
 const LOG: &str = "kube-apiserver.log";
@@ -231,6 +232,38 @@ fn a_temporary_directory_that_cannot_be_used_is_named() {
         &ran.stderr,
         &["a.zip", "temporary directory", "absent", "TMPDIR"],
     );
+}
+
+#[test]
+fn the_temporary_file_does_not_show_an_audit_events_body() {
+    let folder = Folder::new();
+    let event = format!(
+        r#"{{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"1","requestObject":{{"data":"{SECRET}"}}}}"#
+    );
+    let archive = save(
+        &folder,
+        "a.tgz",
+        packed("tar.gz", &[file("audit.log", &event)]),
+    );
+    let mut child = command()
+        .args(["replay", &archive, "-"])
+        .env("TMPDIR", folder.path(""))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    // It is more than a pipe holds, so the search has ended when it is written.
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(ready(0).repeat(10_000).as_bytes()).unwrap();
+    let open = fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap();
+    let is_temporary =
+        |link: &_| fs::read_link(link).is_ok_and(|to| to.starts_with(folder.path("")));
+    let mut open = open.map(|entry| entry.unwrap().path());
+    let stored = fs::read(open.find(is_temporary).unwrap()).unwrap();
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
+    assert_eq!(stored.len(), event.len());
+    assert!(!String::from_utf8_lossy(&stored).contains(SECRET));
 }
 
 #[test]

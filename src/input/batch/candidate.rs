@@ -60,7 +60,7 @@ impl Candidate {
             Stored::File(path) => inode_of(path).map(Sameness::Inode),
             // An empty member shares its place with the next.
             Stored::Member { bytes, .. } if bytes.length() > 0 => {
-                Some(Sameness::Spooled(bytes.range.clone()))
+                Some(Sameness::Spooled(bytes.range()))
             }
             _ => None,
         };

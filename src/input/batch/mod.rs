@@ -19,6 +19,7 @@ mod order;
 mod saved_log;
 mod search;
 mod stack;
+mod stretch;
 mod verdict;
 
 pub(crate) use aside::SetAside;

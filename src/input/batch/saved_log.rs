@@ -5,8 +5,8 @@ use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 
 use super::aside::SetAside;
+use super::stretch::Stretch;
 use crate::input::compression::decompressed;
-use crate::input::extent::Extent;
 use crate::input::piece::LastWrite;
 use crate::time::{Micros, since_epoch};
 
@@ -58,7 +58,7 @@ pub(super) enum Stored {
     Stdin(Vec<u8>),
     /// An archive's member, copied to the temporary file.
     Member {
-        bytes: Extent,
+        bytes: Stretch,
         modified: Micros,
     },
 }

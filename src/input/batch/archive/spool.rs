@@ -1,4 +1,6 @@
 //! The one temporary file that holds what is taken from archives. It has no name, so nothing is left behind.
+//!
+//! Audit events hold the bodies of Secrets, so it is encrypted with keys that never leave memory.
 
 use std::env;
 use std::fs::File;
@@ -6,6 +8,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
+use crate::input::batch::stretch::{Key, Stretch};
 use crate::input::extent::Extent;
 
 const MOST_BYTES: u64 = 8 << 30;
@@ -17,6 +20,8 @@ pub(in crate::input::batch) struct Spool {
     /// Made at the first use, with the most that it may hold.
     opened: Option<(Arc<File>, u64)>,
     length: u64,
+    /// Of all that was written since the last rewind. No key is used twice for one place.
+    key: Option<Key>,
 }
 
 impl Spool {
@@ -29,20 +34,24 @@ impl Spool {
         &mut self,
         start: u64,
         mut rest: impl Read,
-    ) -> io::Result<Extent> {
+    ) -> io::Result<Stretch> {
         let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, &mut *self);
         io::copy(&mut rest, &mut buffered)?;
         buffered.flush()?;
         drop(buffered);
-        Ok(Extent {
+        let extent = Extent {
             file: self.file_with_room(0)?,
             range: start..self.length,
+        };
+        Ok(Stretch {
+            extent,
+            key: self.key,
         })
     }
 
     /// Forgets everything after its first `length` bytes.
     pub(super) fn rewind(&mut self, length: u64) {
-        self.length = length;
+        (self.length, self.key) = (length, None);
     }
 
     /// Fails unless `more` bytes fit.
@@ -72,7 +81,11 @@ impl Spool {
 impl Write for Spool {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let file = self.file_with_room(bytes.len() as u64)?;
-        file.write_all_at(bytes, self.length).map_err(unusable)?;
+        let key = *self.key.insert(self.key.map_or_else(Key::random, Ok)?);
+        let mut encrypted = bytes.to_vec();
+        key.apply(self.length, &mut encrypted)?;
+        file.write_all_at(&encrypted, self.length)
+            .map_err(unusable)?;
         self.length += bytes.len() as u64;
         Ok(bytes.len())
     }

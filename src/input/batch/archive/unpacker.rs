@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::contents::{Contents, Kept, Store};
 use super::format::Format;
@@ -15,9 +14,9 @@ use crate::input::batch::candidate::{Candidate, Haul};
 use crate::input::batch::examiner::{Examiner, Identification};
 use crate::input::batch::names::{Claim, classify};
 use crate::input::batch::saved_log::Stored;
+use crate::input::batch::stretch::Stretch;
 use crate::input::batch::verdict::verdict;
 use crate::input::compression::{Compression, MAGIC_BYTES, decompressed, read_start};
-use crate::input::extent::Extent;
 use crate::input::paths::layout::{FileName, Located};
 use crate::input::problem::Problem;
 use crate::labels::ProblemKind;
@@ -123,14 +122,10 @@ impl<'a> Unpacker<'a> {
     }
 
     /// An archive may be gone through several times, and a zip is read from its end.
-    fn make_rereadable(&mut self, stored: &Stored, format: Format) -> io::Result<Extent> {
+    fn make_rereadable(&mut self, stored: &Stored, format: Format) -> io::Result<Stretch> {
         let spool = &mut self.store.spool;
         let whole = match stored {
-            Stored::File(path) => {
-                let file = Arc::new(File::open(path)?);
-                let range = 0..file.metadata()?.len();
-                Extent { file, range }
-            }
+            Stored::File(path) => Stretch::whole(File::open(path)?)?,
             Stored::Member { bytes, .. } => bytes.clone(),
             Stored::Stdin(_) => spool.finish(spool.length(), stored.open()?)?,
         };
@@ -181,7 +176,7 @@ impl<'a> Unpacker<'a> {
 }
 
 fn list(
-    archive: &Extent,
+    archive: &Stretch,
     format: Format,
     mut visit: impl FnMut(&[u8], Body) -> io::Result<()>,
 ) -> io::Result<()> {

@@ -8,8 +8,8 @@ use rawzip::time::ZipDateTimeKind;
 use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipFileHeaderRecord, ZipLocator};
 
 use super::member::{Body, LONGEST_NAME, Visit};
+use crate::input::batch::stretch::Stretch;
 use crate::input::compression::{Compression, read_start};
-use crate::input::extent::Extent;
 use crate::input::supply::Supply;
 use crate::time::Micros;
 
@@ -17,13 +17,13 @@ const SUBJECT: &str = "the zip archive";
 /// Holds an entry's name, extra fields and comment, each of which has at most 64 KiB.
 const BUFFER_BYTES: usize = 256 * 1024;
 
-impl ReaderAt for Extent {
+impl ReaderAt for Stretch {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        Extent::read_at(self, buffer, offset)
+        Stretch::read_at(self, buffer, offset)
     }
 }
 
-pub(super) fn list(zip: &Extent, visit: Visit) -> io::Result<()> {
+pub(super) fn list(zip: &Stretch, visit: Visit) -> io::Result<()> {
     let cut_short = || io::Error::other(format!("{SUBJECT} is cut short"));
     let buffer = &mut vec![0; BUFFER_BYTES];
     let locator = ZipLocator::new().max_search_space(BUFFER_BYTES as u64);
@@ -49,7 +49,7 @@ pub(super) fn list(zip: &Extent, visit: Visit) -> io::Result<()> {
 }
 
 fn visit_record(
-    archive: &ZipArchive<&Extent>,
+    archive: &ZipArchive<&Stretch>,
     record: &ZipFileHeaderRecord,
     visit: Visit,
 ) -> io::Result<()> {
