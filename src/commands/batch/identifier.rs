@@ -104,8 +104,8 @@ impl Identifier {
         let text = transcoded.as_ref().map_or(bytes, String::as_bytes);
         self.has_sections |= self.bytes == 0 && SECTIONS.is_match(text);
         self.has_kernel_lines = self.has_kernel_lines || KERNEL_LINE.is_match(text);
-        let is_glance = !(self.is_expected || self.bytes > 0 || self.has_sections)
-            && !HINT_OF_LOG.is_match(text);
+        let is_first_look = self.bytes == 0 && !self.is_expected;
+        let is_glance = is_first_look && !self.has_sections && !HINT_OF_LOG.is_match(text);
         if is_glance {
             bytes = &bytes[..bytes.len().min(GLANCE_BYTES)];
         }
@@ -156,7 +156,7 @@ impl Identifier {
             _ if seen.apiserver => Content::Apiserver,
             _ if seen.audit => Content::Audit,
             _ if is_named && !seen.bundle => Content::AnyApiServer,
-            (_, Some(reason)) if !seen.bundle && !(seen.library && self.is_expected) => {
+            (_, Some(reason)) if !(seen.bundle || seen.library && self.is_expected) => {
                 Content::Foreign(reason.to_owned())
             }
             _ if seen.library => Content::AnyApiServer,
