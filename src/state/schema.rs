@@ -308,6 +308,7 @@ pub(super) struct Process {
     pub readiness: Option<Readiness>,
     pub last_words: Option<(String, Time)>,
     pub doubted: Option<Doubted>,
+    pub told_to_stop: Option<Time>,
     pub has_exited: bool,
     pub etcd_trouble: Option<(String, Time)>,
     pub etcd_address: String,

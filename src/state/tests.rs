@@ -113,7 +113,7 @@ fn every_field_of_versions_2_and_3_survives() {
             "process": {
                 "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,
                 "has_listened": true, "has_answered": true, "is_known_unready": true, "livez_failing": [5, 6],
-                "is_k3s": true, "has_exited": true,
+                "is_k3s": true, "told_to_stop": 6, "has_exited": true,
                 "doubted": {"words": "panic", "reason": "panic", "detail": "a", "message": "b", "clock": 7, "at": 8, "is_complete": true},
             },
             "standing": {"state": "starting", "since": 7, "failing_checks": ["etcd"]},

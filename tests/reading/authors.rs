@@ -203,6 +203,26 @@ fn each_failed_exit_of_a_unit_that_logs_nothing_is_a_death() {
 }
 
 #[test]
+fn an_exit_that_systemd_asked_for_is_no_death_whatever_its_status() {
+    let exit = "k3s.service: Main process exited, code=exited, status=1/FAILURE";
+    for (request, deaths) in [
+        ("Stopping Lightweight Kubernetes...", 0),
+        ("Stopping k3s.service - Lightweight Kubernetes...", 0),
+        (
+            "Stopping cron.service - Regular background program processing daemon...",
+            1,
+        ),
+    ] {
+        let log = journal(&[
+            (0, "k3s[400]", HOST),
+            (60, "systemd[1]", request),
+            (61, "systemd[1]", exit),
+        ]);
+        replay(log).assert(&[(DEATHS, deaths)]);
+    }
+}
+
+#[test]
 fn any_part_of_microshift_can_end_it_and_only_its_apiserver_counts_otherwise() {
     let tag = "microshift[400]";
     let killed = "microshift.service: Main process exited, code=killed, status=9/KILL";

@@ -38,6 +38,8 @@ pub(crate) struct Process {
     /// How and when it logged its death, unless it has outlived that.
     pub last_words: Option<(LastWords, Micros)>,
     pub doubted: Option<Doubted>,
+    /// The event time at which systemd said that it was stopping its unit.
+    pub told_to_stop: Option<Micros>,
     /// systemd has reported its end.
     pub has_exited: bool,
     pub etcd_trouble: Option<(EtcdReason, Micros)>,

@@ -10,6 +10,8 @@ use crate::time::{Micros, Period, SECOND};
 
 /// systemd reports an OOM kill and the exit that it caused within this time.
 const OOM_REPORT_SPAN: Micros = 10 * SECOND;
+/// By default, systemd kills a unit that has not stopped after this long.
+const LONGEST_STOP: Micros = 90 * SECOND;
 const EVIDENCE_BYTES: usize = 500;
 
 impl Lifecycle {
@@ -34,6 +36,8 @@ impl Lifecycle {
             exits
                 .filter(|exit| exit.reason == FatalReason::Signal && is_recent(exit.period.last))
                 .for_each(|exit| exit.reason = FatalReason::OomKilled);
+        } else if text.begins("Stopping ") {
+            self.process.told_to_stop = Some(at);
         } else if text.has_any(&[": Succeeded.", ": Deactivated successfully."]) {
             self.process.has_exited = true;
         } else if let Some(how) = text.after("ain process exited, code=") {
@@ -42,7 +46,10 @@ impl Lifecycle {
                 self.begin_run(None, emit);
             }
             self.process.has_exited = true;
-            let Some(mut reason) = failure(how) else {
+            // k3s often answers a request to stop with the status 1.
+            let is_asked_for =
+                how.begins("exited") && self.process.told_to_stop >= Some(at - LONGEST_STOP);
+            let Some(mut reason) = failure(how).filter(|_| !is_asked_for) else {
                 return;
             };
             if reason == FatalReason::Signal && self.process.oom_in_unit.is_some_and(is_recent) {

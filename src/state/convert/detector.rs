@@ -101,6 +101,7 @@ pub(super) fn save_process(process: Process, quotes_remote_text: bool) -> schema
         is_shared: process.is_shared,
         is_k3s: process.is_k3s,
         doubted: process.doubted.map(Into::into),
+        told_to_stop: process.told_to_stop.map(Time),
         has_exited: process.has_exited,
         has_worked: process.has_worked,
         has_logged_flags: process.announced.flags,
@@ -135,6 +136,7 @@ impl From<schema::Process> for Process {
             is_shared: process.is_shared,
             is_k3s: process.is_k3s,
             doubted: process.doubted.map(Into::into),
+            told_to_stop: process.told_to_stop.map(Time::get),
             has_exited: process.has_exited,
             has_worked: process.has_worked,
             announced: Announced {
