@@ -222,7 +222,7 @@ impl Pipeline {
     /// Why lines were not counted, each with how many.
     pub(crate) fn set_aside(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let skipped = self.decoder.format().skipped.all();
-        (skipped.filter(|(_, lines)| *lines > 0)).chain(self.set_aside_in_doubt())
+        skipped.chain(self.set_aside_in_doubt())
     }
 
     /// Those of them that may have been the apiserver's after all.

@@ -16,6 +16,9 @@ pub(crate) struct Doubts {
     pub(super) has_broken_payload: bool,
     /// A dump's section began after lines that no section had named.
     pub(super) has_headless_dump: bool,
+    /// The runtime has split a line, and a line has had no space at its end.
+    pub(super) has_split_line: bool,
+    pub(super) has_unpadded_line: bool,
     pub(super) wrapping: Wrapping,
 }
 
@@ -26,6 +29,10 @@ impl Doubts {
             (
                 self.wrapping.is_likely(),
                 "long lines are wrapped, so what follows each break is not read; save the log again without wrapping",
+            ),
+            (
+                self.has_split_line && !self.has_unpadded_line && self.has_several_records,
+                "every line ends in spaces, which end up inside the lines that the runtime split; copy the file instead of its text",
             ),
             (
                 self.has_broken_payload,

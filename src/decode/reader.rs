@@ -343,7 +343,9 @@ impl Reading<'_, '_> {
             _ => self.peel(wrapped.text, origin),
         }
         if wrapped.split == Some(Split::Last) {
-            self.reader.format.has_line_ends[usize::from(origin.is_stdout)] = true;
+            let format = &mut self.reader.format;
+            format.has_line_ends[usize::from(origin.is_stdout)] = true;
+            format.doubts.has_unpadded_line |= !wrapped.text.ends_with(b" ");
         }
     }
 
@@ -380,6 +382,7 @@ impl Reading<'_, '_> {
     #[cold]
     fn take_piece(&mut self, piece: &[u8], split: Split, origin: Origin) {
         self.is_used |= !piece.is_empty();
+        self.reader.format.doubts.has_split_line = true;
         let (stream, limit) = (usize::from(origin.is_stdout), self.reader.line_limit);
         let mut line = std::mem::take(&mut self.reader.split_lines[stream].line);
         line.push(piece, split == Split::Last, limit, |whole| {

@@ -2,6 +2,9 @@
 
 use crate::labels::{LabelValue, label_enum};
 
+/// A title, a prompt or a code fence above a log is not worth a word.
+const LONGEST_TITLE: u64 = 10;
+
 label_enum! {
     /// Why a line was set aside.
     Skipped {
@@ -20,8 +23,13 @@ impl SkippedLines {
         self.0[reason.place()] += 1;
     }
 
-    /// Each reason, in words, with its number of lines.
+    /// Each reason that has lines, in words and with their number.
     pub(crate) fn all(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        Skipped::TEXTS.iter().copied().zip(self.0)
+        let counts = Skipped::ALL.iter().zip(self.0);
+        let told = counts.filter(|(reason, lines)| match reason {
+            Skipped::NotUnderstood => *lines > LONGEST_TITLE,
+            _ => *lines > 0,
+        });
+        told.map(|(reason, lines)| (reason.as_str(), lines))
     }
 }

@@ -233,6 +233,12 @@ impl Table {
     }
 }
 
+/// Whether a file begins with a header that a carriage return alone ends. Its cells can still hold line feeds.
+pub(crate) fn has_rows_ending_in_returns(start: &[u8]) -> bool {
+    let rows = start.until(b'\n').trim_ascii_end().cut("\r");
+    rows.is_some_and(|(header, _)| Table::under(header).is_some())
+}
+
 fn bare(line: &[u8]) -> &[u8] {
     let line = line.skip(BYTE_ORDER_MARK).unwrap_or(line);
     // A tab at the end stands before an empty cell.

@@ -14,6 +14,7 @@ mod lines;
 pub(crate) mod paste;
 
 pub(crate) use bodies::{before_bodies, without_bodies};
+pub(crate) use csv::has_rows_ending_in_returns;
 pub(crate) use document::LONGEST_PAYLOAD;
 pub(crate) use encoding::{Transcoder, to_utf8};
 pub(crate) use framer::{Framer, FramerState, Layout, LineReader};

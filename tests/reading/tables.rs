@@ -175,3 +175,15 @@ fn equal_names_in_two_clusters_are_two_apiservers() {
         }
     }
 }
+
+#[test]
+fn rows_may_end_in_carriage_returns_while_their_cells_hold_line_feeds() {
+    let trace = "I0302 10:00:05.000000       1 trace.go:236] Trace[7]: \"\"Get\"\" resource:pods (total time: 900ms):\nTrace[7]: [1s] [1s] END";
+    let table = format!(
+        "time;Message\r2025-03-02T10:00:05Z;\"{trace}\"\r2025-03-02T10:00:06Z;panic: boom\r"
+    );
+    crate::replay::replay(table).assert(&[
+        ("trace_duration_seconds_count", 1),
+        ("fatal_events_total", 1),
+    ]);
+}

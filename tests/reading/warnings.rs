@@ -8,6 +8,7 @@ use crate::replay::{IN_2025, metrics_of, replay, stderr, summary};
 const BACKWARDS: &str = "the newest entry comes first";
 const WRAPPED: &str = "long lines are wrapped";
 const UNCLOSED: &str = "a CSV row never closes";
+const PADDED: &str = "every line ends in spaces";
 const HEADLESS: &str = "begins in the middle of a section";
 
 fn said(log: impl AsRef<[u8]>) -> String {
@@ -18,7 +19,7 @@ fn said(log: impl AsRef<[u8]>) -> String {
 fn no_fixture_gets_any_of_these_warnings() {
     for path in fixtures::logs(&[WRITTEN, &["recorded"]].concat()) {
         let said = said(fs::read(&path).unwrap());
-        for warning in [BACKWARDS, WRAPPED, UNCLOSED, HEADLESS] {
+        for warning in [BACKWARDS, WRAPPED, UNCLOSED, HEADLESS, PADDED] {
             assert!(!said.contains(warning), "{path:?}: {said}");
         }
     }
@@ -92,4 +93,12 @@ fn a_dump_that_has_lost_its_beginning_is_noticed() {
     let dump = fixtures::text("formats/cluster-info-dump.log");
     let (_, rest) = dump.split_once("kube-scheduler-cp1 ====\n").unwrap();
     assert!(said(rest).contains(HEADLESS));
+}
+
+#[test]
+fn spaces_at_the_end_of_every_line_are_noticed_only_if_the_runtime_split_one() {
+    for (name, is_told) in [("cri-split-lines", true), ("journald-short", false)] {
+        let padded = fixtures::text(&format!("formats/{name}.log")).replace('\n', " \n");
+        assert_eq!(said(padded).contains(PADDED), is_told, "{name}");
+    }
 }

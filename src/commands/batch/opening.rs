@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use crate::repair::{may_be_run_together_json, uncovered_json};
+use crate::repair::{has_rows_ending_in_returns, may_be_run_together_json, uncovered_json};
 
 /// The most that is kept in memory.
 const LONGEST_OPENING: usize = 4 << 20;
@@ -42,7 +42,7 @@ impl<'a> Opening<'a> {
     }
 }
 
-/// Without what a terminal or a paste has done to the start of a JSON file.
+/// Without what a terminal or a paste has done to the start of a JSON file, or a Mac to the rows of a table.
 pub(super) fn uncovered(stream: Stream) -> Stream {
     let mut is_one_line = None;
     let mut opening = Opening::of(stream, |bytes| {
@@ -50,7 +50,21 @@ pub(super) fn uncovered(stream: Stream) -> Stream {
             || bytes.contains(&b'\n')
     });
     opening.bytes = uncovered_json(&opening.bytes).unwrap_or(opening.bytes);
-    opening.rewound()
+    match has_rows_ending_in_returns(&opening.bytes) {
+        true => Box::new(WithLineFeeds(opening.rewound())),
+        false => opening.rewound(),
+    }
+}
+
+struct WithLineFeeds<'a>(Stream<'a>);
+
+impl Read for WithLineFeeds<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        let returns = buffer[..length].iter_mut().filter(|byte| **byte == b'\r');
+        returns.for_each(|byte| *byte = b'\n');
+        Ok(length)
+    }
 }
 
 /// The error that ended a stream, if one did.

@@ -18,7 +18,7 @@ pub(super) fn open_known<'a>(
 ) -> Option<Found<'a>> {
     let (component, prefix, text) = context.format.file.prefixes.strip(layer.untrimmed)?;
     Some(Found::Envelope(Wrapped {
-        name: Some("prefixed"),
+        name: (!prefix.trim_ascii().is_empty()).then_some("prefixed"),
         text,
         origin: layer.origin.inner(),
         // A prefix is sure only of other components: a host called k3s-1 does not make the log k3s's.
