@@ -1,19 +1,25 @@
 //! The texts that a file has shown before its lines.
 
+use once_cell::sync::Lazy;
+use regex::bytes::Regex;
+
 use super::component::Component;
-use crate::bytes::Text;
+use crate::bytes::{Text, pattern};
 
 const MOST_PREFIXES: usize = 16;
 
-/// Oldest first, each with the component that it names.
+/// Oldest first, each with the component that it names, if that is not the apiserver.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Prefixes {
-    known: Vec<(Vec<u8>, Component)>,
+    known: Vec<(Vec<u8>, Option<Component>)>,
 }
 
 impl Prefixes {
     /// A known prefix as `line` has it, and what follows. Numbers in it may differ, so that it can hold a time.
-    pub(super) fn strip<'a>(&self, line: &'a [u8]) -> Option<(Component, &'a [u8], &'a [u8])> {
+    pub(super) fn strip<'a>(
+        &self,
+        line: &'a [u8],
+    ) -> Option<(Option<Component>, &'a [u8], &'a [u8])> {
         let stripped = self.known.iter().filter_map(|(prefix, component)| {
             let rest = strip_shape(line, prefix)?;
             let own = &line[..line.len() - rest.len()];
@@ -26,12 +32,30 @@ impl Prefixes {
         if self.known.len() == MOST_PREFIXES {
             self.known.remove(0);
         }
-        self.known.push((prefix.to_vec(), Component::of(prefix)));
+        // A prefix is sure only of other components: a host called k3s-1 does not make the log k3s's.
+        let neighbour = Some(Component::of(prefix)).filter(|it| it.is_neighbour());
+        self.known.push((prefix.to_vec(), neighbour));
+        let is_apiservers = |container: &[u8]| Component::of(container).runs_apiserver();
+        if self.texts().filter_map(container).any(is_apiservers) {
+            for (prefix, component) in &mut self.known {
+                let other = container(prefix).filter(|name| !is_apiservers(name));
+                *component = component.or(other.map(Component::of_container));
+            }
+        }
     }
 
     pub(crate) fn texts(&self) -> impl Iterator<Item = &[u8]> {
         self.known.iter().map(|(prefix, _)| &prefix[..])
     }
+}
+
+/// The container in compose's `CONTAINER | `, or in stern's `[NAMESPACE] POD CONTAINER `.
+fn container(prefix: &[u8]) -> Option<&[u8]> {
+    static FORMS: Lazy<Regex> = Lazy::new(|| {
+        pattern(r"^(?:([a-z][a-z0-9_-]*) +\| |(?:[a-z][a-z0-9.-]* ){1,2}([a-z][a-z0-9-]*) )$")
+    });
+    let names = FORMS.captures(prefix)?;
+    Some(names.get(1).or(names.get(2))?.as_bytes())
 }
 
 fn strip_shape<'a>(mut line: &'a [u8], mut prefix: &[u8]) -> Option<&'a [u8]> {

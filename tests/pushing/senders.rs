@@ -59,6 +59,7 @@ fn neighbours() -> Vec<Shape> {
         (none.clone(), json!(DEATH), json!({"log.file.path": "/var/log/pods/ns_dns_0a/coredns/0.log"})),
         (none.clone(), json!(DEATH), json!({"namespace": "shop", "pod": "cart-0", "container": "cart"})),
         (none.clone(), json!(DEATH), json!({"kubernetes": {"namespace_name": "shop", "pod_name": "cart-0", "container_name": "cart"}})),
+        (none.clone(), json!({"MESSAGE": DEATH, "_HOSTNAME": "cp1", "SYSLOG_IDENTIFIER": "k3s-backup"}), none.clone()),
         (stream("authenticator-02"), audit, none.clone()),
         (stream("kube-scheduler-01"), json!(DEATH), none.clone()),
         (stream("authenticator-01"), json!(DEATH), none.clone()),

@@ -77,6 +77,73 @@ fn another_programs_last_words_are_no_death() {
 }
 
 #[test]
+fn another_programs_last_words_are_no_death_in_any_envelope() {
+    const AT: &str = "2025-03-02T00:00:01+00:00";
+    const ENTRY: &str = r#"{"__REALTIME_TIMESTAMP":"1740873601000000","MESSAGE":"TEXT""#;
+    let syslog =
+        |host| ["kube-apiserver[7]", "backup"].map(|tag| format!("{AT} {host} {tag}: TEXT"));
+    let entries = |other| {
+        let own = r#","SYSLOG_IDENTIFIER":"kube-apiserver","_PID":"7""#;
+        [own, other].map(|fields| format!("{ENTRY}{fields}}}"))
+    };
+    let prefixed = |own, other| [own, other].map(|prefix| format!("{prefix} TEXT"));
+    for [own, other] in [
+        syslog("cp1"),
+        syslog("k8s-apiserver-1"),
+        entries(r#","SYSLOG_IDENTIFIER":"backup""#),
+        entries(r#","SYSLOG_IDENTIFIER":"k3s-backup""#),
+        entries(""),
+        prefixed("[pod/a/kube-apiserver]", "[pod/a/tunnel]"),
+        prefixed("a-1 kube-apiserver", "a-1 tunnel"),
+        prefixed("kube-apiserver-a kube-apiserver", "kube-apiserver-a tunnel"),
+        prefixed("apiserver-1  |", "db-1         |"),
+    ] {
+        let chatter = "I0302 00:00:00.000000       7 handler.go:42] nothing of note";
+        for words in [
+            "Error: locked",
+            "panic: boom",
+            "F0302 00:00:01.000000       7 server.go:42] no",
+        ] {
+            let ended_by = |last: &str| {
+                let lines = [(&*other, chatter), (&own, chatter), (last, words)];
+                String::from_iter(lines.map(|(form, text)| form.replace("TEXT", text) + "\n"))
+            };
+            let (log, own_death) = (ended_by(&other), ended_by(&own));
+            assert_eq!(replay(&log).sum(DEATHS), Some(0.0), "{log}");
+            assert_eq!(replay(&own_death).sum(DEATHS), Some(1.0), "{own_death}");
+        }
+    }
+}
+
+#[test]
+fn without_tags_the_kubelets_exit_ends_k3s_but_not_rke2s_apiserver() {
+    for (supervisor, deaths) in [("k3s", 1), ("rke2", 0)] {
+        let said = |text| format!("time=\"2025-03-02T00:00:00Z\" level=info msg=\"{text}\"\n");
+        let log = said(format!("Starting {supervisor} v1.30.1"))
+            + &said("Running kube-apiserver --secure-port=6443".into())
+            + "Error: failed to run Kubelet: running with swap on is not supported\n";
+        replay(log).assert(&[(DEATHS, deaths)]);
+    }
+}
+
+#[test]
+fn a_reply_to_a_conversion_or_a_token_review_is_remote_text_too() {
+    for quoting in [
+        "E status.go apiserver received an error: conversion webhook for a.b/v1, Kind=C failed: oh",
+        "W reflector.go failed to list a.b/v1, Kind=C: conversion webhook for a.b/v1, Kind=C failed: oh",
+        "E authentication.go Unable to authenticate the request due to an error: oh",
+        "E errors.go oh",
+    ] {
+        let story = |sequel| {
+            let quoted = [HOST, quoting, "panic: boom"].map(|text| (0, "kube-apiserver[7]", text));
+            replay(journal(&[&quoted[..], &[sequel]].concat()))
+        };
+        story((5, "kube-apiserver[7]", CHATTER)).assert(&[(DEATHS, 0)]);
+        story((5, "kube-apiserver[8]", HOST)).assert(&[(DEATHS, 1)]);
+    }
+}
+
+#[test]
 fn an_unknown_tag_is_the_apiservers_once_it_has_logged_as_one() {
     let log = journal(&[
         (0, "start-api.sh[5]", HOST),

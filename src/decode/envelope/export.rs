@@ -163,10 +163,11 @@ impl<'a> Keys<'a> {
         }
     }
 
-    fn component(&self) -> Component {
+    /// `is_of_system` says that the source is a syslog tag.
+    fn component(&self, is_of_system: bool) -> Component {
         match (self.container, self.source) {
             (b"", b"") => {}
-            (b"", stream) if self.pid.is_empty() => return Component::of(stream),
+            (b"", stream) if !is_of_system => return Component::of(stream),
             (b"", tag) | (tag, _) => return Component::of_tag(tag),
         }
         let hints = [self.service, self.names.pod].map(Component::of);
@@ -206,9 +207,10 @@ pub(super) fn open<'a>(
         true => Split::MoreFollows,
         false => Split::Last,
     };
-    // An entry with neither a telling name nor a pid says nothing of who wrote it.
-    let component = Some(keys.component())
-        .filter(|component| *component != Component::Unnamed || origin.pid.is_some());
+    // Only the system's logger takes from every program. Elsewhere, an entry needs no telling name.
+    let is_of_system = format == JOURNAL || origin.pid.is_some();
+    let component = Some(keys.component(is_of_system))
+        .filter(|component| *component != Component::Unnamed || is_of_system);
     let length = text.len();
     keys.names.write(text);
     let (text, instance) = text.split_at(length);

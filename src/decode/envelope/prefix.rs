@@ -21,8 +21,7 @@ pub(super) fn open_known<'a>(
         name: (!prefix.trim_ascii().is_empty()).then_some("prefixed"),
         text,
         origin: layer.origin.inner(),
-        // A prefix is sure only of other components: a host called k3s-1 does not make the log k3s's.
-        component: component.is_neighbour().then_some(component),
+        component,
         instance: instance(prefix),
         ..Wrapped::default()
     }))

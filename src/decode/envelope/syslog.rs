@@ -63,7 +63,13 @@ fn parse<'a>(line: &'a [u8], outer: Origin, buffer: &'a mut Vec<u8>) -> Option<F
             let doubtful = outer.instant.is_some()
                 && pid.is_none()
                 && Component::of(name) == Component::Unnamed;
-            if doubtful && klog::parse(after, found).is_none() && !after.begins("Trace[") {
+            let has_record = || {
+                let is_last_words = |text: &[u8]| text.begins_any(bare::DEATHS);
+                klog::parse(after, found).is_some()
+                    || after.begins("Trace[")
+                    || is_last_words(after) && !is_last_words(line) && !is_last_words(rest)
+            };
+            if doubtful && !has_record() {
                 return None;
             }
             let (repetitions, message) = repetition(after).unzip();

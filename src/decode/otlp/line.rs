@@ -58,7 +58,7 @@ impl LastName {
     fn component(&mut self, name: &[u8]) -> Component {
         self.0.take_if(|(last, _)| last != name);
         self.0
-            .get_or_insert_with(|| (name.to_vec(), Component::of(name)))
+            .get_or_insert_with(|| (name.to_vec(), Component::of_tag(name)))
             .1
     }
 }

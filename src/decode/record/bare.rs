@@ -5,7 +5,7 @@ use crate::bytes::Text;
 use crate::decode::syntax::stamp::time_of_day;
 
 /// How the process's own last words begin.
-const DEATHS: &[&str] = &[
+pub(in crate::decode) const DEATHS: &[&str] = &[
     "Error: ",
     "error: ",
     "unknown flag: --",

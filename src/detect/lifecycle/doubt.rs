@@ -8,15 +8,17 @@ use super::knowledge::Lifecycle;
 use super::process::Doubted;
 use crate::bytes::Text;
 use crate::clock::Times;
-use crate::decode::{Record, RecordKind};
+use crate::decode::{Level, Record, RecordKind};
 use crate::detect::event::Emit;
 use crate::detect::text::message::Message;
 use crate::time::Micros;
 
 /// These log what a webhook or an aggregated API has answered.
-const QUOTING_FILES: [&[u8]; 4] = [
+const QUOTING_FILES: [&[u8]; 6] = [
     b"dispatcher.go",
     b"webhook.go",
+    b"authentication.go",
+    b"errors.go",
     b"available_controller.go",
     b"remote_available_controller.go",
 ];
@@ -29,7 +31,10 @@ pub(super) fn is_unescaped(record: &Record) -> bool {
 
 #[inline]
 pub(super) fn quotes_remote_text(record: &Record) -> bool {
-    QUOTING_FILES.contains(&record.file) && is_unescaped(record)
+    // Whatever reads a custom resource can log its conversion webhook's reply.
+    let is_failed_conversion =
+        || record.head.level != Level::Info && record.message.has("conversion webhook for ");
+    is_unescaped(record) && (QUOTING_FILES.contains(&record.file) || is_failed_conversion())
 }
 
 impl Lifecycle {

@@ -69,6 +69,11 @@ impl Lifecycle {
             LastWords::NeighboursExit => {
                 !self.runs.current.was_stopped() || process.is_other_process(&record.head)
             }
+            // RKE2's kubelet is a process of its own, which writes to RKE2's log.
+            LastWords::BareError if is_kubelets_exit(text) => {
+                let runs_components = process.is_shared && process.began.is_some();
+                process.is_k3s || runs_components || record.head.writer().is_shared
+            }
             LastWords::BareError if process.is_other_process(&record.head) => true,
             // Old versions say it again after their usage text.
             LastWords::BareError if process.last_words.is_some() => text.begins("Error: "),
@@ -244,4 +249,10 @@ fn is_shutdown(message: &Message) -> bool {
     text.begins_any(SHUTDOWN_LINES) && !text.ends_with(b":10257") && !text.ends_with(b":10259")
         // MicroK8s stops a component only when told to, and often exits before its apiserver logs a shutdown.
         || text.begins("Stopping ") && message.record.file == b"daemon.go"
+}
+
+/// Such as `Error: failed to run Kubelet: …` and `Error: failed to load kubelet config file, …`.
+fn is_kubelets_exit(text: &[u8]) -> bool {
+    let object = (text.skip("Error: failed to ")).and_then(|deed| deed.after(" "));
+    object.is_some_and(|object| object.begins_any(&["Kubelet", "kubelet "]))
 }
