@@ -23,6 +23,10 @@ const LONGEST_SORTED_FILE: usize = 32 << 20;
 /// A read that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
+/// On AMD's processors, the kernel can take four times as long to fill a buffer that begins just past a page.
+#[repr(align(4096))]
+struct Chunk([u8; CHUNK_BYTES]);
+
 /// A file's bytes, with its oldest entry first.
 type Opened = Result<Box<dyn Read>, Problem>;
 
@@ -193,7 +197,7 @@ impl Files {
         mut take: impl FnMut(&[u8]) -> bool,
     ) -> Result<(), Problem> {
         let mut reader = opened?;
-        let buffer = &mut vec![0; CHUNK_BYTES];
+        let Chunk(buffer) = &mut *Box::new(Chunk([0; CHUNK_BYTES]));
         loop {
             match reader.read(buffer) {
                 Ok(length) if length > 0 && take(&buffer[..length]) => {}
