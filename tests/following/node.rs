@@ -1,8 +1,10 @@
 //! A directory that stands for a node. Importing all of this module also brings the lines to write there.
 
 use std::fs;
+use std::io::read_to_string;
 use std::path::{Path, PathBuf};
 
+use flate2::read::MultiGzDecoder;
 use tempfile::TempDir;
 
 pub use crate::lines::*;
@@ -68,6 +70,18 @@ impl Node {
         fs::write(self.path("config.yaml"), yaml).unwrap();
         format!("--config.file={}", self.path("config.yaml").display())
     }
+
+    pub fn replace_in_state(&self, old: &str, new: &str) {
+        let journal = fs::File::open(self.path(JOURNAL)).unwrap();
+        let text = read_to_string(MultiGzDecoder::new(journal)).unwrap();
+        assert!(text.contains(old));
+        fs::write(self.path(JOURNAL), gzipped(text.replace(old, new))).unwrap();
+    }
+}
+
+pub fn boot_id() -> String {
+    let line = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap();
+    line.trim().to_owned()
 }
 
 pub fn state_fixture_path(name: &str) -> PathBuf {

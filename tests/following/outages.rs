@@ -1,7 +1,6 @@
 //! Deaths that the apiserver does not log, and logs that kubelet deletes.
 
 use std::fs;
-use std::io::Read;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -9,8 +8,8 @@ use rustix::process::Signal;
 
 use crate::node::*;
 use crate::probe::{probed, wait_for_requests};
+use crate::support::Exporter;
 use crate::support::port::{Port, failing, response};
-use crate::support::{Exporter, gzipped};
 
 const FATALS: &str = "fatal_events_total";
 const UNCLEAN_EXITS: &str = "unclean_exits_total";
@@ -158,17 +157,7 @@ fn a_stop_is_a_death_only_while_livez_fails() {
 /// Gives the saved state another boot's id.
 fn reboot(node: &Node, exporter: Exporter) {
     assert!(exporter.terminate().success());
-    let (journal, mut text) = (fs::read(node.path(JOURNAL)).unwrap(), String::new());
-    flate2::read::MultiGzDecoder::new(&journal[..])
-        .read_to_string(&mut text)
-        .unwrap();
-    let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap();
-    assert!(text.contains(id.trim()));
-    fs::write(
-        node.path(JOURNAL),
-        gzipped(text.replace(id.trim(), "another")),
-    )
-    .unwrap();
+    node.replace_in_state(&boot_id(), "another");
 }
 
 #[test]

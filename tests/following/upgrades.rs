@@ -156,6 +156,8 @@ fn version_2_opens_whole_and_its_first_save_forgets_what_was_not_the_apiservers(
             );
         }
     }
+    // Otherwise the exporter would rightly find that the node has booted since the save.
+    node.replace_in_state("07f16aff-2d23-49d5-b845-6a8518c04152", &boot_id());
     let (state, pods) = (node.path("state"), ["shared", "split"]);
     assert_eq!(files_with_secret(&state).len(), 2);
     let write = |part: &str| {
