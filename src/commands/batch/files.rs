@@ -1,12 +1,12 @@
-//! Reads a saved log's files in turn, and shows how far that has come.
+//! Reads a saved log's files in turn.
 
 use std::cell::Cell;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::opening::Opening;
+use super::progress::{self, Counted};
 use super::reversal::oldest_first;
 use crate::clock::{Calendar, Survey};
 use crate::decode::{NotALog, sections};
@@ -20,8 +20,6 @@ const CHUNK_BYTES: usize = 128 * 1024;
 const HEADER_BYTES: usize = 512;
 /// `minikube logs` has only the last lines of each container. A longer file is read in the order that it has.
 const LONGEST_SORTED_FILE: usize = 32 << 20;
-/// A read that ends sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 /// On AMD's processors, the kernel can take four times as long to fill a buffer that begins just past a page.
 #[repr(align(4096))]
@@ -32,7 +30,6 @@ type Opened = Result<Box<dyn Read>, Problem>;
 
 pub(super) struct Files {
     progress: ProgressBar,
-    is_patient: Cell<bool>,
     line_limit: usize,
     /// The first file of the log that was surveyed last. A stream cannot be opened again.
     surveyed: Cell<Option<Opened>>,
@@ -41,8 +38,7 @@ pub(super) struct Files {
 impl Files {
     pub(super) fn of(logs: &[SavedLog], line_limit: usize) -> Self {
         Self {
-            progress: progress_bar(logs),
-            is_patient: Cell::new(true),
+            progress: progress::bar(logs),
             line_limit,
             surveyed: Cell::new(None),
         }
@@ -163,11 +159,8 @@ impl Files {
     /// Only the reading that counts `is_shown`, in the progress bar and by its warnings.
     fn open(&self, file: &SavedFile, is_shown: bool) -> Opened {
         let problem = |error| Problem::of_io(&file.path, &error);
-        let progress = match is_shown {
-            true => self.progress.clone(),
-            false => ProgressBar::hidden(),
-        };
-        let reader = file.open(|stored| progress.wrap_read(stored));
+        let bar = is_shown.then(|| self.progress.clone());
+        let reader = file.open(|stored| Counted { stored, bar });
         let header = Opening::of(reader.map_err(problem)?, |_| true);
         // An archive that could not be searched, as in a pipe, would have all its logs read as one.
         if let archive @ NotALog::Archive(_) = NotALog::of_line(&header.bytes)
@@ -205,28 +198,6 @@ impl Files {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(Problem::of_io(&file.path, &error)),
             }
-            self.show_progress_when_slow();
         }
     }
-
-    fn show_progress_when_slow(&self) {
-        if self.is_patient.get() && self.progress.elapsed() > PATIENCE {
-            self.is_patient.set(false);
-            // This target draws nothing unless standard error is a terminal.
-            self.progress.set_draw_target(ProgressDrawTarget::stderr());
-        }
-    }
-}
-
-/// Counts bytes as they are stored, so that it is right for compressed files too.
-fn progress_bar(logs: &[SavedLog]) -> ProgressBar {
-    let files = logs.iter().flat_map(|log| &log.files);
-    let total: Option<u64> = files.map(|file| Some(file.size_and_time()?.0)).sum();
-    let template = match total {
-        Some(_) => "Reading {wide_bar} {bytes} of {total_bytes}, {eta} left",
-        None => "Reading: {bytes} so far",
-    };
-    ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden())
-        .with_style(ProgressStyle::with_template(template).expect("the templates are valid"))
-        .with_finish(ProgressFinish::AndClear)
 }

@@ -7,6 +7,7 @@ mod identifier;
 mod marks;
 mod opening;
 mod pairing;
+mod progress;
 mod reading;
 mod reversal;
 mod review;
