@@ -121,10 +121,11 @@ pub fn documented(file: &str) -> Vec<Value> {
         ]
         .map(repository),
     );
-    let mut blocks = Vec::new();
+    let (mut blocks, hash) = (Vec::new(), bcrypt::hash("secret", 4).unwrap());
     for page in pages {
         for rest in fs::read_to_string(page).unwrap().split(&opening).skip(1) {
-            blocks.extend(parse(rest.split_once("```").unwrap().0));
+            let block = rest.split_once("```").unwrap().0;
+            blocks.extend(parse(&block.replace("BCRYPT_HASH", &hash)));
         }
     }
     assert!(!blocks.is_empty(), "the docs show no {file}");
