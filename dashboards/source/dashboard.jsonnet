@@ -216,7 +216,7 @@ local whatIsFailing = [
     ) + noneRecorded,
     g.bars(
       'etcd client errors',
-      'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded. too_large is an object or an answer over a size limit, and no outage.',
+      'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded. too_large is no outage.',
       [g.range(count.perStep('etcd_client_errors_total', ['reason']), '{{reason}}')],
     ),
   ],
