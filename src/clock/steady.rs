@@ -1,6 +1,6 @@
 //! A clock that never steps back, made from a log's own timestamps.
 
-use crate::time::{HOUR, MINUTE, Micros, QUARTER_HOUR, WallClock};
+use crate::time::{DAY, HOUR, MINUTE, Micros, QUARTER_HOUR, WallClock};
 
 /// Thousands of years. A clock that keeps jumping back must not overflow the sum of its jumps.
 const MOST_CORRECTION: Micros = 1 << 58;
@@ -25,6 +25,10 @@ impl SteadyClock {
                 && wall.is_some_and(|wall| springs_forward(wall, step - HOUR))
             {
                 self.correction -= HOUR;
+            } else if step > 364 * DAY && wall.is_some() {
+                // klog's clock has no year, so it is the guess that has changed since the state was saved.
+                let whole_days = (step + MINUTE) / DAY * DAY;
+                self.correction = (self.correction - whole_days) % MOST_CORRECTION;
             }
         }
         reading + self.correction
@@ -56,4 +60,25 @@ fn springs_forward(wall: WallClock, true_step: Micros) -> bool {
     matches!(wall.month, 3 | 4 | 9 | 10)
         && wall.since_midnight < 5 * HOUR
         && wall.since_midnight % HOUR <= true_step
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::time::SECOND;
+
+    #[test]
+    fn another_guess_of_the_year_takes_no_time() {
+        let wall = Some(WallClock {
+            year: None,
+            month: 1,
+            day: 2,
+            since_midnight: 0,
+        });
+        for days in [365, 366, 731] {
+            let mut clock = SteadyClock::default();
+            let before = clock.advance(0, wall);
+            assert_eq!(clock.advance(days * DAY + SECOND, wall) - before, SECOND);
+        }
+    }
 }

@@ -138,34 +138,33 @@ fn whatever_version_2_left_unfinished_is_finished() {
     assert_goes_on_from_halfway(&node);
 }
 
+const PODS_WITH_SECRETS: [&str; 2] = ["shared", "split"];
+
 /// The state was saved in the middle of a trace, of a split audit event and of another program's line, and
 /// with a pushed batch unread. It holds a secret in each place where version 2 could have one.
-#[test]
-fn version_2_opens_whole_and_its_first_save_forgets_what_was_not_the_apiservers() {
+fn node_with_secrets_in_its_state(parts_of_logs: &[&str]) -> Node {
     let (node, fixture) = (Node::new(), state_fixture_path("version-2-with-secrets"));
-    for file in walkdir::WalkDir::new(fixture.join("state"))
-        .into_iter()
-        .flatten()
-    {
-        if let Ok(bytes) = fs::read(file.path()) {
-            append(
-                &node
-                    .path("")
-                    .join(file.path().strip_prefix(&fixture).unwrap()),
-                bytes,
-            );
+    for file in walkdir::WalkDir::new(fixture.join("state")) {
+        let file = file.unwrap().into_path();
+        if file.is_file() {
+            let copy = node.path("").join(file.strip_prefix(&fixture).unwrap());
+            append(&copy, fs::read(file).unwrap());
         }
     }
     // Otherwise the exporter would rightly find that the node has booted since the save.
     node.replace_in_state("07f16aff-2d23-49d5-b845-6a8518c04152", &boot_id());
-    let (state, pods) = (node.path("state"), ["shared", "split"]);
-    assert_eq!(files_with_secret(&state).len(), 2);
-    let write = |part: &str| {
-        for pod in pods {
+    assert_eq!(files_with_secret(&node.path("state")).len(), 2);
+    for pod in PODS_WITH_SECRETS {
+        for part in parts_of_logs {
             let text = fs::read(fixture.join(format!("{pod}.{part}.txt"))).unwrap();
             append(&node.container_log(pod, "a1", 0), text);
         }
-    };
+    }
+    node
+}
+
+#[test]
+fn version_2_opens_whole_and_its_first_save_forgets_what_was_not_the_apiservers() {
     let flags = [
         "--web.show-messages",
         "--otlp.listen-address=127.0.0.1:0",
@@ -173,10 +172,10 @@ fn version_2_opens_whole_and_its_first_save_forgets_what_was_not_the_apiservers(
     ];
     let pushed = (r#"tls_handshake_errors_total{apiserver="pushed"}"#, 2);
 
-    write("before");
+    let node = node_with_secrets_in_its_state(&["before"]);
     let exporter = node.follow_with(PODS, &flags);
     exporter.wait_for(&[pushed, (TLS_ERRORS, 4), ("fatal_events_total", 1)]);
-    assert_eq!(leaks(&exporter, &state), [""; 0]);
+    assert_eq!(leaks(&exporter, &node.path("state")), [""; 0]);
     let report = exporter.get("/report").1;
     for own in [
         "Version: v1.18.20",
@@ -186,20 +185,19 @@ fn version_2_opens_whole_and_its_first_save_forgets_what_was_not_the_apiservers(
     ] {
         assert!(report.contains(own), "{report}");
     }
-    drop(exporter);
 
-    write("after");
+    let node = node_with_secrets_in_its_state(&["before", "after"]);
     let exporter = node.follow_with(PODS, &flags);
     let resumed = exporter.wait_for(&[pushed, (TLS_ERRORS, 6), ("fatal_events_total", 2)]);
     assert_has_all(
         &resumed,
-        &replayed(pods.map(|pod| node.container_log(pod, "a1", 0))),
+        &replayed(PODS_WITH_SECRETS.map(|pod| node.container_log(pod, "a1", 0))),
     );
     resumed.assert(&[
         (r#"audit_requests_total{apiserver="kube-system/split"}"#, 1),
         (GAPS, 0),
     ]);
-    assert_eq!(leaks(&exporter, &state), [""; 0]);
+    assert_eq!(leaks(&exporter, &node.path("state")), [""; 0]);
 }
 
 /// The migration has four fsyncs: one for each of its two files, and one after each rename.
