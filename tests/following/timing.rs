@@ -181,6 +181,20 @@ fn a_death_without_any_clock_takes_its_files_time() {
 }
 
 #[test]
+fn a_files_time_from_before_its_last_record_hides_no_death() {
+    let node = Node::new();
+    let log = node.path("api.log");
+    append(
+        &log,
+        "I0302 10:00:02.000000       1 a.go:1] alive\npanic: boom\n",
+    );
+    open(&log).set_modified(std::time::UNIX_EPOCH).unwrap();
+    let exporter = node.follow("api.log");
+    exporter.wait_for(&[("fatal_events_total", 1)]);
+    exporter.scrape().assert(&[(r#"state{state="dead"}"#, 1)]);
+}
+
+#[test]
 fn a_last_line_without_a_newline_is_counted_once_even_across_a_restart() {
     let node = Node::new();
     let log = node.path("api.log");

@@ -112,11 +112,11 @@ impl Runs {
         (others.chain([&mut self.current])).for_each(|run| run.rewind(now));
     }
 
-    /// Gives a death whose line had no clock the time `at`.
+    /// Gives a death whose line had no clock the time `at`, unless the record before it is later.
     #[cold]
     pub(crate) fn date_death(&mut self, at: Micros, emit: &mut Emit) {
         if let Some(run) = self.take_undated_death() {
-            run.end = Some(at);
+            run.end = run.end.max(Some(at));
             emit(Event::Run(RunChange::Corrected, run));
         }
     }
