@@ -5,13 +5,11 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
+use chacha20::ChaCha20Legacy;
+use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use ring::rand::{SystemRandom, generate};
 
 use crate::input::extent::Extent;
-
-/// Each has a nonce of its own.
-const PAGE_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub(super) struct Stretch {
@@ -58,32 +56,19 @@ pub(super) struct Key([u8; 32]);
 
 impl Key {
     pub(super) fn random() -> io::Result<Self> {
-        Ok(Self(
-            generate(&SystemRandom::new()).map_err(failure)?.expose(),
-        ))
+        let key = generate(&SystemRandom::new()).map_err(failure)?;
+        Ok(Self(key.expose()))
     }
 
-    /// Encrypts or decrypts the `bytes` at a `position` of the file. Without its tag, sealing is its own inverse.
-    pub(super) fn apply(self, mut position: u64, mut bytes: &mut [u8]) -> io::Result<()> {
-        let key = LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, &self.0).map_err(failure)?);
-        let page = &mut [0; PAGE_BYTES];
-        while !bytes.is_empty() {
-            let start = (position % PAGE_BYTES as u64) as usize;
-            let end = PAGE_BYTES.min(start + bytes.len());
-            let (part, rest) = bytes.split_at_mut(end - start);
-            let mut nonce = [0; 12];
-            nonce[..8].copy_from_slice(&(position / PAGE_BYTES as u64).to_le_bytes());
-            let nonce = Nonce::assume_unique_for_key(nonce);
-            page[start..end].copy_from_slice(part);
-            let tag = key.seal_in_place_separate_tag(nonce, Aad::empty(), &mut page[..end]);
-            _ = tag.map_err(failure)?;
-            part.copy_from_slice(&page[start..end]);
-            (position, bytes) = (position + part.len() as u64, rest);
-        }
-        Ok(())
+    /// Encrypts or decrypts the `bytes` at a `position` of the file.
+    pub(super) fn apply(self, position: u64, bytes: &mut [u8]) -> io::Result<()> {
+        // This form counts blocks in 64 bits. A key is random and used once, so it needs no nonce.
+        let mut cipher = ChaCha20Legacy::new(&self.0.into(), &Default::default());
+        cipher.try_seek(position).map_err(failure)?;
+        cipher.try_apply_keystream(bytes).map_err(failure)
     }
 }
 
-fn failure(_: ring::error::Unspecified) -> io::Error {
+fn failure<E>(_: E) -> io::Error {
     io::Error::other("its temporary copy cannot be encrypted or decrypted")
 }
