@@ -22,6 +22,16 @@ pub(crate) struct WallClock {
     pub since_midnight: Micros,
 }
 
+impl WallClock {
+    /// The length of a year by [`Self::place_in_year`].
+    pub(crate) const YEAR: Micros = 12 * 31 * DAY;
+
+    /// Puts readings in their order without a calendar, as if every month had 31 days.
+    pub(crate) fn place_in_year(self) -> Micros {
+        (Micros::from(self.month) * 31 + Micros::from(self.day)) * DAY + self.since_midnight
+    }
+}
+
 /// The earliest and the latest of some times.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Period {

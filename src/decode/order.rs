@@ -16,7 +16,7 @@ use super::record::{Logged, Origin, klog};
 use super::syntax::stamp::Rfc3339;
 use crate::bytes::Text;
 use crate::repair::{Framer, Layout, Line, LineReader};
-use crate::time::{DAY, Micros, WallClock};
+use crate::time::WallClock;
 
 /// This many steps in time leave no doubt.
 const ENOUGH_STEPS: u64 = 24;
@@ -178,15 +178,11 @@ impl Place {
 }
 
 fn step(from: Logged, to: Logged) -> Option<Ordering> {
-    const YEAR: Micros = 12 * 31 * DAY;
-    let in_year = |it: WallClock| {
-        (Micros::from(it.month) * 31 + Micros::from(it.day)) * DAY + it.since_midnight
-    };
     match (from, to) {
         (Logged::Instant(from), Logged::Instant(to)) => Some(to.cmp(&from)),
         (Logged::Wall(from), Logged::Wall(to)) => {
-            let half_a_year_on = (in_year(to) - in_year(from) + YEAR / 2).rem_euclid(YEAR);
-            Some(half_a_year_on.cmp(&(YEAR / 2)))
+            let (step, year) = (to.place_in_year() - from.place_in_year(), WallClock::YEAR);
+            Some((step + year / 2).rem_euclid(year).cmp(&(year / 2)))
         }
         _ => None,
     }

@@ -27,11 +27,8 @@ pub(super) fn serve(lines: &OwnLines, runs: &mut Runs, next_line: u32, is_quiet:
                 age(*line) > age(end) && first.is_none_or(|first| age(*line) <= age(first))
             };
             let own = lines.latest_first().filter(is_runs).take(LINES_OF_A_DEATH);
-            let mut own: Vec<_> = own
-                .map(|(_, line)| one_line(line.until(0), LINE_BYTES))
-                .collect();
-            own.reverse();
-            run.last_lines = (!own.is_empty()).then(|| Excerpt::new(&own.join("\n")));
+            let readable = own.map(|(_, line)| one_line(line.until(0), LINE_BYTES));
+            run.last_lines = Excerpt::of_latest_first(readable);
             has_served |= run.last_lines.is_some();
         }
     }

@@ -56,7 +56,7 @@ impl Table {
             return None;
         }
         let mut table = Self::with_names(line, separator);
-        let is_data = |cell| columns::time(cell, TIME).is_some() || columns::is_line(cell);
+        let is_data = |cell| is_time(cell) || columns::is_line(cell);
         let is_header =
             (table.cells.len() > 1 || is_lone_name(line)) && !table.cells.iter().any(is_data);
         table.cells.clear();
@@ -70,7 +70,6 @@ impl Table {
         if line.begins("{") || line.has("\t{\"component\"") {
             return None;
         }
-        let is_time = |cell: &[u8]| columns::time(cell, TIME).is_some();
         SEPARATORS.iter().find_map(|&separator| {
             let mut pieces = line.split(|&byte| byte == separator);
             let first = pieces.clone().next()?;
@@ -188,7 +187,6 @@ impl Table {
         if self.is_headless() {
             self.columns = self.cells.iter().map(columns::naming).collect();
         }
-        let is_time = |cell: &[u8]| columns::time(cell, TIME).is_some();
         let mut find = |keys: &[Key], fits: &dyn Fn(&[u8]) -> bool| {
             let cells = || self.columns.iter().zip(&self.cells);
             let fitting = cells()
@@ -264,6 +262,10 @@ fn is_lone_name(line: &[u8]) -> bool {
 
 fn is_logged(text: &[u8]) -> bool {
     paste::split_at_header(text).is_some() || text.has_any(&[" stderr ", " stdout "])
+}
+
+fn is_time(cell: &[u8]) -> bool {
+    columns::time(cell, TIME).is_some()
 }
 
 fn begins_as_line(cell: &[u8]) -> bool {

@@ -22,9 +22,7 @@ pub(super) fn keep_only_own_lines(progress: &mut Progress) {
             let lines = excerpt.text.lines().filter(may_be_own);
             let text: String = lines.flat_map(|line| [line, "\n"]).collect();
             let own = decoder.own_lines_among(text.as_bytes());
-            let mut own: Vec<_> = own.latest_first().map(|(_, line)| line.lossy()).collect();
-            own.reverse();
-            (!own.is_empty()).then(|| Excerpt::new(&own.join("\n")))
+            Excerpt::of_latest_first(own.latest_first().map(|(_, line)| line.lossy().into()))
         });
     }
 }

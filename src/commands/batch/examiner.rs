@@ -15,7 +15,7 @@ use crate::clock::Calendar;
 use crate::decode::{Logged, Record, RecordKind};
 use crate::detect::{Emit, Event, RunChange};
 use crate::input::{Entries, Entry, Examiner, Identification, Story};
-use crate::time::{DAY, Micros};
+use crate::time::Micros;
 
 const CHUNK_BYTES: usize = 8 << 10;
 
@@ -108,9 +108,7 @@ impl Entries for FileEntries {
 fn entry(record: &Record, at: Option<Micros>) -> Entry {
     let stamp = record.head.logged.map(|logged| match logged {
         Logged::Instant(instant) => instant,
-        Logged::Wall(wall) => {
-            (Micros::from(wall.month) * 31 + Micros::from(wall.day)) * DAY + wall.since_midnight
-        }
+        Logged::Wall(wall) => wall.place_in_year(),
     });
     let audited = || {
         let event = (record.head.kind == RecordKind::Audit).then_some(record.message)?;

@@ -83,6 +83,13 @@ impl Excerpt {
         }
     }
 
+    /// `None` if there are no `lines`.
+    pub(crate) fn of_latest_first(lines: impl Iterator<Item = String>) -> Option<Self> {
+        let mut lines = Vec::from_iter(lines);
+        lines.reverse();
+        (!lines.is_empty()).then(|| Self::new(&lines.join("\n")))
+    }
+
     /// Its whole lines within the last `bytes`.
     pub(super) fn ending(&self, bytes: usize) -> Option<Self> {
         let cut = self
