@@ -3,6 +3,7 @@
 //! Later stages see only the [`Voice`] of a record. A line that has none is counted as [`Skipped`].
 
 use super::component::Component;
+use super::format::Format;
 use super::record::{Record, RecordKind, Voice};
 use super::skipped::Skipped;
 use crate::bytes::Text;
@@ -87,7 +88,28 @@ impl Authors {
         }
     }
 
-    pub(super) fn note_etcds_line(&mut self, has_records: bool) {
+    /// The same for a line that is no record. It can only be a later line of one of the apiserver's.
+    pub(super) fn judge_other_line(
+        &mut self,
+        line: &[u8],
+        voice: Voice,
+        format: &Format,
+    ) -> Result<(), Skipped> {
+        if is_etcds_text(line) {
+            self.note_etcds_line(format.has_records);
+            Err(Skipped::Etcd)
+        } else if voice != Voice::Apiserver || format.is_in_other_section() {
+            Err(Skipped::OtherProgram)
+        } else if self.is_etcds {
+            Err(Skipped::Etcd)
+        } else if !format.has_records {
+            Err(Skipped::NotUnderstood)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn note_etcds_line(&mut self, has_records: bool) {
         self.is_etcds = !has_records && !self.has_named_apiserver;
     }
 

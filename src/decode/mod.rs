@@ -13,6 +13,7 @@ mod dump;
 mod envelope;
 mod format;
 mod instances;
+mod intake;
 mod not_a_log;
 mod opened;
 mod order;
