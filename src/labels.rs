@@ -102,7 +102,7 @@ pub(crate) trait LabelValue: Copy + 'static {
 
 label_enum! {
     /// Why a log cannot be read.
-    ProblemKind {
+    ReadFaultKind {
         Missing = "missing",
         Permission = "permission",
         Unrecognized = "unrecognized",

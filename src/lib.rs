@@ -3,8 +3,8 @@
 //! Data flows one way, and a module uses only those to its left:
 //!
 //! ```text
-//! input  ->  repair  ->  decode  ->  detect  ->  metrics  ->  web, report
-//! bytes      lines       records     events      state        text
+//! input  ->  repair  ->  decode  ->  detect  ->  problems  ->  metrics  ->  web, report
+//! bytes      lines       records     events      judgement     series      text
 //! ```
 //!
 //! `clock` dates each record, and `pipeline` joins the stages from `repair` to `detect`. `witness` sees
@@ -27,10 +27,12 @@ mod invariants;
 mod labels;
 mod metrics;
 mod pipeline;
+mod problems;
 mod push;
 mod repair;
 mod report;
 mod state;
+mod subnets;
 mod time;
 mod web;
 mod witness;

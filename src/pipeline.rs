@@ -2,11 +2,11 @@
 
 use crate::advice::Advice;
 use crate::bytes::{Text, printable};
-use crate::clock::{Calendar, Clock, ClockState};
+use crate::clock::{Calendar, ClockState, LogClock};
 use crate::decode::{Decoder, DecoderState, Record, RecordKind, Sink};
 use crate::detect::{
-    AuditState, Detector, DetectorState, Emit, Event, Lifecycle, Load, Observer, Presence, Rules,
-    Runs, Sighting,
+    AuditState, Detector, DetectorState, Emit, Event, Lifecycle, Load, LogPresence, Observer,
+    ProbeResult, Rules, Runs,
 };
 use crate::input::{Arrival, Piece};
 use crate::time::Micros;
@@ -39,7 +39,7 @@ pub(crate) struct Pipeline {
     pub wanted: Wanted,
     pub load: Load,
     pub decoder: Decoder,
-    pub clock: Clock,
+    pub clock: LogClock,
     detector: Detector,
     /// How the latest bytes arrived. A record that they left unfinished is taken to have come the same way.
     arrival: Arrival,
@@ -69,7 +69,7 @@ impl Pipeline {
             wanted: Wanted::All,
             load: Load::default(),
             decoder: Decoder::resume(state.decoder, line_limit, crate::detect::is_known_message),
-            clock: Clock::resume(state.clock, calendar),
+            clock: LogClock::resume(state.clock, calendar),
             detector: Detector::resume(state.detector),
             arrival: Arrival::Backlog,
         }
@@ -141,10 +141,10 @@ impl Pipeline {
     /// All is read, and the probe has had these answers. Returns true if a run or the state has changed.
     ///
     /// The log shows how things stood `delay` ago.
-    pub(crate) fn attend(
+    pub(crate) fn apply_observations(
         &mut self,
-        presence: Presence,
-        sightings: Vec<Sighting>,
+        presence: LogPresence,
+        results: Vec<ProbeResult>,
         delay: Micros,
         pass: &mut Pass<impl Observer>,
     ) -> bool {
@@ -155,10 +155,10 @@ impl Pipeline {
                 has_changed = true;
                 emit(event)
             };
-            for sighting in sightings {
-                lifecycle.sight(sighting, |time| steady.align(time), emit);
+            for result in results {
+                lifecycle.take_probe_result(result, |time| steady.align(time), emit);
             }
-            lifecycle.attend(presence, now, emit);
+            lifecycle.apply_observations(presence, now, emit);
         });
         has_changed || had_reached != self.lifecycle().outside.has_reached
     }

@@ -1,6 +1,7 @@
-//! The units of time that every stage shares.
+//! The units of time that every stage shares, and the one clock.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 /// Microseconds: since the Unix epoch for an instant, or a plain duration.
 pub(crate) type Micros = i64;
@@ -74,10 +75,74 @@ pub(crate) fn seconds(micros: Micros) -> f64 {
 }
 
 pub(crate) fn since_epoch(time: SystemTime) -> Micros {
-    let elapsed = time.duration_since(UNIX_EPOCH).unwrap_or_default();
-    Micros::try_from(elapsed.as_micros()).unwrap_or(0)
+    micros(time.duration_since(UNIX_EPOCH).unwrap_or_default())
 }
 
-pub(crate) fn now() -> Micros {
-    since_epoch(SystemTime::now())
+pub(crate) fn micros(duration: Duration) -> Micros {
+    Micros::try_from(duration.as_micros()).unwrap_or(0)
+}
+
+/// Tells the time to all that judges by it. Only `commands` makes one, so a test can pass its own.
+#[derive(Clone)]
+pub(crate) struct Clock(Arc<dyn Fn() -> Moment + Send + Sync>);
+
+/// One reading of a [`Clock`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Moment {
+    pub wall: Micros,
+    /// Since some instant in this process's life. It never steps, so it measures how long things take.
+    pub steady: Micros,
+}
+
+impl Clock {
+    pub(crate) fn new(read: impl Fn() -> Moment + Send + Sync + 'static) -> Self {
+        Self(Arc::new(read))
+    }
+
+    pub(crate) fn system() -> Self {
+        let origin = Instant::now();
+        Self::new(move || Moment {
+            wall: since_epoch(SystemTime::now()),
+            steady: micros(origin.elapsed()),
+        })
+    }
+
+    pub(crate) fn read(&self) -> Moment {
+        (self.0)()
+    }
+
+    pub(crate) fn wall(&self) -> Micros {
+        self.read().wall
+    }
+
+    pub(crate) fn steady(&self) -> Micros {
+        self.read().steady
+    }
+}
+
+/// A clock that moves only when a test says so.
+#[cfg(test)]
+#[derive(Clone)]
+pub(crate) struct TestClock(Arc<parking_lot::Mutex<Moment>>);
+
+#[cfg(test)]
+impl TestClock {
+    pub(crate) fn at(wall: Micros) -> Self {
+        Self(Arc::new(Moment { wall, steady: 0 }.into()))
+    }
+
+    pub(crate) fn clock(&self) -> Clock {
+        let moment = Arc::clone(&self.0);
+        Clock::new(move || *moment.lock())
+    }
+
+    pub(crate) fn advance(&self, by: Micros) {
+        self.step(by);
+        self.0.lock().steady += by;
+    }
+
+    /// Sets the wall clock forward or back, while no time passes.
+    pub(crate) fn step(&self, by: Micros) {
+        self.0.lock().wall += by;
+    }
 }

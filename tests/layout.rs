@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// The modules of `src/`. Each may use only those before it.
-const ORDER: [&str; 20] = [
+const ORDER: [&str; 22] = [
     "bytes",
     "time",
     "labels",
@@ -18,6 +18,8 @@ const ORDER: [&str; 20] = [
     "witness",
     "advice",
     "pipeline",
+    "subnets",
+    "problems",
     "metrics",
     "config",
     "state",

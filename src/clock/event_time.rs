@@ -27,7 +27,7 @@ pub(crate) struct ClockState {
     pub last_event_time: Option<Micros>,
 }
 
-pub(crate) struct Clock {
+pub(crate) struct LogClock {
     pub state: ClockState,
     pub dating: Dating,
     /// It never changes, so that durations hold across what is learnt and across a restart.
@@ -36,7 +36,7 @@ pub(crate) struct Clock {
     pub informed: Option<Calendar>,
 }
 
-impl Clock {
+impl LogClock {
     pub(crate) fn resume(state: ClockState, calendar: Calendar) -> Self {
         Self {
             state,

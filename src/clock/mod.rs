@@ -9,6 +9,6 @@ mod survey;
 mod zones;
 
 pub(crate) use calendar::Calendar;
-pub(crate) use event_time::{Clock, ClockState, Times};
+pub(crate) use event_time::{ClockState, LogClock, Times};
 pub(crate) use steady::SteadyClock;
 pub(crate) use survey::Survey;

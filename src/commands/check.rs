@@ -9,6 +9,7 @@ use crate::detect::Answer;
 use crate::follow::{ApiserverStatus, Cause, Follower, ProbeReport, Service};
 use crate::input::Pattern;
 use crate::report::{Note, Overview, Screen};
+use crate::time::Clock;
 
 /// How long a log or a probe may show nothing: journalctl has to start, and a last line may lack its newline.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -56,16 +57,17 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
 
     let zone = flags.reading.zone();
     let config = config.unwrap_or_default();
-    let mut follower = Follower::new(inputs, flags.reading.calendar(None), config, None);
+    let (calendar, clock) = (flags.reading.calendar(None), Clock::system());
+    let mut follower = Follower::new(inputs, calendar, config, None, clock.clone());
     match flags.witnesses.validate() {
-        Ok(()) => follower.witnesses = flags.witnesses.summon(&follower.doorbell)?,
+        Ok(()) => follower.witnesses = flags.witnesses.start(&follower.doorbell, &clock)?,
         Err(why) => notes.push(Note::fault(why)),
     }
     while follower.round(Cause::Wake).is_behind {}
     let service = Service::start(follower, None)?;
     let apiservers = settled_status(&service);
     let (own, probes) = (service.own_metrics(), service.probes());
-    let overview = Overview::new(notes, &own, &apiservers, &probes, &zone);
+    let overview = Overview::new(notes, &own, &apiservers, &probes, &zone, clock.wall());
 
     // The exit status is the answer, even if no one reads the text.
     let written = io::stdout().write_all(overview.text(&Screen::of_stdout(zone)).as_bytes());
@@ -81,8 +83,7 @@ fn settled_status(service: &Service) -> Vec<ApiserverStatus> {
     let may_yet_show_more = |apiserver: &ApiserverStatus| {
         let sources = &apiserver.sources;
         let has_bytes = sources.files.iter().any(|(_, size)| *size > 0);
-        let is_unexplained =
-            !sources.streams.is_empty() || has_bytes && sources.problems.is_empty();
+        let is_unexplained = !sources.streams.is_empty() || has_bytes && sources.faults.is_empty();
         apiserver.has_stream_backlog
             || apiserver.format.is_none() && is_unexplained && began.elapsed() < PATIENCE
     };

@@ -6,8 +6,9 @@ use super::batch::Batch;
 use super::flags::BatchFlags;
 use super::outcome::Outcome;
 use crate::detect::{Event, Observer};
-use crate::metrics::{Exposition, Metric, Recorder, Scope, Store, StoreView, Subnets};
+use crate::metrics::{Exposition, Metric, Recorder, Scope, Store, StoreView};
 use crate::report::latency_remark;
+use crate::subnets::Subnets;
 use crate::time::Micros;
 
 /// One apiserver's metrics so far.

@@ -132,7 +132,7 @@ fn recall(directory: &Path, flags: &ReportFlags, window: Window) -> Outcome {
         let lifecycle = progress.pipeline.detector.lifecycle;
         Remembered {
             apiserver,
-            standing: lifecycle.standing,
+            current_state: lifecycle.current_state,
             runs: lifecycle.runs,
         }
     });

@@ -16,6 +16,7 @@ use crate::follow::{Follower, Service};
 use crate::push::Inbox;
 use crate::report::{Memory, Note, Overview, Remembered, Screen, Window};
 use crate::state::StateDirectory;
+use crate::time::Clock;
 use crate::web::{Format, Server, Site};
 
 /// A state disk that hangs must not keep the process alive.
@@ -24,6 +25,7 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(3);
 
 struct Exporter {
     service: Arc<Service>,
+    clock: Clock,
     zone: TimeZone,
     metrics_path: String,
     keeps_state: bool,
@@ -46,14 +48,21 @@ impl Site for Exporter {
         let apiservers = self.service.status();
         let notes = Vec::from_iter((!self.keeps_state).then(Note::no_state_directory));
         let (own, probes) = (self.service.own_metrics(), self.service.probes());
-        Overview::new(notes, &own, &apiservers, &probes, &self.zone)
-            .page(&self.metrics_path, self.shows_messages)
+        Overview::new(
+            notes,
+            &own,
+            &apiservers,
+            &probes,
+            &self.zone,
+            self.clock.wall(),
+        )
+        .page(&self.metrics_path, self.shows_messages)
     }
 
     fn report(&self, is_json: bool) -> String {
         let apiservers = self.service.status().into_iter().map(|status| Remembered {
             apiserver: status.name,
-            standing: status.standing,
+            current_state: status.current_state,
             runs: status.runs,
         });
         let memory = Memory {
@@ -122,13 +131,15 @@ async fn serve(flags: &ServeFlags) -> Outcome {
         (saved, directory, config)
     })
     .await?;
-    let mut follower = Follower::new(inputs, flags.reading.calendar(None), config, saved);
-    follower.witnesses = flags.witnesses.summon(&follower.doorbell)?;
+    let (calendar, clock) = (flags.reading.calendar(None), Clock::system());
+    let mut follower = Follower::new(inputs, calendar, config, saved, clock.clone());
+    follower.witnesses = flags.witnesses.start(&follower.doorbell, &clock)?;
     let inbox = open_inbox(flags, &mut follower).await?;
     let service = Service::start(follower, directory)?;
 
     let site = Exporter {
         service: Arc::clone(&service),
+        clock,
         zone: flags.reading.zone(),
         metrics_path: flags.web.telemetry_path.clone(),
         keeps_state: flags.state_dir.is_some(),
@@ -161,8 +172,9 @@ async fn open_inbox(
         return Ok(None);
     }
     let (directory, window) = (flags.state_dir.clone(), flags.order_window);
-    let doorbell = follower.doorbell.clone();
-    let inbox = on_state_disk(move || Inbox::open(directory.as_deref(), window, doorbell)).await?;
+    let (doorbell, clock) = (follower.doorbell.clone(), follower.clock.clone());
+    let inbox =
+        on_state_disk(move || Inbox::open(directory.as_deref(), window, doorbell, clock)).await?;
     let inbox = inbox
         .map_err(|error| format!("--state.dir: cannot read the pushed lines in it: {error}"))?;
     let inbox = Arc::new(inbox);

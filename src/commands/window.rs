@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp, civil};
 
 use crate::report::Window;
-use crate::time::{self, Micros};
+use crate::time::{Clock, Micros};
 
 #[derive(clap::Args)]
 pub(super) struct WindowFlags {
@@ -45,7 +45,7 @@ fn parse_moment(text: &str) -> Result<Moment, &'static str> {
 
 impl WindowFlags {
     pub(super) fn window(&self, zone: &TimeZone) -> Result<Window, String> {
-        let now = time::now();
+        let now = Clock::system().wall();
         let resolve = |moment| match moment {
             Moment::Instant(instant) => Ok(instant.as_microsecond()),
             Moment::Ago(age) => Ok((now - age).max(0)),

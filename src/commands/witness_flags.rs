@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::follow::Witnesses;
 use crate::input::Doorbell;
-use crate::time;
+use crate::time::Clock;
 use crate::witness::{Boot, Credentials, Probe, Target};
 
 #[derive(clap::Args)]
@@ -54,10 +54,10 @@ impl WitnessFlags {
     }
 
     /// Starts the probes.
-    pub(super) fn summon(&self, doorbell: &Doorbell) -> io::Result<Witnesses> {
+    pub(super) fn start(&self, doorbell: &Doorbell, clock: &Clock) -> io::Result<Witnesses> {
         Ok(Witnesses {
-            probes: Probe::start_all(&self.targets, &self.credentials(), doorbell)?,
-            boot: Boot::current(time::now()),
+            probes: Probe::start_all(&self.targets, &self.credentials(), doorbell, clock)?,
+            boot: Boot::current(clock.wall()),
             cgroup_root: self.cgroup_root.clone(),
         })
     }

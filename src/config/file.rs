@@ -24,6 +24,7 @@ pub(super) struct File {
     pub limits: Option<Limits>,
     pub buckets: Option<Buckets>,
     pub audit: Option<Audit>,
+    pub alerts: Option<Alerts>,
     pub rules: Option<Vec<Spanned<CustomRule>>>,
 }
 
@@ -31,6 +32,25 @@ pub(super) struct File {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Audit {
     pub show_users: bool,
+}
+
+/// Each has the value of the threshold of that name in the alert rules.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Alerts {
+    pub fatal_hold_seconds: Within<0, YEAR_IN_SECONDS>,
+    pub recovery_seconds: Within<0, YEAR_IN_SECONDS>,
+    pub max_delay_seconds: Within<0, YEAR_IN_SECONDS>,
+}
+
+impl Default for Alerts {
+    fn default() -> Self {
+        Self {
+            fatal_hold_seconds: Within(1200),
+            recovery_seconds: Within(120),
+            max_delay_seconds: Within(3600),
+        }
+    }
 }
 
 #[derive(Deserialize)]

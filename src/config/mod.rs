@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use crate::bytes::printable;
 use crate::detect::Rules;
-use crate::metrics::{Catalog, Extent, SeriesLimits, Store, Subnets};
+use crate::metrics::{Catalog, Extent, SeriesLimits, Store};
+use crate::problems::Periods;
+use crate::subnets::Subnets;
 use crate::time::{Micros, SECOND};
 use file::File;
 
@@ -34,6 +36,7 @@ pub(crate) struct Config {
     pub line_bytes: usize,
     pub apiservers: usize,
     pub apiserver_expiry: Micros,
+    pub periods: Periods,
     /// Its copies share the labels that every store starts with.
     empty_store: Store,
 }
@@ -108,6 +111,7 @@ impl TryFrom<File> for Config {
         let prefixes = file.subnets.unwrap_or_default();
         let buckets = file.buckets.unwrap_or_default();
         let limits = file.limits.unwrap_or_default();
+        let alerts = file.alerts.unwrap_or_default();
         let catalog = Catalog::new(&buckets.trace.0, &buckets.time_to_ready.0, metrics);
         let catalog = Arc::new(catalog);
         let series_limits = SeriesLimits {
@@ -130,6 +134,11 @@ impl TryFrom<File> for Config {
             line_bytes: limits.line_bytes.0,
             apiservers: limits.apiservers.0,
             apiserver_expiry: limits.apiserver_expiry_seconds.0 as Micros * SECOND,
+            periods: Periods {
+                fatal_hold: alerts.fatal_hold_seconds.0 as Micros * SECOND,
+                recovery: alerts.recovery_seconds.0 as Micros * SECOND,
+                max_delay: alerts.max_delay_seconds.0 as Micros * SECOND,
+            },
         })
     }
 }

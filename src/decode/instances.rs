@@ -16,9 +16,9 @@ pub(crate) type SetAside = IndexMap<Vec<u8>, Vec<u8>>;
 pub(super) enum Owner {
     /// No envelope of it may name one, because it comes from one container's own log.
     #[default]
-    Beyond,
+    Own,
     /// No envelope has named one so far.
-    Unsaid,
+    Unnamed,
     /// Its record would make the named instance ours.
     Candidate,
     Another,
@@ -40,20 +40,20 @@ pub(super) struct Instances {
 impl Instances {
     pub(super) fn begin_line(&mut self) {
         if self.may_be_several {
-            self.owner = Owner::Unsaid;
+            self.owner = Owner::Unnamed;
         }
     }
 
     /// An envelope says that `name` wrote the line. The outermost one that does so decides.
     pub(super) fn hear(&mut self, name: &[u8]) {
         let name = &name[..name.len().min(LONGEST_NAME)];
-        if self.owner != Owner::Unsaid || name.is_empty() {
+        if self.owner != Owner::Unnamed || name.is_empty() {
             return;
         }
         self.owner = match &self.own {
             Some(own) if own == name => {
                 self.own_lines += 1;
-                Owner::Beyond
+                Owner::Own
             }
             Some(_) => Owner::Another,
             None => Owner::Candidate,
@@ -64,7 +64,7 @@ impl Instances {
     #[inline]
     pub(super) fn saw_record(&mut self) {
         if self.owner == Owner::Candidate {
-            (self.own, self.owner) = (Some(self.named.clone()), Owner::Beyond);
+            (self.own, self.owner) = (Some(self.named.clone()), Owner::Own);
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the detectors find.
 
 use super::audit::Request;
-use super::lifecycle::{Milestone, Run, Standing};
+use super::lifecycle::{CurrentState, Milestone, Run};
 use super::signals::Finding;
 use crate::decode::Level;
 use crate::time::Micros;
@@ -20,7 +20,7 @@ pub(crate) enum Event<'a> {
     /// With the run's summary after the change.
     Run(RunChange, &'a Run),
     /// The apiserver's state has changed.
-    State(&'a Standing),
+    State(&'a CurrentState),
     /// From the audit log.
     Request(&'a Request<'a>),
     /// A match of the user's rule with this index.

@@ -24,9 +24,10 @@ pub(crate) use dedup::{Burst, Dedup};
 pub(crate) use detector::{Detector, DetectorState, is_known_message};
 pub(crate) use event::{Emit, Event, Observer, RunChange};
 pub(crate) use lifecycle::{
-    Announced, Answer, Death, Doubted, Excerpt, FailedCheck, FatalReason, GatedSignal, Incident,
-    LINES_AFTER_DEATH, LastWords, Lifecycle, LineSpan, Milestone, Outside, Phase, Presence,
-    Process, Readiness, Run, Runs, Sighting, Standing, State, Verdict, Visibility, check_names,
+    Announced, Answer, CurrentState, Death, Doubted, Excerpt, FailedCheck, FatalReason,
+    GatedSignal, KillEvidence, LINES_AFTER_DEATH, LastWords, Lifecycle, LineSpan, LogPresence,
+    Milestone, Outside, Phase, ProbeResult, Process, Readiness, Run, Runs, State, Verdict,
+    Visibility, check_names,
 };
 pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
 pub(crate) use text::message::REQUEST_ERROR;

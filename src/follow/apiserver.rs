@@ -7,13 +7,13 @@ use super::watch::Watch;
 use crate::clock::Calendar;
 use crate::config::Config;
 use crate::decode::otlp::Provider;
-use crate::detect::Presence;
-use crate::input::{Arrival, Cursor, Look, Piece, Problem, SourceStatus, Sources, Turn};
-use crate::labels::{LabelValue, ProblemKind};
+use crate::detect::LogPresence;
+use crate::input::{Arrival, Cursor, Look, Piece, ReadFault, SourceStatus, Sources, Turn};
+use crate::labels::{LabelValue, ReadFaultKind};
 use crate::metrics::{Metric, Scope, Store, StoreView};
 use crate::pipeline::{Pipeline, Wanted};
 use crate::state::Progress;
-use crate::time::{self, MILLISECOND, Micros, SECOND, seconds};
+use crate::time::{Clock, MILLISECOND, Micros, SECOND, seconds};
 use crate::witness::Probe;
 
 /// While one log is busy and all are polled, a log that is quiet is looked at less often.
@@ -24,14 +24,14 @@ pub(super) struct Apiserver {
     pub sources: Sources,
     pub processor: LogProcessor,
     /// Why a finder has no source for this name.
-    pub missing: Option<Problem>,
+    pub missing: Option<ReadFault>,
     /// When its last source went away.
     pub gone_since: Option<Micros>,
     /// If its log goes, that is an outage rather than its removal.
     pub is_awaited: bool,
     pub watch: Watch,
-    /// The problems that were reported and still stand.
-    problems: Vec<Problem>,
+    /// The faults that were reported and still stand.
+    faults: Vec<ReadFault>,
     has_warned_of_hidden_signals: bool,
     /// The warnings about the form of its log that were given.
     doubts: Vec<&'static str>,
@@ -41,6 +41,7 @@ pub(super) struct Apiserver {
     /// How many places that look took in.
     places: u32,
     started: Micros,
+    clock: Clock,
 }
 
 impl Apiserver {
@@ -51,11 +52,12 @@ impl Apiserver {
         calendar: Calendar,
         wanted: Wanted,
         bytes_at_hand: usize,
+        clock: &Clock,
     ) -> Self {
         let mut pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
         pipeline.wanted = wanted;
         let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
-        let mut processor = LogProcessor::new(pipeline, store, progress.is_muted);
+        let mut processor = LogProcessor::new(pipeline, store, progress.is_muted, clock);
         processor.hide_people(config);
         for cursor in &progress.cursors {
             if let Cursor::Files(bookmark) = cursor {
@@ -81,13 +83,14 @@ impl Apiserver {
             gone_since: None,
             is_awaited: false,
             watch,
-            problems: Vec::new(),
+            faults: Vec::new(),
             has_warned_of_hidden_signals: false,
             doubts: Vec::new(),
             is_retired: false,
             last_look: 0,
             places: 0,
-            started: time::now(),
+            started: clock.wall(),
+            clock: clock.clone(),
         }
     }
 
@@ -103,6 +106,7 @@ impl Apiserver {
             pipeline,
             is_muted: self.processor.is_muted,
             surroundings: self.watch.surroundings(),
+            problems: None,
         }
     }
 
@@ -131,7 +135,7 @@ impl Apiserver {
         for source in &mut self.sources.open {
             let decoder = &mut self.processor.pipeline.decoder;
             decoder.expect_several_instances(source.may_be_shared() && !is_audit_log);
-            decoder.expect_one_unit(!source.may_be_shared() && !source.is_one_instances());
+            decoder.expect_one_unit(!source.may_be_shared() && !source.is_single_instance());
             look |= source.read(turn, &mut |piece| {
                 if let Piece::Bytes { bytes, arrival: Arrival::Late, .. } = piece {
                     late_lines += memchr::memchr_iter(b'\n', bytes).count() as u64;
@@ -141,8 +145,7 @@ impl Apiserver {
                         "{name}: part of the log was, or may have been, deleted or truncated before it was read"
                     );
                 }
-                // The clock is read after the bytes were, so that no record seems to come from the future.
-                self.processor.take(piece, config, time::now());
+                self.processor.take(piece, config);
             });
         }
         let mut pause = 0;
@@ -161,10 +164,11 @@ impl Apiserver {
             // A log that hangs is not known to be quiet.
             if !look.is_hung {
                 let written = self.sources.open.iter().find_map(|source| source.written());
-                look.has_read |= self.processor.rest(written, pause, config, time::now());
+                look.has_read |= self.processor.on_idle(written, pause, config);
             }
-            look.has_read |=
-                !self.has_stream_backlog() && !is_audit_log && self.attend(look.is_hung, config);
+            look.has_read |= !self.has_stream_backlog()
+                && !is_audit_log
+                && self.apply_observations(look.is_hung, config);
             self.warn_of_hidden_signals();
             self.warn_of_doubts();
         }
@@ -176,12 +180,12 @@ impl Apiserver {
 
     pub(super) fn is_gone(&self) -> bool {
         let mut sources = self.sources.open.iter();
-        sources.all(|source| source.is_gone() || self.is_retired && source.is_one_instances())
+        sources.all(|source| source.is_gone() || self.is_retired && source.is_single_instance())
     }
 
     fn has_retired(&self, config: &Config) -> bool {
         let (pipeline, silence) = (&self.processor.pipeline, self.processor.own_idle_time());
-        let is_one_instance = self.sources.is_one_instances();
+        let is_one_instance = self.sources.is_single_instance();
         let name = match is_one_instance {
             true => Some(self.name.as_bytes()),
             false => pipeline.decoder.instance(),
@@ -208,19 +212,25 @@ impl Apiserver {
     }
 
     /// The probe's answers wait until the log is read, since the log may explain them.
-    fn attend(&mut self, is_hung: bool, config: &Config) -> bool {
+    fn apply_observations(&mut self, is_hung: bool, config: &Config) -> bool {
         let presence = match self.gone_since {
-            _ if self.is_retired && !self.is_awaited => Presence::Withdrawn,
-            None if is_hung => Presence::Gone,
-            None => Presence::Present,
-            Some(_) if !self.is_awaited && self.sources.pod_uid().is_some() => Presence::Withdrawn,
-            Some(_) => Presence::Gone,
+            _ if self.is_retired && !self.is_awaited => LogPresence::Withdrawn,
+            None if is_hung => LogPresence::Gone,
+            None => LogPresence::Present,
+            Some(_) if !self.is_awaited && self.sources.pod_uid().is_some() => {
+                LogPresence::Withdrawn
+            }
+            Some(_) => LogPresence::Gone,
         };
-        let sightings = self.watch.probe.as_ref().map(Probe::take_sightings);
-        let now = time::now();
+        let results = self.watch.probe.as_ref().map(Probe::take_results);
+        let now = self.clock.wall();
         let delay = self.sources.delivery(now).map_or(0, |it| it.delay);
-        let has_changed =
-            (self.processor).attend(presence, sightings.unwrap_or_default(), delay, config, now);
+        let has_changed = (self.processor).apply_observations(
+            presence,
+            results.unwrap_or_default(),
+            delay,
+            config,
+        );
         if let Some(probe) = &self.watch.probe {
             probe.set_hurried(self.processor.pipeline.lifecycle().is_timing_a_start(now));
         }
@@ -258,14 +268,12 @@ impl Apiserver {
         }
     }
 
-    /// Logs and counts each problem once for as long as it stands. Returns true if one is new.
-    pub(super) fn report_problems(&mut self) -> bool {
+    /// Logs and counts each fault once for as long as it stands. Returns true if one is new.
+    pub(super) fn report_faults(&mut self) -> bool {
         let SourceStatus {
-            files,
-            mut problems,
-            ..
+            files, mut faults, ..
         } = self.sources.status();
-        problems.extend(self.missing.clone());
+        faults.extend(self.missing.clone());
         if let Some(kind) = self
             .processor
             .not_a_log()
@@ -273,32 +281,29 @@ impl Apiserver {
         {
             let file = files.last().map(|(path, _)| path.display().to_string());
             let subject = file.as_ref().unwrap_or(&self.name);
-            problems.push(Problem::new(ProblemKind::Unrecognized, subject, kind));
+            faults.push(ReadFault::new(ReadFaultKind::Unrecognized, subject, kind));
         }
         let mut has_new = false;
-        for problem in problems
-            .iter()
-            .filter(|problem| !self.problems.contains(problem))
-        {
-            tracing::warn!("{problem}; still trying");
-            (self.processor.store).add(Metric::ReadErrors, &[problem.kind.as_bytes()], 1);
+        for fault in faults.iter().filter(|fault| !self.faults.contains(fault)) {
+            tracing::warn!("{fault}; still trying");
+            (self.processor.store).add(Metric::ReadErrors, &[fault.kind.as_bytes()], 1);
             has_new = true;
         }
-        self.problems = problems;
+        self.faults = faults;
         has_new
     }
 
     pub(super) fn status(&self) -> ApiserverStatus {
         let pipeline = &self.processor.pipeline;
         let sources = SourceStatus {
-            problems: self.problems.clone(),
+            faults: self.faults.clone(),
             ..self.sources.status()
         };
         let mut store = self.processor.store.clone();
         if let Some(time) = self.processor.last_time() {
             store.set(Metric::LastRecord, &[], seconds(time));
         }
-        if let Some(delivery) = self.sources.delivery(time::now()) {
+        if let Some(delivery) = self.sources.delivery(self.clock.wall()) {
             let provider = [delivery.provider.as_bytes()];
             store.set(
                 Metric::DeliveryDelay,
@@ -306,15 +311,15 @@ impl Apiserver {
                 seconds(delivery.longest_delay),
             );
         }
-        let standing = pipeline.lifecycle().standing.clone();
-        store.show(&standing);
+        let current_state = pipeline.lifecycle().current_state.clone();
+        store.show(&current_state);
         let probe = self.watch.probe.as_ref().filter(|_| self.is_reached());
         if let Some(expiry) = probe.and_then(|probe| probe.status().certificate_expiry) {
             store.set(Metric::CertificateExpiry, &[], seconds(expiry));
         }
         // Zeros from a log that cannot be read would say that nothing has happened.
         let (format, is_audit_log) = (pipeline.decoder.format(), self.processor.is_audit_log());
-        let is_readable = self.problems.is_empty() && !format.has_audit_events;
+        let is_readable = self.faults.is_empty() && !format.has_audit_events;
         let first_scope = match format.has_records || is_readable {
             _ if is_audit_log => Scope::Audit,
             true => Scope::Log,
@@ -335,7 +340,7 @@ impl Apiserver {
             advice: pipeline.advice(),
             is_managed: self.is_managed(),
             runs: pipeline.runs().clone(),
-            standing,
+            current_state,
             lacks_cgroup: self.watch.lacks_cgroup() && self.gone_since.is_none(),
             metrics: StoreView {
                 apiserver: Some(self.name.clone()),

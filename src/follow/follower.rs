@@ -3,7 +3,6 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use super::apiserver::Apiserver;
 use super::audit;
@@ -20,9 +19,9 @@ use crate::metrics::{Extent, Metric, Scope, SeriesPool, Store, StoreView};
 use crate::pipeline::Wanted;
 use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
-use crate::time;
+use crate::time::{Clock, MILLISECOND, Micros, Moment, SECOND};
 
-const LONGEST_SEARCH_INTERVAL: Duration = Duration::from_secs(5);
+const LONGEST_SEARCH_INTERVAL: Micros = 5 * SECOND;
 
 /// Why a round is made, which decides how much it may cost.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +35,7 @@ pub(crate) enum Cause {
 }
 
 pub(crate) struct Follower {
+    pub clock: Clock,
     pub doorbell: Doorbell,
     pub witnesses: Witnesses,
     pub(super) inbox: Option<Arc<Inbox>>,
@@ -47,7 +47,7 @@ pub(crate) struct Follower {
     series: Arc<SeriesPool>,
     has_warned_of_series: bool,
     /// When the finders last searched, and how long that took.
-    last_search: Option<(Instant, Duration)>,
+    last_search: Option<(Micros, Micros)>,
     /// Rises whenever a save would have something to write.
     pub(super) revision: u64,
     /// Rises whenever files come, go or move.
@@ -60,6 +60,7 @@ impl Follower {
         calendar: Calendar,
         config: Config,
         saved: Option<Restored>,
+        clock: Clock,
     ) -> Self {
         inputs.starts_at_end &= saved.is_none();
         let saved = saved.unwrap_or_else(|| Restored::empty(&config));
@@ -69,8 +70,9 @@ impl Follower {
             calendar.clone(),
             Wanted::AuditEvents,
             &series,
+            &clock,
         );
-        let mut apiservers = Apiservers::new(config, calendar, Wanted::All, &series);
+        let mut apiservers = Apiservers::new(config, calendar, Wanted::All, &series, &clock);
         for (name, saved) in saved.apiservers {
             match name.strip_suffix(AUDIT_SUFFIX) {
                 Some(name) => audit_logs.entry(name, Some(saved)),
@@ -78,10 +80,11 @@ impl Follower {
             };
         }
         let doorbell = Doorbell::default();
-        audit_logs.finders = inputs.of_audit().finders(&doorbell);
+        audit_logs.finders = inputs.of_audit().finders(&doorbell, &clock);
         let has_audit_paths = !inputs.audit_patterns.is_empty();
-        apiservers.finders = inputs.finders(&doorbell);
+        apiservers.finders = inputs.finders(&doorbell, &clock);
         Self {
+            clock,
             doorbell,
             witnesses: Witnesses::default(),
             inbox: None,
@@ -109,12 +112,14 @@ impl Follower {
         let (searches, had_room) = (self.is_search_due(cause), self.ignored().next().is_none());
         if searches {
             self.search();
-            self.witnesses.visit(&mut self.apiservers, time::now());
+            self.witnesses
+                .visit(&mut self.apiservers, self.clock.wall());
         }
-        let now = time::now();
+        let Moment { wall: now, steady } = self.clock.read();
         let budget = &mut Budget::of(self.each().map(|log| &log.processor));
         let turn = Turn {
             now,
+            steady,
             budget: budget.turn_bytes(),
         };
         let take_turn = |log: &mut Apiserver, config: &Config| match cause {
@@ -123,7 +128,7 @@ impl Follower {
         };
         let mut look = self.apiservers.take_turns(budget, |apiserver, config| {
             // Short of memory, it hangs before it is killed, and its next start must not come first.
-            if apiserver.processor.pipeline.lifecycle().standing.state == State::Unresponsive {
+            if apiserver.processor.pipeline.lifecycle().current_state.state == State::Unresponsive {
                 self.witnesses.look_at_cgroup(apiserver, now);
             }
             take_turn(apiserver, config)
@@ -152,11 +157,11 @@ impl Follower {
     fn is_search_due(&self, cause: Cause) -> bool {
         self.last_search.is_none_or(|(searched, cost)| {
             let interval = match cause {
-                _ if self.is_searching() => Duration::ZERO,
+                _ if self.is_searching() => 0,
                 Cause::Scrape => cost * 10,
-                Cause::Poll | Cause::Wake => (cost * 4000).max(Duration::from_millis(200)),
+                Cause::Poll | Cause::Wake => (cost * 4000).max(200 * MILLISECOND),
             };
-            searched.elapsed() >= interval.min(LONGEST_SEARCH_INTERVAL)
+            self.clock.steady() - searched >= interval.min(LONGEST_SEARCH_INTERVAL)
         })
     }
 
@@ -167,13 +172,13 @@ impl Follower {
     }
 
     fn search(&mut self) {
-        let began = Instant::now();
-        self.apiservers.search(began);
-        self.audit_logs.search(began);
+        let began = self.clock.steady();
+        self.apiservers.search();
+        self.audit_logs.search();
         if self.has_audit_paths {
             audit::leave_events_to(&self.audit_logs, &mut self.apiservers);
         }
-        self.last_search = Some((began, began.elapsed()));
+        self.last_search = Some((began, self.clock.steady() - began));
         self.share_series();
     }
 
@@ -213,7 +218,7 @@ impl Follower {
 
     /// The next start may be in a new pod directory, which no file event announces, and the probe must time it.
     pub(super) fn expects_a_start(&self) -> bool {
-        let state = |log: &Apiserver| log.processor.pipeline.lifecycle().standing.state;
+        let state = |log: &Apiserver| log.processor.pipeline.lifecycle().current_state.state;
         let mut states = self.each().map(state);
         states.any(|state| {
             !matches!(
@@ -229,10 +234,10 @@ impl Follower {
 
     /// Keeps the values of every metric that the new configuration still has.
     pub(super) fn reconfigure(&mut self, config: Config) {
-        let now = time::now();
+        let now = self.clock.wall();
         self.own = with_own_gauges(config.store_with_values_of(&mut self.own, now));
-        self.audit_logs.reconfigure(config.clone(), now);
-        self.apiservers.reconfigure(config, now);
+        self.audit_logs.reconfigure(config.clone());
+        self.apiservers.reconfigure(config);
         self.share_series();
         self.has_warned_of_series = false;
         self.revision += 1;

@@ -1,23 +1,21 @@
 //! One live apiserver's pipeline and metrics, and what the passing of time does to them.
 
-use std::time::Instant;
-
 use super::last_lines::{self, BYTES_AT_HAND, LINES_AT_HAND};
 use super::late::LateRecorder;
 use crate::config::Config;
 use crate::decode::NotALog;
-use crate::detect::{Presence, Sighting};
+use crate::detect::{LogPresence, ProbeResult};
 use crate::input::{Arrival, Piece};
 use crate::metrics::{Metric, Recorder, Store};
 use crate::pipeline::{Pass, Pipeline, Wanted};
-use crate::time::{self, Micros, SECOND};
+use crate::time::{Clock, Micros, SECOND};
 
 /// After this long, what is unfinished is counted as it stands.
 const QUIET: Micros = 2 * SECOND;
 const LONGEST_PREFACE: u64 = 64 * 1024;
 
 /// What one apiserver's log held for the other instances that share it.
-pub(super) enum Parcel {
+pub(super) enum InstanceInput {
     Lines {
         instance: Vec<u8>,
         bytes: Vec<u8>,
@@ -35,39 +33,38 @@ pub(super) struct LogProcessor {
     /// The next so many bytes were counted before a restart, as the start of a line that was unfinished.
     pub bytes_to_read_again: u64,
     /// They must be delivered before the next save, whose cursor is past them.
-    pub parcels: Vec<Parcel>,
+    pub for_other_instances: Vec<InstanceInput>,
     /// Its log has had other instances' lines.
     pub is_shared: bool,
     ends_in_zeros: bool,
-    last_read: Instant,
+    clock: Clock,
+    /// On the steady clock, as are the next and `holding_since`.
+    last_read: Micros,
     /// The same, for bytes that were not all other instances'.
-    last_own_read: Instant,
+    last_own_read: Micros,
     /// How long the latest bytes had been on disk when they were read. `None` until the log's end.
     age_when_read: Option<Micros>,
     is_flushed: bool,
-    holding_since: Option<Instant>,
+    holding_since: Option<Micros>,
     /// The latest reading of the wall clock. No event's time is after it.
     wall_clock: Micros,
     has_unsaved_rewind: bool,
 }
 
-fn micros_since(instant: Instant) -> Micros {
-    instant.elapsed().as_micros() as Micros
-}
-
 impl LogProcessor {
-    pub(super) fn new(mut pipeline: Pipeline, store: Store, is_muted: bool) -> Self {
+    pub(super) fn new(mut pipeline: Pipeline, store: Store, is_muted: bool, clock: &Clock) -> Self {
         pipeline.decoder.own_lines();
         Self {
             pipeline,
             store,
             is_muted,
             bytes_to_read_again: 0,
-            parcels: Vec::new(),
+            for_other_instances: Vec::new(),
             is_shared: false,
             ends_in_zeros: false,
-            last_own_read: Instant::now(),
-            last_read: Instant::now(),
+            clock: clock.clone(),
+            last_own_read: clock.steady(),
+            last_read: clock.steady(),
             age_when_read: None,
             is_flushed: false,
             holding_since: None,
@@ -76,8 +73,8 @@ impl LogProcessor {
         }
     }
 
-    pub(super) fn reconfigure(&mut self, config: &Config, now: Micros) {
-        self.store = config.store_with_values_of(&mut self.store, now);
+    pub(super) fn reconfigure(&mut self, config: &Config) {
+        self.store = config.store_with_values_of(&mut self.store, self.clock.wall());
         self.pipeline.decoder.set_line_limit(config.line_bytes);
         self.hide_people(config);
     }
@@ -97,26 +94,28 @@ impl LogProcessor {
 
     /// Of the latest record, or else of the latest audited request.
     pub(super) fn last_time(&self) -> Option<Micros> {
-        let last_request = || Some(self.pipeline.audit().last_request?.min(time::now()));
+        let last_request = || Some(self.pipeline.audit().last_request?.min(self.clock.wall()));
         self.pipeline.last_event_time().or_else(last_request)
     }
 
     /// An event that a wrong clock put in the future would keep its alert firing until then.
-    fn note_wall_clock(&mut self, now: Micros) {
+    fn read_wall_clock(&mut self) -> Micros {
+        let now = self.clock.wall();
         if std::mem::replace(&mut self.wall_clock, now) > now {
             self.has_unsaved_rewind |= self.store.rewind(now);
             self.pipeline.rewind(now);
         }
         self.store.set_now(now);
+        now
     }
 
+    /// The clock is read after the bytes were, so that no record seems to come from the future.
     fn run<T>(
         &mut self,
         config: &Config,
-        now: Micros,
         step: impl FnOnce(&mut Pipeline, &mut Pass<Recorder>) -> T,
     ) -> T {
-        self.note_wall_clock(now);
+        let now = self.read_wall_clock();
         let mut pass = Pass {
             now,
             rules: &config.rules,
@@ -131,7 +130,7 @@ impl LogProcessor {
             self.store.add(Metric::TruncatedLines, &[], truncated);
         }
         for (instance, bytes) in self.pipeline.decoder.take_set_aside() {
-            self.parcels.push(Parcel::Lines {
+            self.for_other_instances.push(InstanceInput::Lines {
                 instance,
                 bytes,
                 arrival: self.pipeline.arrival(),
@@ -142,7 +141,7 @@ impl LogProcessor {
         result
     }
 
-    pub(super) fn take(&mut self, piece: Piece, config: &Config, now: Micros) {
+    pub(super) fn take(&mut self, piece: Piece, config: &Config) {
         if let Piece::Bytes {
             bytes,
             arrival: Arrival::Late,
@@ -150,10 +149,10 @@ impl LogProcessor {
         } = piece
         {
             self.store.add(Metric::ReadBytes, &[], bytes.len() as u64);
-            return self.take_late(piece, config, now);
+            return self.take_late(piece, config);
         }
         if let Piece::Preview(..) = piece {
-            return self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
+            return self.run(config, |pipeline, pass| pipeline.take(piece, pass));
         }
         let own_lines = self.pipeline.decoder.lines_of_instance();
         if let Piece::Bytes {
@@ -161,7 +160,7 @@ impl LogProcessor {
         } = piece
         {
             (self.is_muted, self.is_flushed) = (is_muted, false);
-            (self.last_read, self.age_when_read) = (Instant::now(), None);
+            (self.last_read, self.age_when_read) = (self.clock.steady(), None);
             let again = self.bytes_to_read_again.min(bytes.len() as u64);
             self.bytes_to_read_again -= again;
             self.store
@@ -175,25 +174,23 @@ impl LogProcessor {
             }
         }
         self.ends_in_zeros = piece.ends_in_zeros().unwrap_or(self.ends_in_zeros);
-        self.run(config, now, |pipeline, pass| pipeline.take(piece, pass));
+        self.run(config, |pipeline, pass| pipeline.take(piece, pass));
         self.keep_last_lines(false);
         if !self.is_shared || self.pipeline.decoder.lines_of_instance() != own_lines {
             self.last_own_read = self.last_read;
         }
         if self.pipeline.decoder.instance().is_some() {
-            self.parcels
-                .extend(piece.for_every_instance().map(Parcel::ForAll));
+            self.for_other_instances
+                .extend(piece.for_every_instance().map(InstanceInput::ForAll));
         }
     }
 
     pub(super) fn cut_unfinished(&mut self, config: &Config) {
-        self.run(config, time::now(), |pipeline, pass| {
-            pipeline.cut_unfinished(pass)
-        });
+        self.run(config, |pipeline, pass| pipeline.cut_unfinished(pass));
     }
 
-    fn take_late(&mut self, lines: Piece, config: &Config, now: Micros) {
-        self.note_wall_clock(now);
+    fn take_late(&mut self, lines: Piece, config: &Config) {
+        let now = self.read_wall_clock();
         let calendar = self.pipeline.clock.calendar().clone();
         let mut pipeline = Pipeline::resume(Default::default(), calendar, config.line_bytes);
         let recorder = Recorder {
@@ -229,17 +226,16 @@ impl LogProcessor {
         has_served
     }
 
-    /// Follows [`Self::rest`] with the news from outside. Returns true if anything has changed.
-    pub(super) fn attend(
+    /// Follows [`Self::on_idle`] with the news from outside. Returns true if anything has changed.
+    pub(super) fn apply_observations(
         &mut self,
-        presence: Presence,
-        sightings: Vec<Sighting>,
+        presence: LogPresence,
+        results: Vec<ProbeResult>,
         delay: Micros,
         config: &Config,
-        now: Micros,
     ) -> bool {
-        let has_changed = self.run(config, now, |pipeline, pass| {
-            pipeline.attend(presence, sightings, delay, pass)
+        let has_changed = self.run(config, |pipeline, pass| {
+            pipeline.apply_observations(presence, results, delay, pass)
         });
         self.keep_last_lines(self.is_flushed) || has_changed
     }
@@ -271,28 +267,28 @@ impl LogProcessor {
 
     /// How long ago the latest bytes were read.
     pub(super) fn idle_time(&self) -> Micros {
-        micros_since(self.last_read)
+        self.clock.steady() - self.last_read
     }
 
     /// More lines are known to follow.
     pub(super) fn break_silence(&mut self) {
-        (self.last_read, self.last_own_read) = (Instant::now(), Instant::now());
+        (self.last_read, self.last_own_read) = (self.clock.steady(), self.clock.steady());
     }
 
     /// How long ago it logged, although other instances may have since.
     pub(super) fn own_idle_time(&self) -> Micros {
-        micros_since(self.last_own_read)
+        self.clock.steady() - self.last_own_read
     }
 
     /// All is read, and the last of it was `written` then, if that is known. A silence up to `pause` says
     /// nothing of the log. Returns true if anything may have changed.
-    pub(super) fn rest(
+    pub(super) fn on_idle(
         &mut self,
         written: Option<Micros>,
         pause: Micros,
         config: &Config,
-        now: Micros,
     ) -> bool {
+        let now = self.clock.wall();
         let written = written
             .filter(|_| self.pipeline.arrival() != Arrival::Appended)
             .map(|written| written.min(now));
@@ -301,19 +297,20 @@ impl LogProcessor {
         let head_start = *self.age_when_read.get_or_insert(age) - pause;
         let [silence, own_silence] =
             [self.idle_time(), self.own_idle_time()].map(|idle| (idle + head_start).max(0));
+        let steady = self.clock.steady();
         let is_holding = self.pipeline.decoder.is_holding_lines();
-        self.holding_since = is_holding.then(|| self.holding_since.unwrap_or_else(Instant::now));
+        self.holding_since = is_holding.then(|| self.holding_since.unwrap_or(steady));
 
         let flushes = silence >= QUIET
             && !std::mem::replace(&mut self.is_flushed, true)
             && self.pipeline.decoder.has_unfinished();
         let releases = self
             .holding_since
-            .take_if(|since| micros_since(*since) >= QUIET + pause)
+            .take_if(|since| steady - *since >= QUIET + pause)
             .is_some()
             // While others write on, the log as a whole is never quiet.
             || own_silence >= QUIET && self.pipeline.decoder.has_open_record();
-        let has_settled = self.run(config, now, |pipeline, pass| {
+        let has_settled = self.run(config, |pipeline, pass| {
             if flushes {
                 pipeline.flush(pass);
             } else if releases {

@@ -3,32 +3,32 @@
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use super::apiserver::Apiserver;
 use super::budget::{Budget, bytes_at_hand};
-use super::processor::Parcel;
+use super::processor::InstanceInput;
 use crate::clock::Calendar;
 use crate::config::Config;
-use crate::input::{Finder, Look, Piece, Problem, Roster, Sources};
+use crate::input::{Finder, Look, Piece, ReadFault, Roster, Sources};
 use crate::metrics::{SeriesPool, Store};
 use crate::pipeline::{Wanted, has_records, instance_label};
 use crate::state::Progress;
-use crate::time::{self, Micros};
+use crate::time::{Clock, MINUTE, Micros};
 
 /// A log or a sender can name any number of instances.
 const MOST_IGNORED: usize = 2000;
-const INSTANCE_IGNORED_FOR: Duration = Duration::from_secs(600);
+const INSTANCE_IGNORED_FOR: Micros = 10 * MINUTE;
 
 pub(super) struct Apiservers {
     pub config: Config,
     pub by_name: BTreeMap<String, Apiserver>,
     /// The apiservers that the limit leaves out, each until the first search after its time.
-    pub ignored: BTreeMap<String, Instant>,
+    pub ignored: BTreeMap<String, Micros>,
     pub finders: Vec<Box<dyn Finder>>,
     pool: Arc<SeriesPool>,
     wanted: Wanted,
     calendar: Calendar,
+    clock: Clock,
 }
 
 impl Apiservers {
@@ -37,6 +37,7 @@ impl Apiservers {
         calendar: Calendar,
         wanted: Wanted,
         pool: &Arc<SeriesPool>,
+        clock: &Clock,
     ) -> Self {
         Self {
             config,
@@ -46,6 +47,7 @@ impl Apiservers {
             pool: Arc::clone(pool),
             wanted,
             calendar,
+            clock: clock.clone(),
         }
     }
 
@@ -55,6 +57,7 @@ impl Apiservers {
         self.by_name.entry(name.to_owned()).or_insert_with(|| {
             let mut saved = saved.unwrap_or_else(|| (Progress::default(), self.config.new_store()));
             saved.1.join(&self.pool);
+            saved.1.touch_all(self.clock.wall());
             let calendar = self.calendar.clone();
             Apiserver::resume(
                 name.to_owned(),
@@ -63,11 +66,13 @@ impl Apiservers {
                 calendar,
                 self.wanted,
                 at_hand,
+                &self.clock,
             )
         })
     }
 
-    pub(super) fn search(&mut self, now: Instant) {
+    pub(super) fn search(&mut self) {
+        let now = self.clock.steady();
         self.ignored.retain(|_, until| *until > now);
         let mut finders = std::mem::take(&mut self.finders);
         finders.iter_mut().for_each(|finder| finder.search(self));
@@ -82,15 +87,15 @@ impl Apiservers {
         self.finders = finders;
         self.show_missing(missing);
         for apiserver in self.by_name.values_mut() {
-            has_changes |= apiserver.report_problems();
+            has_changes |= apiserver.report_faults();
         }
         has_changes
     }
 
     /// Keeps the values of every metric that the new configuration still has.
-    pub(super) fn reconfigure(&mut self, config: Config, now: Micros) {
+    pub(super) fn reconfigure(&mut self, config: Config) {
         for apiserver in self.by_name.values_mut() {
-            apiserver.processor.reconfigure(&config, now);
+            apiserver.processor.reconfigure(&config);
             apiserver.processor.store.join(&self.pool);
         }
         self.config = config;
@@ -108,13 +113,13 @@ impl Apiservers {
         self.by_name.len() < self.config.apiservers
     }
 
-    fn admit_or_ignore(&mut self, name: &str, at_least: Duration) -> Option<&mut Sources> {
+    fn admit_or_ignore(&mut self, name: &str, at_least: Micros) -> Option<&mut Sources> {
         if self.by_name.contains_key(name) || self.make_room() {
             self.ignored.remove(name);
             return Some(self.named(name));
         }
-        if self.ignored.len() < MOST_IGNORED || at_least.is_zero() {
-            (self.ignored).insert(name.to_owned(), Instant::now() + at_least);
+        if self.ignored.len() < MOST_IGNORED || at_least == 0 {
+            (self.ignored).insert(name.to_owned(), self.clock.steady() + at_least);
         }
         None
     }
@@ -134,8 +139,8 @@ impl Apiservers {
             }
             all |= look;
             let name = name.clone();
-            for parcel in std::mem::take(&mut apiserver.processor.parcels) {
-                self.deliver(&name, parcel, budget);
+            for input in std::mem::take(&mut apiserver.processor.for_other_instances) {
+                self.deliver(&name, input, budget);
             }
             after = Excluded(name);
         }
@@ -143,15 +148,15 @@ impl Apiservers {
     }
 
     /// Gives the other instances of a shared log what its first instance has set aside for them.
-    fn deliver(&mut self, whole: &str, parcel: Parcel, budget: &mut Budget) {
-        match parcel {
-            Parcel::ForAll(piece) => {
+    fn deliver(&mut self, whole: &str, input: InstanceInput, budget: &mut Budget) {
+        match input {
+            InstanceInput::ForAll(piece) => {
                 let all = self.by_name.values_mut();
                 for share in all.filter(|each| each.sources.is_share_of(whole)) {
-                    share.processor.take(piece, &self.config, time::now());
+                    share.processor.take(piece, &self.config);
                 }
             }
-            Parcel::Lines {
+            InstanceInput::Lines {
                 instance,
                 bytes,
                 arrival,
@@ -181,7 +186,7 @@ impl Apiservers {
                         budget.note_new_log();
                     }
                     let unfinished = budget.prepare(&mut share.processor);
-                    share.processor.take(piece, &self.config, time::now());
+                    share.processor.take(piece, &self.config);
                     budget.settle(&mut share.processor, unfinished, &self.config);
                     share.gone_since = None;
                 }
@@ -203,10 +208,10 @@ impl Apiservers {
     }
 
     /// Shows each source that is missing as an apiserver of its own, for as long as that lasts.
-    fn show_missing(&mut self, missing: Vec<(String, Problem)>) {
+    fn show_missing(&mut self, missing: Vec<(String, ReadFault)>) {
         (self.by_name.values_mut()).for_each(|apiserver| apiserver.missing = None);
-        for (name, problem) in missing {
-            self.entry(&name, None).missing = Some(problem);
+        for (name, fault) in missing {
+            self.entry(&name, None).missing = Some(fault);
         }
         self.by_name.retain(|_, apiserver| {
             apiserver.gone_since.is_none()
@@ -230,7 +235,7 @@ impl Roster for Apiservers {
     }
 
     fn admit(&mut self, name: &str) -> Option<&mut Sources> {
-        self.admit_or_ignore(name, Duration::ZERO)
+        self.admit_or_ignore(name, 0)
     }
 
     fn admit_instance(&mut self, name: &str) -> Option<&mut Sources> {

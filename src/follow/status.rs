@@ -1,7 +1,7 @@
 //! What is known of a live apiserver at one moment, as plain data.
 
 use crate::advice::Advice;
-use crate::detect::{Runs, Standing};
+use crate::detect::{CurrentState, Runs};
 use crate::input::SourceStatus;
 use crate::metrics::{Metric, StoreView};
 use crate::time::Micros;
@@ -23,7 +23,7 @@ pub(crate) struct ApiserverStatus {
     /// A cloud runs it, so its flags cannot be changed.
     pub is_managed: bool,
     pub runs: Runs,
-    pub standing: Standing,
+    pub current_state: CurrentState,
     /// It is a pod whose cgroup cannot be found, so an OOM kill would go unseen.
     pub lacks_cgroup: bool,
     pub metrics: StoreView,
@@ -48,7 +48,7 @@ impl ApiserverStatus {
             (Metric::FilesOpen, sum(|sources| sources.open as f64)),
             (
                 Metric::FilesUnreadable,
-                sum(|sources| sources.problems.len() as f64),
+                sum(|sources| sources.faults.len() as f64),
             ),
             (Metric::LagBytes, sum(|sources| sources.unread_bytes as f64)),
         ];

@@ -10,6 +10,7 @@ use crate::input::{
     Arrival, Cursor, Finder, Inputs, Look, Piece, Roster, Source, SourceStatus, Turn,
 };
 use crate::metrics::Metric;
+use crate::time::{DAY, SECOND, TestClock};
 
 /// A kind of source that the follower knows nothing of. It exists while it holds some bytes, or none.
 #[derive(Clone, Default)]
@@ -56,6 +57,7 @@ impl Source for Mailbox {
 
 #[test]
 fn a_source_of_any_kind_can_appear_and_expire_while_running() {
+    let clock = TestClock::at(DAY);
     let mut config = Config::default();
     config.apiserver_expiry = 0;
     let (mut follower, mailbox) = (
@@ -64,13 +66,14 @@ fn a_source_of_any_kind_can_appear_and_expire_while_running() {
             Calendar::new(None, TimeZone::UTC, None),
             config,
             None,
+            clock.clock(),
         ),
         Mailbox::default(),
     );
     follower.apiservers.finders.push(Box::new(mailbox.clone()));
     let mut deaths_become = |expected: &[u64]| {
-        let is_reached = (0..1000).any(|_| {
-            std::thread::sleep(std::time::Duration::from_millis(10));
+        let is_reached = (0..3).any(|_| {
+            clock.advance(3 * SECOND);
             follower.round(Cause::Scrape);
             let apiservers = follower.status();
             (apiservers.map(|status| status.metrics.store.total(Metric::Fatals)))

@@ -60,7 +60,7 @@ impl Watch {
         if self.boot_id.replace(boot.id.clone()).is_some()
             && let Some(last_record) = pipeline.last_event_time()
         {
-            (pipeline.lifecycle_mut()).note_incident(boot.incident(last_record, now, is_pod));
+            (pipeline.lifecycle_mut()).note_kill(boot.kill(last_record, now, is_pod));
             self.oom = OomWatch::default();
         }
     }
@@ -73,8 +73,8 @@ impl Watch {
         now: Micros,
     ) {
         let before = self.oom.count.clone();
-        if let Some(incident) = self.oom.look(root, pod_uid, now) {
-            pipeline.lifecycle_mut().note_incident(incident);
+        if let Some(kill) = self.oom.look(root, pod_uid, now) {
+            pipeline.lifecycle_mut().note_kill(kill);
         }
         if pipeline.lifecycle().outside.suspects_oom_kill()
             && self.oom.has_lost_a_spared_container()

@@ -38,7 +38,7 @@ impl Witnesses {
             if let Some(boot) = self
                 .boot
                 .as_ref()
-                .filter(|_| !apiserver.sources.is_one_instances())
+                .filter(|_| !apiserver.sources.is_single_instance())
             {
                 watch.note_boot(boot, apiserver.sources.pod_uid().is_some(), pipeline, now);
             }

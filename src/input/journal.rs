@@ -5,44 +5,57 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
 
+use super::fault::ReadFault;
 use super::piece::Piece;
-use super::problem::Problem;
 use super::stream::{JOURNAL, Outlet, StreamFinder, pump};
 use super::wake::Doorbell;
 use crate::bytes::{Text, printable, recycle};
-use crate::labels::ProblemKind;
-use crate::time::Micros;
+use crate::labels::ReadFaultKind;
+use crate::time::{Clock, Micros};
 
 const RESTART_DELAY: Duration = Duration::from_secs(2);
 /// Far above journald's own limit on a line. A longer entry is handed on in parts.
 const LONGEST_ENTRY: usize = 4 << 20;
 
-pub(super) fn finder(unit: String, starts_at_end: bool, doorbell: &Doorbell) -> StreamFinder {
-    let (name, muted_before) = (printable(&unit), starts_at_end.then(crate::time::now));
+pub(super) fn finder(
+    unit: String,
+    starts_at_end: bool,
+    doorbell: &Doorbell,
+    clock: &Clock,
+) -> StreamFinder {
+    let (name, muted_before) = (printable(&unit), starts_at_end.then(|| clock.wall()));
+    let clock = clock.clone();
     StreamFinder {
         description: format!("journal unit {name}"),
         name,
         kind: JOURNAL,
         doorbell: doorbell.clone(),
         produce: Some(Box::new(move |cursor, outlet| {
-            follow(&unit, cursor, muted_before, outlet)
+            follow(&unit, cursor, muted_before, outlet, &clock)
         })),
     }
 }
 
 /// Reads `unit` from after `cursor`, for ever. Entries older than `muted_before` are muted.
-fn follow(unit: &str, cursor: Option<String>, muted_before: Option<Micros>, outlet: &Outlet) -> ! {
+fn follow(
+    unit: &str,
+    cursor: Option<String>,
+    muted_before: Option<Micros>,
+    outlet: &Outlet,
+    clock: &Clock,
+) -> ! {
     let mut entries = Entries {
         cursor,
         resumption: Resumption::Done,
         muted_before,
         unfinished: Vec::new(),
         outlet,
+        clock,
     };
     loop {
-        let problem = match catch_up_and_follow(unit, &mut entries) {
-            Ok(complaint) if complaint.contains("permission") => Problem::new(
-                ProblemKind::Permission,
+        let fault = match catch_up_and_follow(unit, &mut entries) {
+            Ok(complaint) if complaint.contains("permission") => ReadFault::new(
+                ReadFaultKind::Permission,
                 format_args!("journal unit {unit}"),
                 "permission denied; run as root or in the group systemd-journal",
             ),
@@ -50,28 +63,28 @@ fn follow(unit: &str, cursor: Option<String>, muted_before: Option<Micros>, outl
                 if complaint.contains("Failed to seek to cursor") && entries.cursor.take().is_some()
                 {
                     outlet.mark(Piece::Gap);
-                    entries.muted_before = Some(crate::time::now());
+                    entries.muted_before = Some(clock.wall());
                 }
-                Problem::new(
-                    ProblemKind::Io,
+                ReadFault::new(
+                    ReadFaultKind::Io,
                     format_args!("journal unit {unit}"),
                     format_args!("journalctl stopped: {complaint}"),
                 )
             }
             Err(error) => {
                 let kind = if error.kind() == ErrorKind::NotFound {
-                    ProblemKind::Missing
+                    ReadFaultKind::Missing
                 } else {
-                    ProblemKind::Io
+                    ReadFaultKind::Io
                 };
-                Problem::new(
+                ReadFault::new(
                     kind,
                     format_args!("journal unit {unit}"),
                     format_args!("cannot run journalctl: {error}"),
                 )
             }
         };
-        outlet.stalled(problem);
+        outlet.stalled(fault);
         thread::sleep(RESTART_DELAY);
     }
 }
@@ -163,6 +176,7 @@ struct Entries<'a> {
     muted_before: Option<Micros>,
     unfinished: Vec<u8>,
     outlet: &'a Outlet,
+    clock: &'a Clock,
 }
 
 impl Entries<'_> {
@@ -182,7 +196,7 @@ impl Entries<'_> {
     fn hand_on(&mut self, mut entries: &[u8]) {
         // A clock that was set back would mute new entries too.
         self.muted_before
-            .take_if(|start| *start > crate::time::now());
+            .take_if(|start| *start > self.clock.wall());
         while !entries.is_empty()
             && (self.resumption != Resumption::Done || self.muted_before.is_some())
         {

@@ -5,18 +5,18 @@
 
 mod batch;
 mod compression;
-mod errand;
 mod extent;
+mod fault;
 mod journal;
 mod live;
 mod paths;
 mod piece;
-mod problem;
 mod share;
 mod source;
 mod stdin;
 mod stream;
 mod supply;
+mod task;
 mod wake;
 mod zstd;
 
@@ -24,14 +24,16 @@ pub(crate) use batch::{
     Content, Entries, Entry, Examiner, Identification, SavedFile, SavedLog, SetAside, Stack, Story,
     group,
 };
+pub(crate) use fault::ReadFault;
 pub(crate) use live::{Bookmark, Fingerprint, LineageBookmark, Position};
 pub(crate) use paths::{Home, Identity, Pattern, Stamp};
 pub(crate) use piece::{Arrival, LastWrite, Piece};
-pub(crate) use problem::Problem;
 pub(crate) use source::{
     Cursor, Delivery, Finder, Look, Roster, Source, SourceStatus, Sources, Turn,
 };
 pub(crate) use wake::{Doorbell, Waker};
+
+use crate::time::Clock;
 
 /// What the flags ask to follow.
 #[derive(Clone, Default)]
@@ -54,7 +56,7 @@ impl Inputs {
     }
 
     /// Sources with a thread of their own ring `doorbell` when they have something.
-    pub(crate) fn finders(self, doorbell: &Doorbell) -> Vec<Box<dyn Finder>> {
+    pub(crate) fn finders(self, doorbell: &Doorbell, clock: &Clock) -> Vec<Box<dyn Finder>> {
         let mut finders: Vec<Box<dyn Finder>> = Vec::new();
         if let Some(name) = self.patterns.iter().find_map(Pattern::stdin_label) {
             finders.push(Box::new(stdin::finder(name, doorbell)));
@@ -64,6 +66,7 @@ impl Inputs {
                 unit,
                 self.starts_at_end,
                 doorbell,
+                clock,
             )));
         }
         finders.push(Box::new(live::FileFinder::new(

@@ -48,7 +48,7 @@ impl Source for Share {
         false
     }
 
-    fn is_one_instances(&self) -> bool {
+    fn is_single_instance(&self) -> bool {
         true
     }
 

@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::path::PathBuf;
 
+use super::fault::ReadFault;
 use super::live::Bookmark;
 use super::piece::Piece;
-use super::problem::Problem;
 use crate::time::Micros;
 
 /// One apiserver's log, as it comes from one place. No method may wait for more of it.
@@ -39,11 +39,11 @@ pub(crate) trait Source: Any + Send {
 
     /// Whether the envelopes of its lines may name several apiservers.
     fn may_be_shared(&self) -> bool {
-        !self.is_one_instances()
+        !self.is_single_instance()
     }
 
     /// Whether it holds what one instance wrote to a log of several. Only silence shows that such a one has gone.
-    fn is_one_instances(&self) -> bool {
+    fn is_single_instance(&self) -> bool {
         false
     }
 
@@ -86,7 +86,7 @@ pub(crate) trait Finder: Send {
     }
 
     /// What the last search was to find and did not, each with the `apiserver` label to show it under.
-    fn missing(&mut self, _: &mut dyn Roster) -> Vec<(String, Problem)> {
+    fn missing(&mut self, _: &mut dyn Roster) -> Vec<(String, ReadFault)> {
         Vec::new()
     }
 }
@@ -125,6 +125,8 @@ impl Cursor {
 #[derive(Clone, Copy)]
 pub(crate) struct Turn {
     pub now: Micros,
+    /// The same moment on the steady clock.
+    pub steady: Micros,
     pub budget: usize,
 }
 
@@ -161,7 +163,7 @@ pub(crate) struct SourceStatus {
     /// How many files and streams are open.
     pub open: usize,
     pub unread_bytes: u64,
-    pub problems: Vec<Problem>,
+    pub faults: Vec<ReadFault>,
 }
 
 /// The sources of one apiserver.
@@ -195,8 +197,8 @@ impl Sources {
         self.open.iter().find_map(|source| source.pod_uid())
     }
 
-    pub(crate) fn is_one_instances(&self) -> bool {
-        self.open.iter().any(|source| source.is_one_instances())
+    pub(crate) fn is_single_instance(&self) -> bool {
+        self.open.iter().any(|source| source.is_single_instance())
     }
 
     pub(crate) fn is_share_of(&self, label: &str) -> bool {

@@ -5,11 +5,11 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError, TrySendError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::fault::ReadFault;
 use super::piece::{Arrival, Piece};
-use super::problem::Problem;
 use super::source::{Cursor, Finder, Look, Roster, Source, SourceStatus, Turn};
 use super::wake::Doorbell;
-use crate::labels::ProblemKind;
+use crate::labels::ReadFaultKind;
 
 /// The kind of a stream that follows a systemd unit.
 pub(super) const JOURNAL: &str = "journal";
@@ -44,7 +44,7 @@ enum Message {
     },
     Mark(Piece<'static>),
     /// It gives nothing now, but may later.
-    Stalled(Problem),
+    Stalled(ReadFault),
 }
 
 /// Where a stream's thread puts what it reads. Each method waits while the reader is behind.
@@ -66,8 +66,8 @@ impl Outlet {
         self.send(Message::Mark(piece));
     }
 
-    pub(super) fn stalled(&self, problem: Problem) {
-        self.send(Message::Stalled(problem));
+    pub(super) fn stalled(&self, fault: ReadFault) {
+        self.send(Message::Stalled(fault));
     }
 
     fn send(&self, message: Message) {
@@ -88,7 +88,7 @@ struct Stream {
     cursor: Option<String>,
     /// It has given something, before a restart or since, and has not stalled.
     is_open: bool,
-    problem: Option<Problem>,
+    fault: Option<ReadFault>,
     last_read: Instant,
 }
 
@@ -108,20 +108,20 @@ impl Finder for StreamFinder {
         let thread = thread::Builder::new().name(self.kind.to_owned());
         let spawned = thread.spawn(move || {
             if let Err(error) = produce(start, &outlet) {
-                outlet.stalled(Problem::new(ProblemKind::Io, description, error));
+                outlet.stalled(ReadFault::new(ReadFaultKind::Io, description, error));
             }
             let doorbell = outlet.doorbell.clone();
             drop(outlet);
             doorbell.ring();
         });
-        let failure = |error| Problem::new(ProblemKind::Io, &self.description, error);
+        let failure = |error| ReadFault::new(ReadFaultKind::Io, &self.description, error);
         sources.open.push(Box::new(Stream {
             kind: self.kind,
             description: self.description.clone(),
             queue: Some(receiver),
             is_open: cursor.is_some(),
             cursor,
-            problem: spawned.err().map(failure),
+            fault: spawned.err().map(failure),
             last_read: Instant::now(),
         }));
     }
@@ -147,8 +147,8 @@ impl Source for Stream {
                     self.last_read = Instant::now();
                 }
                 Ok(Message::Mark(piece)) => sink(piece),
-                Ok(Message::Stalled(problem)) => {
-                    (self.is_open, self.problem) = (false, Some(problem));
+                Ok(Message::Stalled(fault)) => {
+                    (self.is_open, self.fault) = (false, Some(fault));
                     continue;
                 }
                 Err(TryRecvError::Empty) => break,
@@ -162,7 +162,7 @@ impl Source for Stream {
                     break;
                 }
             }
-            (self.is_open, self.problem, look.has_read) = (true, None, true);
+            (self.is_open, self.fault, look.has_read) = (true, None, true);
         }
         look.is_behind = given >= turn.budget;
         look
@@ -181,8 +181,8 @@ impl Source for Stream {
         let is_silent = !self.is_open && self.queue.is_some() && !self.is_flowing();
         let cause = "it has no entries that this user may read";
         let silence =
-            is_silent.then(|| Problem::new(ProblemKind::Missing, &self.description, cause));
-        status.problems.extend(self.problem.clone().or(silence));
+            is_silent.then(|| ReadFault::new(ReadFaultKind::Missing, &self.description, cause));
+        status.faults.extend(self.fault.clone().or(silence));
     }
 
     /// A flag names it, so its metrics stay even when it has ended.
@@ -196,7 +196,7 @@ impl Source for Stream {
     }
 
     fn is_flowing(&self) -> bool {
-        self.queue.is_some() && self.problem.is_none() && self.last_read.elapsed() < SETTLE_TIME
+        self.queue.is_some() && self.fault.is_none() && self.last_read.elapsed() < SETTLE_TIME
     }
 }
 

@@ -12,6 +12,7 @@ use crate::follow::{Cause, Follower};
 use crate::input::Inputs;
 use crate::metrics::Metric;
 use crate::push::{Inbox, sort_out};
+use crate::time::Clock;
 
 /// A body is refused, or gives whole lines of JSON, which are all read once however often it is pushed.
 pub fn a_request_is_refused_or_read_once(body: &[u8]) {
@@ -60,8 +61,14 @@ fn bytes_read(state: Option<&std::path::Path>, push: impl FnOnce(&Inbox)) -> u64
         Calendar::new(None, TimeZone::UTC, None),
         CONFIG.clone(),
         None,
+        Clock::system(),
     );
-    let inbox = Inbox::open(state, Duration::ZERO, follower.doorbell.clone());
+    let inbox = Inbox::open(
+        state,
+        Duration::ZERO,
+        follower.doorbell.clone(),
+        Clock::system(),
+    );
     let inbox = Arc::new(inbox.expect("a spool is never refused"));
     follower.read_from(&inbox);
     push(&inbox);

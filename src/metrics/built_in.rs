@@ -5,7 +5,7 @@ use super::declaration::Kind::{self, Counter, Gauge, Histogram, Time};
 use super::declaration::{Label, Scope, Values};
 use crate::decode::Level;
 use crate::detect::{AuditCause, FatalReason, GatedSignal, Milestone, State};
-use crate::labels::ProblemKind;
+use crate::labels::ReadFaultKind;
 
 pub(super) struct BuiltIn {
     pub scope: Scope,
@@ -103,7 +103,7 @@ metrics! {
         LagBytes: Gauge, "lag_bytes", [], "Bytes on disk that are not read yet.";
         LastRecord: Gauge, "last_record_timestamp_seconds", [], "Unix time of the latest record.";
         ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
-        ReadErrors: Counter, "read_errors_total", [Label::of::<ProblemKind>("reason")], "Times that a log became missing, unreadable, unrecognisable or hung.";
+        ReadErrors: Counter, "read_errors_total", [Label::of::<ReadFaultKind>("reason")], "Times that a log became missing, unreadable, unrecognisable or hung.";
         Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted, truncated or lost in a power cut before it was read.";
         DeliveryDelay: Gauge, "delivery_delay_seconds", [Label::bounded("provider")],
             "For a pushed log, the longest time from a line's being logged to its being counted, over the last 15 to 30 minutes. The provider is eks, gke, aks or other.";

@@ -14,7 +14,6 @@ mod reference;
 mod series;
 mod snapshot;
 mod store;
-mod subnets;
 mod table;
 mod transfer;
 
@@ -28,5 +27,4 @@ pub(crate) use recorder::Recorder;
 pub(crate) use series::Series;
 pub(crate) use snapshot::StoreView;
 pub(crate) use store::Store;
-pub(crate) use subnets::Subnets;
 pub(crate) use transfer::{Exported, Extent};

@@ -4,12 +4,12 @@ use std::net::IpAddr;
 
 use super::built_in::Metric;
 use super::store::Store;
-use super::subnets::Subnets;
 use crate::detect::{
-    Death, Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase, Request, Run,
-    RunChange, Signal, Standing, State, Value, shown_user,
+    CurrentState, Death, Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase,
+    Request, Run, RunChange, Signal, State, Value, shown_user,
 };
 use crate::labels::{LabelValue, one_line};
+use crate::subnets::Subnets;
 use crate::time::{Micros, seconds};
 
 const MESSAGE_BYTES: usize = 300;
@@ -36,7 +36,7 @@ impl Observer for Recorder<'_> {
                 |signal, values| self.record(signal, values, duration, at),
             ),
             Event::Run(change, run) => self.record_run(change, run),
-            Event::State(standing) => self.store.show(standing),
+            Event::State(current_state) => self.store.show(current_state),
             Event::Request(request) => self.record_request(request),
             Event::Custom {
                 rule,
@@ -56,16 +56,16 @@ impl Observer for Recorder<'_> {
 impl Store {
     /// Sets the gauges of the state.
     #[cold]
-    pub(crate) fn show(&mut self, standing: &Standing) {
+    pub(crate) fn show(&mut self, current_state: &CurrentState) {
         for &state in State::ALL {
-            let is_present = state == standing.state;
+            let is_present = state == current_state.state;
             self.set(Metric::State, &[state.as_bytes()], is_present.into());
         }
-        if let Some(since) = standing.since {
+        if let Some(since) = current_state.since {
             self.set(Metric::StateSince, &[], seconds(since));
         }
         self.clear(Metric::FailingCheck);
-        for check in &standing.failing_checks {
+        for check in &current_state.failing_checks {
             self.set(Metric::FailingCheck, &[check.as_bytes()], 1.0);
         }
     }

@@ -71,6 +71,15 @@ impl Store {
         (self.now, self.this_second) = (now, Second::after(now));
     }
 
+    /// No series counts as idle until it has had its time since a restart.
+    pub(crate) fn touch_all(&mut self, now: Micros) {
+        self.set_now(now);
+        let families = self.families.iter_mut();
+        for (_, series) in families.flat_map(|family| family.series.iter_mut()) {
+            series.touched = self.this_second;
+        }
+    }
+
     pub(crate) fn catalog(&self) -> &Catalog {
         &self.catalog
     }

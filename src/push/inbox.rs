@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::batch::{Batch, Heading, Refusal, Sorted, Stamp, sort_out};
 use super::finder::PushFinder;
-use super::mailroom::{Dropped, Mailroom};
+use super::queue::{Dropped, PushQueue};
 use super::scratch::Scratch;
 use super::seen::{Recent, Seen};
 use super::spool::{MOST_BYTES, Place, Spool};
@@ -18,6 +18,7 @@ use crate::bytes::Text;
 use crate::input::{Doorbell, Finder};
 use crate::labels::LabelValue;
 use crate::metrics::Store;
+use crate::time::{Clock, Micros, micros};
 
 /// In `--state.dir`.
 const DIRECTORY: &str = "otlp";
@@ -49,13 +50,14 @@ pub(crate) struct Inbox {
     entries: Mutex<Scratch>,
     /// Held while writing, so the reader never takes it.
     intake: Mutex<Intake>,
-    mailroom: Arc<Mutex<Mailroom>>,
-    window: Duration,
+    queue: Arc<Mutex<PushQueue>>,
+    window: Micros,
     doorbell: Doorbell,
+    clock: Clock,
 }
 
-fn now_in_nanoseconds() -> u64 {
-    crate::time::now().cast_unsigned().saturating_mul(1000)
+fn now_in_nanoseconds(clock: &Clock) -> u64 {
+    clock.wall().cast_unsigned().saturating_mul(1000)
 }
 
 impl Inbox {
@@ -64,6 +66,7 @@ impl Inbox {
         state_directory: Option<&Path>,
         window: Duration,
         doorbell: Doorbell,
+        clock: Clock,
     ) -> io::Result<Self> {
         let (mut seen, mut saved_until, mut batches) = (Seen::default(), 0, Vec::new());
         let directory = state_directory.map(|path| path.join(DIRECTORY));
@@ -77,12 +80,12 @@ impl Inbox {
             }
             _ => {}
         })?;
-        let mut mailroom = Mailroom::default();
+        let mut queue = PushQueue::default();
         for (heading, place) in batches {
-            mailroom.post(heading, place).is_inherited = true;
+            queue.post(heading, place, clock.steady()).is_inherited = true;
         }
-        (USUAL_ANSWERS.into_iter()).for_each(|status| mailroom.count_answer(status, 0));
-        (Dropped::ALL.iter()).for_each(|&reason| mailroom.count_dropped(reason, 0));
+        (USUAL_ANSWERS.into_iter()).for_each(|status| queue.count_answer(status, 0));
+        (Dropped::ALL.iter()).for_each(|&reason| queue.count_dropped(reason, 0));
         let intake = Intake {
             spool,
             seen,
@@ -92,15 +95,16 @@ impl Inbox {
         Ok(Self {
             entries: Mutex::default(),
             intake: Mutex::new(intake),
-            mailroom: Arc::new(Mutex::new(mailroom)),
-            window,
+            queue: Arc::new(Mutex::new(queue)),
+            window: micros(window),
             doorbell,
+            clock,
         })
     }
 
     pub(crate) fn finder(&self, is_for_audit: bool) -> Box<dyn Finder> {
         Box::new(PushFinder {
-            mailroom: Arc::clone(&self.mailroom),
+            queue: Arc::clone(&self.queue),
             window: self.window,
             is_for_audit,
         })
@@ -109,7 +113,7 @@ impl Inbox {
     /// When it returns, the lines are on disk. It waits for the disk, so it needs a thread of its own.
     pub(crate) fn take(&self, body: &[u8], is_json: bool) -> Result<(), Refusal> {
         self.entries.lock().lend(|entries| {
-            let sorted = sort_out(body, is_json, now_in_nanoseconds(), entries)?;
+            let sorted = sort_out(body, is_json, now_in_nanoseconds(&self.clock), entries)?;
             self.keep(sorted, entries)
         })
     }
@@ -120,7 +124,7 @@ impl Inbox {
             intake.spool.discard_before(self.read_until());
         }
         if intake.spool.length() >= MOST_BYTES
-            || self.mailroom.lock().unread_batches() >= MOST_UNREAD_BATCHES
+            || self.queue.lock().unread_batches() >= MOST_UNREAD_BATCHES
         {
             let why = "too many lines are waiting to be read, or the state cannot be saved";
             return Err(Refusal::Overloaded(why.to_owned()));
@@ -136,10 +140,10 @@ impl Inbox {
             }
             Refusal::Overloaded(why)
         })?;
-        let mut mailroom = self.mailroom.lock();
-        mailroom.count_dropped(Dropped::OtherComponent, sorted.of_other_components);
-        mailroom.count_dropped(Dropped::NoText, sorted.without_text);
-        mailroom.count_dropped(Dropped::NotUnderstood, sorted.not_understood);
+        let mut queue = self.queue.lock();
+        queue.count_dropped(Dropped::OtherComponent, sorted.of_other_components);
+        queue.count_dropped(Dropped::NoText, sorted.without_text);
+        queue.count_dropped(Dropped::NotUnderstood, sorted.not_understood);
         Ok(())
     }
 
@@ -154,7 +158,7 @@ impl Inbox {
         let duplicates = (sent - batch.lines.len()) as u64;
         if !batch.lines.is_empty() {
             batch.put_in_order();
-            let begins_file = intake.make_room()?;
+            let begins_file = intake.make_room(&self.clock)?;
             let mut heading = serde_json::to_vec(&batch.heading)?;
             heading.push(b'\n');
             let length = heading.len() as u64 + batch.stored_length();
@@ -165,26 +169,29 @@ impl Inbox {
             intake.seen.batches.add(batch.heading.fingerprint);
             ids.into_iter().for_each(|id| intake.seen.ids.add(id));
             let place = entries_at(place, heading.len(), length);
-            self.mailroom.lock().post(batch.heading, place).begins_file = begins_file;
+            self.queue
+                .lock()
+                .post(batch.heading, place, self.clock.steady())
+                .begins_file = begins_file;
         }
-        self.mailroom
+        self.queue
             .lock()
             .count_dropped(Dropped::Duplicate, duplicates);
         Ok(())
     }
 
     pub(crate) fn count_answer(&self, status: u16) {
-        self.mailroom.lock().count_answer(status, 1);
+        self.queue.lock().count_answer(status, 1);
     }
 
     /// Returns true if there were any.
     pub(crate) fn move_counts_to(&self, store: &mut Store) -> bool {
-        self.mailroom.lock().move_counts_to(store)
+        self.queue.lock().move_counts_to(store)
     }
 
     /// Every batch before this position has been read.
     pub(crate) fn read_until(&self) -> u64 {
-        self.mailroom.lock().read_until()
+        self.queue.lock().read_until()
     }
 
     /// A state that had read until `position` is saved.
@@ -197,14 +204,14 @@ impl Inbox {
             let note = |intake: &mut Intake| {
                 // A file that is only full takes it too, since a new one would keep that from being deleted.
                 if !intake.spool.may_append() {
-                    intake.make_room()?;
+                    intake.make_room(&self.clock)?;
                 }
                 intake.append(kind::SAVED_UNTIL, &intake.saved_until.to_le_bytes())
             };
             intake.saved_until = position.max(intake.saved_until);
             _ = note(&mut intake);
         }
-        let has_counted_all = position >= self.mailroom.lock().end;
+        let has_counted_all = position >= self.queue.lock().end;
         (intake.spool).discard_before(if has_counted_all { u64::MAX } else { position });
     }
 }
@@ -217,11 +224,11 @@ impl Intake {
     }
 
     /// Returns true if that began a file.
-    fn make_room(&mut self) -> io::Result<bool> {
+    fn make_room(&mut self, clock: &Clock) -> io::Result<bool> {
         if !self.spool.needs_new_file() {
             return Ok(false);
         }
-        self.spool.begin_file(now_in_nanoseconds())?;
+        self.spool.begin_file(now_in_nanoseconds(clock))?;
         (self.append(kind::SEEN_BATCHES, &self.seen.batches.to_bytes()))
             .and_then(|()| self.append(kind::SEEN_IDS, &self.seen.ids.to_bytes()))
             .inspect_err(|_| self.spool.abandon_file())?;

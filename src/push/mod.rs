@@ -2,13 +2,13 @@
 //!
 //! The [`inbox`] sorts a request into one [`batch`] for each instance, leaves out what is [`seen`], and
 //! writes the rest to the [`spool`] before the sender is answered. The reader finds them in the
-//! [`mailroom`], and each instance's [`source`] merges its [`waiting`] batches by their times.
+//! [`queue`], and each instance's [`source`] merges its [`waiting`] batches by their times.
 
 mod batch;
 mod cursor;
 mod finder;
 mod inbox;
-mod mailroom;
+mod queue;
 mod scratch;
 mod seen;
 mod source;

@@ -1,12 +1,11 @@
 //! One instance's pushed lines, as the follower reads them.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::cursor::Progress;
-use super::mailroom::Mailroom;
+use super::queue::PushQueue;
 use super::waiting::Waiting;
 use crate::input::{Arrival, Cursor, Delivery, Look, Piece, Source, SourceStatus, Turn};
 use crate::labels::AUDIT_SUFFIX;
@@ -19,28 +18,31 @@ pub(super) struct Pushed {
     /// Its `unread` holds only what was saved, until the first read has found those batches again.
     progress: Progress,
     waiting: Waiting,
-    mailroom: Arc<Mutex<Mailroom>>,
-    window: Duration,
+    queue: Arc<Mutex<PushQueue>>,
+    window: Micros,
+    /// The batches that had arrived by then, on the steady clock, were due at the latest read.
+    cutoff: Micros,
 }
 
 impl Pushed {
     pub(super) fn resume(
         progress: Progress,
-        mailroom: &Arc<Mutex<Mailroom>>,
-        window: Duration,
+        queue: &Arc<Mutex<PushQueue>>,
+        window: Micros,
     ) -> Self {
         Self {
             progress,
             waiting: Waiting::default(),
-            mailroom: Arc::clone(mailroom),
+            queue: Arc::clone(queue),
             window,
+            cutoff: Micros::MIN,
         }
     }
 
     /// Returns false if a batch that was unread at the last save is no longer in the spool.
     fn collect_arrivals(&mut self) -> bool {
         let progress = &mut self.progress;
-        let arrivals = self.mailroom.lock().arrivals.remove(&progress.name);
+        let arrivals = self.queue.lock().arrivals.remove(&progress.name);
         let taken_before = progress.taken;
         for mut batch in arrivals.unwrap_or_default() {
             let mut next_time = batch.heading.times.0;
@@ -88,6 +90,7 @@ impl Gathering<'_> {
 
 impl Source for Pushed {
     fn read(&mut self, turn: Turn, sink: &mut dyn FnMut(Piece)) -> Look {
+        self.cutoff = turn.steady - self.window;
         let mut is_whole = self.collect_arrivals();
         let (mut look, mut budget, mut buffer) = (Look::default(), turn.budget as u64, Vec::new());
         let mut lines = Gathering {
@@ -95,7 +98,7 @@ impl Source for Pushed {
             arrival: Arrival::Pushed,
             sink,
         };
-        while budget > 0 && self.waiting.has_due(self.window) {
+        while budget > 0 && self.waiting.has_due(self.cutoff) {
             let Progress {
                 read_until,
                 delays,
@@ -152,8 +155,7 @@ impl Source for Pushed {
     fn describe(&self, status: &mut SourceStatus) {
         status.streams.push("lines pushed over OTLP".to_owned());
         status.open += 1;
-        let overdue =
-            (self.waiting.all()).filter(|(batch, _)| batch.arrived.elapsed() > self.window);
+        let overdue = (self.waiting.all()).filter(|(batch, _)| batch.arrived < self.cutoff);
         let lengths =
             overdue.map(|(batch, _)| batch.entries.end.saturating_sub(batch.entries.start));
         status.unread_bytes += lengths.sum::<u64>();
@@ -163,7 +165,7 @@ impl Source for Pushed {
         false
     }
 
-    fn is_one_instances(&self) -> bool {
+    fn is_single_instance(&self) -> bool {
         true
     }
 

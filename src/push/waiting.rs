@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::time::{Duration, Instant};
 
 use super::batch::{MOST_ENTRY_BYTES, Stamp};
-use super::mailroom::Stored;
+use super::queue::Stored;
+use crate::time::Micros;
 
 /// Batches whose lines alternate are read in small steps, and others in ever larger ones.
 const READ_BYTES: std::ops::RangeInclusive<usize> = 2 << 10..=128 << 10;
@@ -24,7 +24,7 @@ pub(super) struct Waiting {
     /// By the rank of each one's next line.
     batches: BTreeMap<Rank, Stored>,
     /// When each arrived, with the rank of its last line.
-    arrivals: VecDeque<(Instant, Rank)>,
+    arrivals: VecDeque<(Micros, Rank)>,
     /// The lines up to this rank have waited long enough, or come before one that has.
     due_until: Option<Rank>,
 }
@@ -53,9 +53,9 @@ impl Waiting {
         self.batches.iter().map(|(rank, batch)| (batch, rank.0))
     }
 
-    /// Whether some line is due, now that those which arrived a `window` ago are.
-    pub(super) fn has_due(&mut self, window: Duration) -> bool {
-        let is_due = |(arrived, _): &mut (Instant, Rank)| arrived.elapsed() >= window;
+    /// Whether some line is due, now that those which had arrived by `cutoff` are.
+    pub(super) fn has_due(&mut self, cutoff: Micros) -> bool {
+        let is_due = |(arrived, _): &mut (Micros, Rank)| *arrived <= cutoff;
         while let Some((_, last)) = self.arrivals.pop_front_if(is_due) {
             self.due_until = self.due_until.max(Some(last));
         }

@@ -11,7 +11,7 @@ use super::screen::{Screen, Tone};
 use super::window::Window;
 use super::words::{counted, timestamp};
 use crate::bytes::printable;
-use crate::detect::{Phase, Run, Runs, Standing, State};
+use crate::detect::{CurrentState, Phase, Run, Runs, State};
 use crate::labels::LabelValue;
 use crate::time::{Micros, Period};
 
@@ -19,7 +19,7 @@ const TIME: &str = "%F %T %Z";
 
 pub(crate) struct Remembered {
     pub apiserver: String,
-    pub standing: Standing,
+    pub current_state: CurrentState,
     pub runs: Runs,
 }
 
@@ -60,7 +60,7 @@ impl Memory {
     /// Leaves out a log that is only waited for.
     fn known(&self) -> impl Iterator<Item = &Remembered> {
         self.apiservers.iter().filter(|one| {
-            one.standing.state != State::Unknown || one.runs.worth_telling().next().is_some()
+            one.current_state.state != State::Unknown || one.runs.worth_telling().next().is_some()
         })
     }
 
@@ -108,9 +108,9 @@ impl Memory {
             let (runs, runs_omitted) = self.runs(&one.runs);
             Apiserver {
                 apiserver: &one.apiserver,
-                state: one.standing.state.as_str(),
-                state_since: one.standing.since.map(timestamp),
-                failing_checks: &one.standing.failing_checks,
+                state: one.current_state.state.as_str(),
+                state_since: one.current_state.since.map(timestamp),
+                failing_checks: &one.current_state.failing_checks,
                 runs: runs.into_iter().map(entry).collect(),
                 runs_omitted,
             }
@@ -139,18 +139,21 @@ impl Memory {
 
     fn describe(&self, one: &Remembered, screen: &Screen) -> String {
         let time = |time: Option<Micros>| time.map(|time| screen.time(time, TIME));
-        let (standing, (runs, omitted)) = (&one.standing, self.runs(&one.runs));
+        let (current_state, (runs, omitted)) = (&one.current_state, self.runs(&one.runs));
         let mut text = format!(
             "{}: {}",
             screen.paint(Tone::Title, &printable(&one.apiserver)),
-            screen.paint(run_words::tone_of(standing.state), standing.state.as_str())
+            screen.paint(
+                run_words::tone_of(current_state.state),
+                current_state.state.as_str()
+            )
         );
-        text.extend(time(standing.since).map(|since| format!(" since {since}")));
-        if !standing.failing_checks.is_empty() {
+        text.extend(time(current_state.since).map(|since| format!(" since {since}")));
+        if !current_state.failing_checks.is_empty() {
             _ = write!(
                 text,
                 "\nFailing checks: {}",
-                standing.failing_checks.join(", ")
+                current_state.failing_checks.join(", ")
             );
         }
         let deaths = runs.iter().filter(|run| run.death().is_some()).count();

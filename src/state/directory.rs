@@ -4,13 +4,14 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::files::{self, JOURNAL, STATE, SYNCED_VERSION_1, Unusable, VERSION_MARK, Why};
 use super::journal::Save;
 use super::restored::Restored;
 use crate::config::Config;
 use crate::metrics::Extent;
+use crate::time::since_epoch;
 
 const TEMPORARY: &str = "state.tmp";
 /// The journal is written anew when its changes take twice the room of the whole state, and at least
@@ -222,7 +223,8 @@ fn set_aside(unusable: &Unusable) {
         Why::Newer(_) => "newer",
         Why::Damaged(_) | Why::Unreadable(_) => "damaged",
     };
-    let aside = (unusable.path).with_added_extension(format!("{word}-{}", crate::time::now()));
+    let aside =
+        (unusable.path).with_added_extension(format!("{word}-{}", since_epoch(SystemTime::now())));
     match fs::rename(&unusable.path, &aside) {
         Ok(()) => tracing::warn!("{unusable}; kept it as {}", aside.display()),
         Err(error) => tracing::warn!("{unusable}; nor can it be moved aside: {error}"),

@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use super::files::{self, STATE, Unusable, Why};
 use super::restored::Restored;
 use crate::config::Config;
-use crate::input::Problem;
+use crate::input::ReadFault;
 
 /// What an exporter would find at `path`, or why it could not keep its state there.
 pub(crate) fn inspect(path: &Path) -> Result<String, String> {
@@ -56,7 +56,7 @@ fn read(path: &Path) -> Result<Option<Restored>, (String, bool)> {
         Unusable {
             path,
             why: Why::Unreadable(error),
-        } => (Problem::of_io(&path, &error).to_string(), false),
+        } => (ReadFault::of_io(&path, &error).to_string(), false),
         unusable => (unusable.to_string(), true),
     })
 }

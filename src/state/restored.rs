@@ -22,11 +22,7 @@ impl Restored {
     }
 
     pub(super) fn entry(&mut self, name: &str, config: &Config) -> &mut (Progress, Store) {
-        self.apiservers.entry(name.to_owned()).or_insert_with(|| {
-            let mut store = config.new_store();
-            // No series counts as idle until it has had its time since the restart.
-            store.set_now(crate::time::now());
-            (Progress::default(), store)
-        })
+        let entry = self.apiservers.entry(name.to_owned());
+        entry.or_insert_with(|| (Progress::default(), config.new_store()))
     }
 }

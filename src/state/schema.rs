@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::scalars::{Bytes, Time};
+use crate::problems::Problems;
 
 /// Some series of one metric. Later lines of the journal replace the series that they name.
 #[derive(Default, Serialize, Deserialize)]
@@ -47,9 +48,11 @@ pub(super) struct Progress {
     pub process: Process,
     pub bursts: Vec<Burst>,
     pub lone_parts: Vec<LonePart>,
-    pub standing: Standing,
+    pub standing: CurrentState,
     pub outside: Outside,
     pub audit: Audit,
+    /// Its types pin their own names. Versions 1 and 2 lack it.
+    pub problems: Option<Problems>,
 }
 
 /// What the audit events so far have shown.
@@ -65,7 +68,7 @@ pub(super) struct Audit {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Standing {
+pub(super) struct CurrentState {
     pub state: String,
     pub since: Option<Time>,
     pub failing_checks: Vec<String>,
@@ -81,13 +84,13 @@ pub(super) struct Outside {
     pub probe_url: Option<String>,
     pub has_reached: bool,
     /// With `ready`, `unready`, `unresponsive` or `dead` as its state.
-    pub verdict: Option<Standing>,
-    pub incidents: Vec<Incident>,
+    pub verdict: Option<CurrentState>,
+    pub incidents: Vec<KillEvidence>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Incident {
+pub(super) struct KillEvidence {
     pub reason: String,
     pub period: (Time, Time),
     pub is_certain: bool,

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::detect::{FatalReason, Incident};
+use crate::detect::{FatalReason, KillEvidence};
 use crate::time::{Micros, Period, SECOND};
 
 pub(crate) struct Boot {
@@ -27,14 +27,14 @@ impl Boot {
 
     /// This boot, as what ended a run whose `last_record` was read in an earlier one. A pod's log
     /// is always this node's, but any other may be of an apiserver elsewhere.
-    pub(crate) fn incident(&self, last_record: Micros, now: Micros, is_pod: bool) -> Incident {
+    pub(crate) fn kill(&self, last_record: Micros, now: Micros, is_pod: bool) -> KillEvidence {
         // A node without a battery boots with its clock behind.
         let began = self.began.filter(|began| *began > last_record);
         let unknown = Period {
             first: last_record.min(now),
             last: now,
         };
-        Incident {
+        KillEvidence {
             reason: FatalReason::NodeReset,
             period: began.map_or(unknown, Period::at),
             is_certain: is_pod,

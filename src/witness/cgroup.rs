@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::bytes::Text;
-use crate::detect::{FatalReason, Incident};
+use crate::detect::{FatalReason, KillEvidence};
 use crate::time::{Micros, Period, SECOND};
 
 const SEARCH_INTERVAL: Micros = 30 * SECOND;
@@ -45,8 +45,8 @@ impl OomWatch {
         self.searched.is_some()
     }
 
-    /// Returns an incident if the kernel has killed something in the pod since the last look.
-    pub(crate) fn look(&mut self, root: &Path, pod_uid: &str, now: Micros) -> Option<Incident> {
+    /// Returns the evidence if the kernel has killed something in the pod since the last look.
+    pub(crate) fn look(&mut self, root: &Path, pod_uid: &str, now: Micros) -> Option<KillEvidence> {
         let known = self.count.as_ref();
         let before = known.map(|count| (count.pod_uid == pod_uid).then_some(count.kills));
         if before == Some(None) {
@@ -60,12 +60,12 @@ impl OomWatch {
             self.count = Some(OomCount { pod_uid, kills });
         }
         let kills = kills?;
-        // One kill of a whole container counts each of its processes, so a rise is one incident.
+        // One kill of a whole container counts each of its processes, so a rise is one kill.
         if kills == 0 || Some(kills) == before? {
             return None;
         }
         self.spared = None;
-        Some(Incident {
+        Some(KillEvidence {
             reason: FatalReason::OomKilled,
             period: Period {
                 first: looked.min(now),

@@ -3,9 +3,9 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use crate::bytes::Text;
-use crate::clock::{Calendar, Clock};
+use crate::clock::{Calendar, LogClock};
 use crate::decode::opened;
-use crate::detect::{FatalReason, Incident};
+use crate::detect::{FatalReason, KillEvidence};
 use crate::input::Arrival;
 use crate::labels::one_line;
 use crate::repair::{Framer, Line, LineReader};
@@ -38,7 +38,7 @@ impl KernelLog {
     ) -> io::Result<()> {
         let mut lines = Lines {
             kills: &mut self.kills,
-            clock: Clock::resume(Default::default(), calendar),
+            clock: LogClock::resume(Default::default(), calendar),
             now,
         };
         let (mut file, mut framer) = (BufReader::new(file), Framer::resume(Default::default()));
@@ -52,12 +52,12 @@ impl KernelLog {
         Ok(())
     }
 
-    /// The kills in these pods, each as an incident unless it has no date.
-    pub(crate) fn kills_in(&self, pod_uids: &[String]) -> Vec<Option<Incident>> {
+    /// The kills in these pods, apart from those that have no date.
+    pub(crate) fn kills_in(&self, pod_uids: &[String]) -> Vec<Option<KillEvidence>> {
         let is_in =
             |kill: &&Kill| (pod_uids.iter()).any(|uid| kill.cgroup.contains(&format!("pod{uid}")));
-        let incident = |kill: &Kill| {
-            kill.at.map(|at| Incident {
+        let kill = |kill: &Kill| {
+            kill.at.map(|at| KillEvidence {
                 reason: FatalReason::OomKilled,
                 // Most forms of the kernel's log have whole seconds.
                 period: Period {
@@ -69,14 +69,14 @@ impl KernelLog {
                     .to_owned(),
             })
         };
-        self.kills.iter().filter(is_in).map(incident).collect()
+        self.kills.iter().filter(is_in).map(kill).collect()
     }
 }
 
 /// Takes one file's lines, in whatever way they were saved.
 struct Lines<'a> {
     kills: &'a mut Vec<Kill>,
-    clock: Clock,
+    clock: LogClock,
     now: Micros,
 }
 
@@ -107,7 +107,7 @@ impl LineReader for Lines<'_> {
 }
 
 /// Reads `oom-kill:constraint=...,task_memcg=CGROUP,task=kube-apiserver,pid=1,uid=0`.
-fn kill(line: &[u8], clock: &mut Clock, now: Micros) -> Option<Kill> {
+fn kill(line: &[u8], clock: &mut LogClock, now: Micros) -> Option<Kill> {
     let opened = opened(&as_syslog(line));
     let text = opened.as_ref().map_or(line, |line| &line.text);
     // Any program's message can quote one. The kernel's has at most its clock before it.

@@ -6,7 +6,7 @@ use crate::config::Config;
 use crate::detect::Observer;
 use crate::input::{Arrival, Piece};
 use crate::pipeline::{Pass, Pipeline, has_records, instance_label};
-use crate::time::{self, Micros};
+use crate::time::{Clock, Micros};
 
 /// What is left when an apiserver's lines have been read.
 pub(in crate::commands) struct Finished<O> {
@@ -41,7 +41,7 @@ impl<'a, O: Observer> Apiservers<'a, O> {
             config,
             new_pipeline,
             begin,
-            now: time::now(),
+            now: Clock::system().wall(),
             first: (first, begin()),
             others: BTreeMap::new(),
             left_out: None,

@@ -10,9 +10,9 @@ use super::progress::{self, Counted};
 use super::reversal::oldest_first;
 use crate::clock::{Calendar, Survey};
 use crate::decode::{NotALog, sections};
-use crate::input::{Arrival, Piece, Problem, SavedFile, SavedLog};
-use crate::labels::ProblemKind;
-use crate::time;
+use crate::input::{Arrival, Piece, ReadFault, SavedFile, SavedLog};
+use crate::labels::ReadFaultKind;
+use crate::time::Clock;
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
 const CHUNK_BYTES: usize = 128 * 1024;
@@ -26,7 +26,7 @@ const LONGEST_SORTED_FILE: usize = 32 << 20;
 struct Chunk([u8; CHUNK_BYTES]);
 
 /// A file's bytes, with its oldest entry first.
-type Opened = Result<Box<dyn Read>, Problem>;
+type Opened = Result<Box<dyn Read>, ReadFault>;
 
 pub(super) struct Files {
     progress: ProgressBar,
@@ -82,14 +82,14 @@ impl Files {
                 survey.end_file(file.last_write());
             }
         }
-        survey.calendar(time::now())
+        survey.calendar(Clock::system().wall())
     }
 
     pub(super) fn read_pieces(
         &self,
         log: &SavedLog,
         mut take: impl FnMut(Piece),
-    ) -> Result<(), Problem> {
+    ) -> Result<(), ReadFault> {
         for (at, file) in log.files.iter().enumerate() {
             if file.begins_container && at > 0 {
                 take(Piece::NextContainer);
@@ -102,11 +102,11 @@ impl Files {
             match outcome {
                 Ok(()) => take(Piece::NextFile),
                 // One bad rotation must not hide what the rest of a bundle says.
-                Err(problem) if !log.was_named && at + 1 < log.files.len() => {
-                    self.warn(format_args!("{problem}; the rest of that file is left out"));
+                Err(fault) if !log.was_named && at + 1 < log.files.len() => {
+                    self.warn(format_args!("{fault}; the rest of that file is left out"));
                     take(Piece::Gap);
                 }
-                Err(problem) => return Err(problem),
+                Err(fault) => return Err(fault),
             }
         }
         let last = log.files.last().and_then(SavedFile::size_and_time);
@@ -121,7 +121,7 @@ impl Files {
         file: &SavedFile,
         opened: Opened,
         take: &mut impl FnMut(Piece),
-    ) -> Result<(), Problem> {
+    ) -> Result<(), ReadFault> {
         fn replayed(bytes: &[u8]) -> Piece<'_> {
             Piece::Bytes {
                 bytes,
@@ -158,26 +158,25 @@ impl Files {
 
     /// Only the reading that counts `is_shown`, in the progress bar and by its warnings.
     fn open(&self, file: &SavedFile, is_shown: bool) -> Opened {
-        let problem = |error| Problem::of_io(&file.path, &error);
+        let fault = |error| ReadFault::of_io(&file.path, &error);
         let bar = is_shown.then(|| self.progress.clone());
         let reader = file.open(|stored| Counted { stored, bar });
-        let header = Opening::of(reader.map_err(problem)?, |_| true);
+        let header = Opening::of(reader.map_err(fault)?, |_| true);
         // An archive that could not be searched, as in a pipe, would have all its logs read as one.
         if let archive @ NotALog::Archive(_) = NotALog::of_line(&header.bytes)
             // A log can have tar's magic word in the same place.
             && header.bytes.iter().take(HEADER_BYTES).any(|&byte| byte == 0)
         {
             let path = file.path.display();
-            return Err(Problem::new(ProblemKind::Unrecognized, path, archive));
+            return Err(ReadFault::new(ReadFaultKind::Unrecognized, path, archive));
         }
-        let (reader, warnings) =
-            oldest_first(header.rewound(), self.line_limit).map_err(problem)?;
+        let (reader, warnings) = oldest_first(header.rewound(), self.line_limit).map_err(fault)?;
         for warning in warnings.iter().filter(|_| is_shown) {
             self.warn(format_args!("{}: {warning}", file.path.display()));
         }
         let mut rest = BufReader::new(reader);
         for _ in 0..file.skipped_lines {
-            rest.skip_until(b'\n').map_err(problem)?;
+            rest.skip_until(b'\n').map_err(fault)?;
         }
         Ok(Box::new(rest))
     }
@@ -188,7 +187,7 @@ impl Files {
         file: &SavedFile,
         opened: Opened,
         mut take: impl FnMut(&[u8]) -> bool,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), ReadFault> {
         let mut reader = opened?;
         let Chunk(buffer) = &mut *Box::new(Chunk([0; CHUNK_BYTES]));
         loop {
@@ -196,7 +195,7 @@ impl Files {
                 Ok(length) if length > 0 && take(&buffer[..length]) => {}
                 Ok(_) => return Ok(()),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(Problem::of_io(&file.path, &error)),
+                Err(error) => return Err(ReadFault::of_io(&file.path, &error)),
             }
         }
     }

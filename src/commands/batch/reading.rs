@@ -14,11 +14,11 @@ use super::walk::Walk;
 use crate::clock::Calendar;
 use crate::commands::flags::BatchFlags;
 use crate::config::Config;
-use crate::detect::{FatalReason, Incident, Observer, Run, Runs};
-use crate::input::{self, Content, Piece, Problem, SavedLog, SetAside};
-use crate::labels::ProblemKind;
+use crate::detect::{FatalReason, KillEvidence, Observer, Run, Runs};
+use crate::input::{self, Content, Piece, ReadFault, SavedLog, SetAside};
+use crate::labels::ReadFaultKind;
 use crate::pipeline::{Pipeline, instance_label};
-use crate::time;
+use crate::time::Clock;
 use crate::witness::KernelLog;
 
 /// Enough of a log's start for several records.
@@ -62,11 +62,11 @@ impl Batch {
                 }
                 continue;
             }
-            let read = |bytes| kernel_log.read(bytes, flags.calendar(), time::now());
+            let read = |bytes| kernel_log.read(bytes, flags.calendar(), Clock::system().wall());
             if let Err(error) = file.open(|stored| stored).and_then(read) {
-                let problem = Problem::of_io(&file.path, &error);
-                tracing::warn!("not searched for OOM kills: {problem}");
-                aside.add_problem(&problem);
+                let fault = ReadFault::of_io(&file.path, &error);
+                tracing::warn!("not searched for OOM kills: {fault}");
+                aside.add_fault(&fault);
             }
         }
         Ok(Self {
@@ -101,11 +101,11 @@ impl Batch {
                         results.push(end(finished, log)?);
                     }
                 }
-                Err(problem) if problem.kind == ProblemKind::Unrecognized && may_be_skipped => {
-                    self.warn(format_args!("skipped {problem}"));
-                    self.aside.borrow_mut().add_problem(&problem);
+                Err(fault) if fault.kind == ReadFaultKind::Unrecognized && may_be_skipped => {
+                    self.warn(format_args!("skipped {fault}"));
+                    self.aside.borrow_mut().add_fault(&fault);
                 }
-                Err(problem) => return Err(problem.into()),
+                Err(fault) => return Err(fault.into()),
             }
         }
         self.files.finish();
@@ -139,7 +139,7 @@ impl Batch {
         &self,
         log: &SavedLog,
         begin: &impl Fn() -> O,
-    ) -> Result<Vec<Finished<O>>, Problem> {
+    ) -> Result<Vec<Finished<O>>, ReadFault> {
         let calendar = self.files.survey(log, &self.calendar);
         let new_pipeline = || {
             let mut pipeline =
@@ -149,8 +149,8 @@ impl Batch {
         };
         let mut apiservers = Apiservers::new(&self.config, &new_pipeline, begin);
         let kills = self.kernel_log.kills_in(&log.pod_uids());
-        for incident in kills.iter().flatten() {
-            (apiservers.first().lifecycle_mut()).note_incident(incident.clone());
+        for kill in kills.iter().flatten() {
+            (apiservers.first().lifecycle_mut()).note_kill(kill.clone());
         }
         let (mut opening, mut ends_in_zeros) = (Vec::new(), false);
         // A pipe could not be examined beforehand.
@@ -175,7 +175,7 @@ impl Batch {
             && let Content::Foreign(reason) = identifier.finish().content
         {
             let path = pipe.path.display();
-            return Err(Problem::new(ProblemKind::Unrecognized, path, reason));
+            return Err(ReadFault::new(ReadFaultKind::Unrecognized, path, reason));
         }
         self.review_kills(log, &kills, apiservers.first().runs());
         if let Some(instance) = &apiservers.left_out {
@@ -191,7 +191,7 @@ impl Batch {
     }
 
     /// Warns if the kernel's log has OOM kills of this apiserver that could not be put to use.
-    fn review_kills(&self, log: &SavedLog, kills: &[Option<Incident>], runs: &Runs) {
+    fn review_kills(&self, log: &SavedLog, kills: &[Option<KillEvidence>], runs: &Runs) {
         let is_oom = |run: &Run| {
             run.kill
                 .as_ref()

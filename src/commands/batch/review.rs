@@ -2,8 +2,8 @@
 
 use super::apiservers::Finished;
 use crate::config::Config;
-use crate::input::{Problem, SavedLog};
-use crate::labels::ProblemKind;
+use crate::input::{ReadFault, SavedLog};
+use crate::labels::ReadFaultKind;
 use crate::repair::paste;
 use crate::time::DAY;
 
@@ -13,12 +13,12 @@ pub(super) fn review<O>(
     opening: &[u8],
     apiservers: &[Finished<O>],
     config: &Config,
-) -> Result<(), Problem> {
+) -> Result<(), ReadFault> {
     if let [only] = apiservers {
         let (name, format) = (&only.name, only.pipeline.decoder.format());
         if let (Some(kind), Some(file)) = (format.not_a_log(), log.files.first()) {
             let path = file.path.display();
-            return Err(Problem::new(ProblemKind::Unrecognized, path, kind));
+            return Err(ReadFault::new(ReadFaultKind::Unrecognized, path, kind));
         }
         if format.is_blank() {
             tracing::warn!("{name}: the log is empty");

@@ -1,17 +1,17 @@
 //! Goes through a file's records and events without counting them, to learn about the file itself.
 
-use crate::clock::{Calendar, Clock};
+use crate::clock::{Calendar, LogClock};
 use crate::decode::{Decoder, Record, RecordKind, Sink};
 use crate::detect::{Detector, Emit, Phase, Rules, is_known_message};
 use crate::input::Arrival;
-use crate::time::{self, Micros};
+use crate::time::{Clock, Micros};
 
 /// Is given each record with its time.
 pub(super) type See<'a> = dyn FnMut(&Record, Option<Micros>) + 'a;
 
 pub(super) struct Walk {
     pub decoder: Decoder,
-    clock: Clock,
+    clock: LogClock,
     detector: Detector,
     rules: Rules,
     now: Micros,
@@ -21,10 +21,10 @@ impl Walk {
     pub(super) fn new(calendar: Calendar, line_limit: usize) -> Self {
         Self {
             decoder: Decoder::resume(Default::default(), line_limit, is_known_message),
-            clock: Clock::resume(Default::default(), calendar),
+            clock: LogClock::resume(Default::default(), calendar),
             detector: Detector::resume(Default::default()),
             rules: Rules::default(),
-            now: time::now(),
+            now: Clock::system().wall(),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Gives the state that follows from the log and the probe together.
 
-use super::outside::{Outside, Presence, Verdict};
+use super::outside::{LogPresence, Outside, Verdict};
 use super::process::Process;
 use super::run::{FatalReason, Milestone, Phase, Run};
 use super::runs::Runs;
-use super::state::{Standing, State};
+use super::state::{CurrentState, State};
 use crate::labels::UNKNOWN;
 use crate::time::{MINUTE, Micros, SECOND};
 
@@ -21,12 +21,12 @@ pub(super) struct Evidence<'a> {
     pub now: Option<Micros>,
 }
 
-fn standing(state: State, since: Option<Micros>, failing_checks: &[String]) -> Standing {
+fn current_state(state: State, since: Option<Micros>, failing_checks: &[String]) -> CurrentState {
     let failing_checks = match failing_checks {
         [] if state == State::Unready => vec![UNKNOWN.to_owned()],
         named => named.to_vec(),
     };
-    Standing {
+    CurrentState {
         state,
         since,
         failing_checks,
@@ -35,20 +35,20 @@ fn standing(state: State, since: Option<Micros>, failing_checks: &[String]) -> S
 
 impl Evidence<'_> {
     /// Its `since` is the time of the evidence, if that has one.
-    pub(super) fn assess(&self) -> Standing {
+    pub(super) fn assess(&self) -> CurrentState {
         let verdict = self.outside.verdict.as_ref();
         let is_starting = self.runs.current.phase == Phase::Starting && self.ending().is_none();
         match verdict.map(|(verdict, since)| (verdict, Some(*since))) {
-            _ if self.outside.presence == Presence::Withdrawn => Standing::default(),
+            _ if self.outside.presence == LogPresence::Withdrawn => CurrentState::default(),
             None => self.by_log(),
-            Some((Verdict::Ready, since)) => standing(State::Ready, since, &[]),
+            Some((Verdict::Ready, since)) => current_state(State::Ready, since, &[]),
             Some((Verdict::Unready(checks), since)) => match is_starting {
-                true => standing(State::Starting, since, checks),
-                false => standing(State::Unready, since, checks),
+                true => current_state(State::Starting, since, checks),
+                false => current_state(State::Unready, since, checks),
             },
             Some(_) if let Some(ending) = self.ending() => ending,
-            Some((Verdict::Unresponsive, since)) => standing(State::Unresponsive, since, &[]),
-            Some((Verdict::Gone, since)) => standing(State::Dead, since, &[]),
+            Some((Verdict::Unresponsive, since)) => current_state(State::Unresponsive, since, &[]),
+            Some((Verdict::Gone, since)) => current_state(State::Dead, since, &[]),
         }
     }
 
@@ -62,7 +62,7 @@ impl Evidence<'_> {
     }
 
     /// How the latest run ended, unless the log has gone on for too long since.
-    fn ending(&self) -> Option<Standing> {
+    fn ending(&self) -> Option<CurrentState> {
         let run = self.runs.latest();
         let is_outlived =
             last_farewell(run).is_some_and(|end| self.process.last_record >= Some(end));
@@ -70,7 +70,7 @@ impl Evidence<'_> {
             Phase::Stopped if run.kill.is_none() => State::Stopped,
             _ => State::Dead,
         };
-        (run.is_over() && !is_outlived).then(|| standing(state, run.end, &[]))
+        (run.is_over() && !is_outlived).then(|| current_state(state, run.end, &[]))
     }
 
     fn logged_checks(&self) -> &[String] {
@@ -80,16 +80,16 @@ impl Evidence<'_> {
         }
     }
 
-    fn by_log(&self) -> Standing {
+    fn by_log(&self) -> CurrentState {
         let (run, checks) = (&self.runs.current, self.logged_checks());
-        let is_readable = self.outside.presence == Presence::Present;
+        let is_readable = self.outside.presence == LogPresence::Present;
         if let Some(ending) = self.ending() {
             // With `--shutdown-delay-duration` it goes on serving, and fails this check meanwhile.
             let is_draining = is_readable
                 && ending.state == State::Stopped
                 && checks.iter().any(|check| check == "shutdown");
             return match is_draining {
-                true => standing(State::Unready, None, checks),
+                true => current_state(State::Unready, None, checks),
                 false => ending,
             };
         }
@@ -97,21 +97,21 @@ impl Evidence<'_> {
         let ready = run.start.zip(run.time_to(Milestone::Ready));
         let ready = ready.map(|(start, elapsed)| start + elapsed);
         match run.phase {
-            _ if !is_readable || self.outside.has_incident(FatalReason::NodeReset) => {
-                Standing::default()
+            _ if !is_readable || self.outside.has_kill(FatalReason::NodeReset) => {
+                CurrentState::default()
             }
             Phase::Starting if !run.is_over() => {
                 let looks_ready = readiness.is_some_and(|readiness| readiness.looks_ready());
                 match looks_ready && checks.is_empty() {
-                    true => standing(State::ReadyUnconfirmed, None, &[]),
-                    false => standing(State::Starting, run.start, checks),
+                    true => current_state(State::ReadyUnconfirmed, None, &[]),
+                    false => current_state(State::Starting, run.start, checks),
                 }
             }
-            _ if !checks.is_empty() => standing(State::Unready, None, checks),
-            _ if run.is_over() => Standing::default(),
-            Phase::Ready if run.is_ready_confirmed => standing(State::Ready, ready, &[]),
-            Phase::Ready => standing(State::ReadyUnconfirmed, ready, &[]),
-            _ => Standing::default(),
+            _ if !checks.is_empty() => current_state(State::Unready, None, checks),
+            _ if run.is_over() => CurrentState::default(),
+            Phase::Ready if run.is_ready_confirmed => current_state(State::Ready, ready, &[]),
+            Phase::Ready => current_state(State::ReadyUnconfirmed, ready, &[]),
+            _ => CurrentState::default(),
         }
     }
 }

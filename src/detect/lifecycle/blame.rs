@@ -1,7 +1,7 @@
-//! Decides which run an incident has killed, if any.
+//! Decides which run a kill has struck, if any.
 
 use super::detail;
-use super::outside::{Incident, Outside};
+use super::outside::{KillEvidence, Outside};
 use super::run::{Death, FatalReason, Run};
 use super::runs::Runs;
 use crate::detect::event::Emit;
@@ -11,9 +11,9 @@ use crate::time::{MINUTE, Micros, SECOND};
 pub(super) const LAST_LINES_DELAY: Micros = 2 * SECOND;
 /// kubelet restarts a container within five minutes.
 const LONGEST_BACK_OFF: Micros = 6 * MINUTE;
-const MOST_INCIDENTS: usize = 1000;
+const MOST_KILLS: usize = 1000;
 
-impl Incident {
+impl KillEvidence {
     /// A process stops answering before the kernel kills it, so a hang explains the least.
     fn weakness(&self) -> (bool, Micros) {
         (self.reason == FatalReason::Hung, self.period.last)
@@ -30,17 +30,17 @@ impl Incident {
 }
 
 impl Outside {
-    pub(super) fn add_incident(&mut self, incident: Incident) {
-        if self.incidents.len() == MOST_INCIDENTS {
-            self.incidents.remove(0);
+    pub(super) fn add_kill(&mut self, kill: KillEvidence) {
+        if self.kills.len() == MOST_KILLS {
+            self.kills.remove(0);
         }
-        self.incidents.push(incident);
+        self.kills.push(kill);
     }
 
-    /// Takes the best explanation among the incidents that `fit`. The others are spent with it.
-    fn take_best(&mut self, fits: impl Fn(&Incident) -> bool) -> Option<(Death, Micros)> {
-        let fitting = self.incidents.extract_if(.., |incident| fits(incident));
-        let best = fitting.min_by_key(Incident::weakness)?;
+    /// Takes the best explanation among the kills that `fit`. The others are spent with it.
+    fn take_best(&mut self, fits: impl Fn(&KillEvidence) -> bool) -> Option<(Death, Micros)> {
+        let fitting = self.kills.extract_if(.., |kill| fits(kill));
+        let best = fitting.min_by_key(KillEvidence::weakness)?;
         let death = Death {
             reason: best.reason,
             detail: detail::of_exit(best.evidence.as_bytes())
@@ -51,26 +51,26 @@ impl Outside {
         Some((death, best.period.last))
     }
 
-    /// An incident before the current run's first record killed the run before, if that ended without a word.
+    /// A kill before the current run's first record ended the run before, if that ended without a word.
     pub(super) fn blame_previous(&mut self, runs: &mut Runs, emit: &mut Emit) {
         if let (Some(current), Some(previous)) = (runs.current.period, runs.previous())
-            && let Some((death, at)) = self.take_best(|incident| {
-                incident.period.first < current.first && incident.may_have_killed(previous)
+            && let Some((death, at)) = self.take_best(|kill| {
+                kill.period.first < current.first && kill.may_have_killed(previous)
             })
         {
             runs.kill_previous(death, at.min(current.first - 1), emit);
         }
     }
 
-    /// The latest process is known to be gone, so an incident that it did not outlive has killed it.
+    /// The latest process is known to be gone, so a kill that it did not outlive has ended it.
     pub(super) fn blame_latest(&mut self, runs: &mut Runs, emit: &mut Emit) {
         if runs.current.records > 0 || runs.current.period.is_some() {
-            let fits = |incident: &Incident| incident.may_have_killed(&runs.current);
+            let fits = |kill: &KillEvidence| kill.may_have_killed(&runs.current);
             if let Some((death, at)) = self.take_best(fits) {
                 runs.kill_current(death, Some(at), emit);
             }
         } else if let Some(previous) = runs.previous()
-            && let Some((death, at)) = self.take_best(|incident| incident.may_have_killed(previous))
+            && let Some((death, at)) = self.take_best(|kill| kill.may_have_killed(previous))
         {
             runs.kill_previous(death, at, emit);
         }
@@ -78,35 +78,34 @@ impl Outside {
 
     /// The apiserver was alive `at` this time, so what happened before struck something else.
     pub(super) fn acquit_until(&mut self, at: Micros) {
-        self.incidents.retain(|incident| incident.period.last >= at);
+        self.kills.retain(|kill| kill.period.last >= at);
     }
 
     /// Whether something in the pod was OOM-killed, and may yet turn out to have been the apiserver.
     pub(crate) fn suspects_oom_kill(&self) -> bool {
-        self.incidents.iter().any(Incident::is_oom_kill_in_pod)
+        self.kills.iter().any(KillEvidence::is_oom_kill_in_pod)
     }
 
     pub(crate) fn dismiss_oom_kills(&mut self) {
-        (self.incidents).retain(|incident| !incident.is_oom_kill_in_pod());
+        (self.kills).retain(|kill| !kill.is_oom_kill_in_pod());
     }
 
     /// A kill that no restart has followed was a neighbour's. A boot ends every process, however long ago.
-    pub(super) fn forget_old_incidents(&mut self, now: Micros) {
-        self.incidents.retain(|incident| {
-            incident.reason == FatalReason::NodeReset
-                || now - incident.period.last < LONGEST_BACK_OFF
+    pub(super) fn forget_old_kills(&mut self, now: Micros) {
+        self.kills.retain(|kill| {
+            kill.reason == FatalReason::NodeReset || now - kill.period.last < LONGEST_BACK_OFF
         });
     }
 
     /// Whether `run` was killed by `now`, even if the blame is yet to be placed.
     pub(super) fn has_killed(&self, run: &Run, now: Option<Micros>) -> bool {
-        let is_fatal = |incident: &Incident| {
-            incident.is_certain && Some(incident.period.last) < now && incident.may_have_killed(run)
+        let is_fatal = |kill: &KillEvidence| {
+            kill.is_certain && Some(kill.period.last) < now && kill.may_have_killed(run)
         };
-        run.kill.is_some() || self.incidents.iter().any(is_fatal)
+        run.kill.is_some() || self.kills.iter().any(is_fatal)
     }
 
-    pub(super) fn has_incident(&self, reason: FatalReason) -> bool {
-        self.incidents.iter().any(|each| each.reason == reason)
+    pub(super) fn has_kill(&self, reason: FatalReason) -> bool {
+        self.kills.iter().any(|each| each.reason == reason)
     }
 }

@@ -116,7 +116,7 @@ impl Lifecycle {
     /// A stop is a death if the probe found the process sick just before.
     fn reason_for_stop(&self, at: Option<Micros>) -> Option<Death> {
         let is_starting = self.runs.current.phase == Phase::Starting;
-        let (reason, message) = if self.outside.has_incident(FatalReason::Hung) {
+        let (reason, message) = if self.outside.has_kill(FatalReason::Hung) {
             (
                 FatalReason::Hung,
                 "stopped while it gave the probe no answer",
@@ -126,13 +126,13 @@ impl Lifecycle {
         } else {
             return None;
         };
-        let message = match &self.standing.failing_checks[..] {
+        let message = match &self.current_state.failing_checks[..] {
             [] => message.to_owned(),
             checks => format!("{message}; failing checks: {}", checks.join(", ")),
         };
         Some(Death {
             reason,
-            detail: detail::of_checks(&self.standing.failing_checks),
+            detail: detail::of_checks(&self.current_state.failing_checks),
             message,
         })
     }

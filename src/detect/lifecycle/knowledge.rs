@@ -6,7 +6,7 @@ use super::outside::Outside;
 use super::process::Process;
 use super::run::Milestone;
 use super::runs::Runs;
-use super::state::Standing;
+use super::state::CurrentState;
 use crate::detect::event::{Emit, Event};
 use crate::time::Micros;
 
@@ -19,15 +19,15 @@ pub(crate) struct Lifecycle {
     /// Lines may be missing without a trace, so a run that logged no ending may have had one.
     pub may_lack_lines: bool,
     pub outside: Outside,
-    pub standing: Standing,
-    /// The event time from which a record can change the standing. `None` stands for the next one.
+    pub current_state: CurrentState,
+    /// The event time from which a record can change the state. `None` stands for the next one.
     pub review_due: Option<Micros>,
-    /// The time of the latest record that led to a review. One from before it can change the standing too.
+    /// The time of the latest record that led to a review. One from before it can change the state too.
     pub reviewed_at: Option<Micros>,
 }
 
 impl Lifecycle {
-    /// Brings the standing up to date, and announces it if it has changed or `always`.
+    /// Brings the state up to date, and announces it if it has changed or `always`.
     #[cold]
     pub(super) fn review(&mut self, now: Option<Micros>, always: bool, emit: &mut Emit) {
         self.outside.blame_previous(&mut self.runs, emit);
@@ -40,18 +40,18 @@ impl Lifecycle {
             outside: &self.outside,
             now,
         };
-        let (mut new, old) = (evidence.assess(), &self.standing);
+        let (mut new, old) = (evidence.assess(), &self.current_state);
         new.since = match new.state == old.state {
             true => old.since.or(new.since),
             false => new.since.filter(|since| Some(*since) >= old.since).or(now),
         };
-        let incidents = self.outside.incidents.iter();
-        let changes = incidents.map(|incident| incident.period.first);
+        let kills = self.outside.kills.iter();
+        let changes = kills.map(|kill| kill.period.first);
         let due = changes.chain(evidence.next_change()).min();
         self.review_due = Some(due.unwrap_or(Micros::MAX));
-        if always || new != self.standing {
-            self.standing = new;
-            emit(Event::State(&self.standing));
+        if always || new != self.current_state {
+            self.current_state = new;
+            emit(Event::State(&self.current_state));
         }
     }
 

@@ -26,11 +26,11 @@ mod visibility;
 
 pub(crate) use death::LastWords;
 pub(crate) use knowledge::Lifecycle;
-pub(crate) use outside::{Answer, Incident, Outside, Presence, Sighting, Verdict};
+pub(crate) use outside::{Answer, KillEvidence, LogPresence, Outside, ProbeResult, Verdict};
 pub(crate) use process::{Announced, Doubted, Process};
 pub(crate) use readiness::{FailedCheck, Readiness};
 pub(crate) use run::{Death, Excerpt, FatalReason, LineSpan, Milestone, Phase, Run};
 pub(crate) use runs::{LINES_AFTER_DEATH, Runs};
-pub(crate) use state::{Standing, State, check_names};
+pub(crate) use state::{CurrentState, State, check_names};
 pub(super) use tracker::needs_no_header;
 pub(crate) use visibility::{GatedSignal, Visibility};

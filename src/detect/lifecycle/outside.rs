@@ -21,7 +21,7 @@ pub(crate) enum Answer {
 
 /// The latest of one or more equal answers.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Sighting {
+pub(crate) struct ProbeResult {
     pub answer: Answer,
     /// Whether `/livez` passed, if it was asked and told.
     pub is_live: Option<bool>,
@@ -41,7 +41,7 @@ pub(crate) enum Verdict {
 
 /// Something that kills a process. It is the apiserver's death only if the apiserver ends then.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Incident {
+pub(crate) struct KillEvidence {
     pub reason: FatalReason,
     /// The earliest and the latest that it can have happened.
     pub period: Period,
@@ -53,7 +53,7 @@ pub(crate) struct Incident {
 
 /// Whether the log is still there.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Presence {
+pub(crate) enum LogPresence {
     #[default]
     Present,
     /// It was deleted, or reading it hangs.
@@ -69,6 +69,6 @@ pub(crate) struct Outside {
     /// With the time from which it holds.
     pub verdict: Option<(Verdict, Micros)>,
     /// Those that no run has been found for, or against.
-    pub incidents: Vec<Incident>,
-    pub presence: Presence,
+    pub kills: Vec<KillEvidence>,
+    pub presence: LogPresence,
 }

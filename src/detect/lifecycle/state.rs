@@ -23,7 +23,7 @@ label_enum! {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Standing {
+pub(crate) struct CurrentState {
     pub state: State,
     /// `None` while nothing is known, or the log has no clock.
     pub since: Option<Micros>,
@@ -31,7 +31,7 @@ pub(crate) struct Standing {
     pub failing_checks: Vec<String>,
 }
 
-impl Default for Standing {
+impl Default for CurrentState {
     fn default() -> Self {
         Self {
             state: State::Unknown,

@@ -1,7 +1,7 @@
 //! Takes what systemd says of the apiserver's unit.
 
 use super::knowledge::Lifecycle;
-use super::outside::Incident;
+use super::outside::KillEvidence;
 use super::run::FatalReason;
 use crate::bytes::Text;
 use crate::detect::event::Emit;
@@ -32,7 +32,7 @@ impl Lifecycle {
         if text.has_any(&["OOM killer", "systemd-oomd killed", "result 'oom-kill'"]) {
             // It may have struck another process of the unit, and may be told before the exit or after.
             self.process.oom_in_unit = Some(at);
-            let exits = self.outside.incidents.iter_mut();
+            let exits = self.outside.kills.iter_mut();
             exits
                 .filter(|exit| exit.reason == FatalReason::Signal && is_recent(exit.period.last))
                 .for_each(|exit| exit.reason = FatalReason::OomKilled);
@@ -57,7 +57,7 @@ impl Lifecycle {
             }
             self.runs.current.period.get_or_insert(Period::at(at));
             // It is blamed only after a moment, because the journal may put the last words after this line.
-            self.note_incident(Incident {
+            self.note_kill(KillEvidence {
                 reason,
                 period: Period::at(at.max(self.process.last_record.unwrap_or(at))),
                 is_certain: true,

@@ -2,7 +2,7 @@
 
 use super::blame::LAST_LINES_DELAY;
 use super::knowledge::Lifecycle;
-use super::outside::{Answer, Incident, Presence, Sighting, Verdict};
+use super::outside::{Answer, KillEvidence, LogPresence, ProbeResult, Verdict};
 use super::run::{FatalReason, Phase};
 use super::state::State;
 use crate::detect::event::Emit;
@@ -19,36 +19,36 @@ const LONGEST_TIMED_START: Micros = 10 * MINUTE;
 
 impl Lifecycle {
     /// Takes an answer of the probe. `align` places a time on the log's steady clock.
-    pub(crate) fn sight(
+    pub(crate) fn take_probe_result(
         &mut self,
-        sighting: Sighting,
+        result: ProbeResult,
         align: impl Fn(Micros) -> Micros,
         emit: &mut Emit,
     ) {
-        let (run, period) = (self.runs.latest(), sighting.period);
+        let (run, period) = (self.runs.latest(), result.period);
         let changed = run.start.max(run.end);
-        self.outside.has_reached |= match &sighting.answer {
+        self.outside.has_reached |= match &result.answer {
             Answer::Ready | Answer::Withheld => true,
             Answer::Unready(checks) => !checks.is_empty(),
             _ => false,
         };
         // The log knows something newer.
-        if Some(sighting.asked) <= changed {
+        if Some(result.asked) <= changed {
             return;
         }
         let since = period.first.max(changed.unwrap_or(period.first));
         let was_probed = std::mem::replace(&mut self.process.was_probed, true);
-        match sighting.answer {
+        match result.answer {
             Answer::Unusable => self.forget_probe(),
             _ if !self.outside.has_reached => {}
             Answer::Silent => self.note_silence(since, period.last),
             Answer::Refused => self.note_refusal(period, since, emit),
-            Answer::Withheld => self.note_answer(None, &sighting, since),
+            Answer::Withheld => self.note_answer(None, &result, since),
             Answer::Unready(ref checks) => {
-                self.note_answer(Some(Verdict::Unready(checks.clone())), &sighting, since)
+                self.note_answer(Some(Verdict::Unready(checks.clone())), &result, since)
             }
             Answer::Ready => {
-                self.note_answer(Some(Verdict::Ready), &sighting, since);
+                self.note_answer(Some(Verdict::Ready), &result, since);
                 let is_timely = was_probed && since == period.first;
                 self.note_ready(is_timely.then(|| (since, align(since))), emit);
             }
@@ -64,22 +64,22 @@ impl Lifecycle {
     }
 
     fn forget_hang(&mut self) {
-        (self.outside.incidents).retain(|incident| incident.reason != FatalReason::Hung);
+        (self.outside.kills).retain(|kill| kill.reason != FatalReason::Hung);
     }
 
-    fn note_answer(&mut self, verdict: Option<Verdict>, sighting: &Sighting, since: Micros) {
+    fn note_answer(&mut self, verdict: Option<Verdict>, result: &ProbeResult, since: Micros) {
         let process = &mut self.process;
         (process.has_listened, process.has_answered) = (true, true);
         process.is_known_unready = matches!(verdict, Some(Verdict::Unready(_)));
-        match sighting.is_live {
-            Some(false) => Period::widen(&mut process.livez_failing, Some(sighting.period.last)),
+        match result.is_live {
+            Some(false) => Period::widen(&mut process.livez_failing, Some(result.period.last)),
             Some(true) => process.livez_failing = None,
             None => {}
         }
         self.outside.verdict = verdict.map(|verdict| (verdict, since));
         self.forget_hang();
-        self.outside.acquit_until(sighting.asked);
-        self.note_answer_after_doubt(sighting.asked);
+        self.outside.acquit_until(result.asked);
+        self.note_answer_after_doubt(result.asked);
     }
 
     /// `seen` is when it became ready, by the wall clock and the steady one, if the probe was watching.
@@ -106,7 +106,7 @@ impl Lifecycle {
             self.outside.verdict = Some((Verdict::Unresponsive, since));
             let began = self.runs.current.period.map_or(since, |run| run.first);
             self.forget_hang();
-            self.outside.add_incident(Incident {
+            self.outside.add_kill(KillEvidence {
                 reason: FatalReason::Hung,
                 period: Period {
                     first: since.max(began),
@@ -137,26 +137,30 @@ impl Lifecycle {
         }
     }
 
-    pub(crate) fn note_incident(&mut self, incident: Incident) {
-        if incident.reason == FatalReason::NodeReset {
+    pub(crate) fn note_kill(&mut self, kill: KillEvidence) {
+        if kill.reason == FatalReason::NodeReset {
             self.outside.verdict = None;
         }
-        self.outside.add_incident(incident);
+        self.outside.add_kill(kill);
         self.review_due = None;
     }
 
     /// All of the log is read, and it is `now`.
-    pub(crate) fn attend(&mut self, presence: Presence, now: Micros, emit: &mut Emit) {
+    pub(crate) fn apply_observations(
+        &mut self,
+        presence: LogPresence,
+        now: Micros,
+        emit: &mut Emit,
+    ) {
         self.outside.presence = presence;
         self.confirm_by_silence(now, emit);
         self.outside.blame_previous(&mut self.runs, emit);
-        let is_settled = |incident: &Incident| {
-            incident.is_certain && now - incident.period.last >= LAST_LINES_DELAY
-        };
-        if self.outside.incidents.iter().any(is_settled) {
+        let is_settled =
+            |kill: &KillEvidence| kill.is_certain && now - kill.period.last >= LAST_LINES_DELAY;
+        if self.outside.kills.iter().any(is_settled) {
             self.conclude(emit);
         }
-        self.outside.forget_old_incidents(now);
+        self.outside.forget_old_kills(now);
         self.review(Some(now), false, emit);
     }
 
@@ -185,25 +189,25 @@ impl Lifecycle {
         let is_recent = |start| now - start < LONGEST_TIMED_START;
         self.process.readiness.is_some()
             && self.runs.current.start.is_some_and(is_recent)
-            && self.standing.state != State::Dead
+            && self.current_state.state != State::Dead
     }
 
     /// Whether the node booted under the latest run, or may yet turn out to have.
     pub(crate) fn is_after_node_reset(&self) -> bool {
         let kill = self.runs.latest().kill.as_ref();
-        self.outside.has_incident(FatalReason::NodeReset)
+        self.outside.has_kill(FatalReason::NodeReset)
             || kill.is_some_and(|kill| kill.reason == FatalReason::NodeReset)
     }
 
     /// The wall clock was set back to `now`.
     pub(crate) fn rewind(&mut self, now: Micros) {
         self.runs.rewind(now);
-        let incidents = self.outside.incidents.iter_mut();
-        let periods = incidents.map(|incident| &mut incident.period);
+        let kills = self.outside.kills.iter_mut();
+        let periods = kills.map(|kill| &mut kill.period);
         let times = periods
             .chain(&mut self.process.livez_failing)
             .flat_map(|Period { first, last }| [first, last])
-            .chain(&mut self.standing.since)
+            .chain(&mut self.current_state.since)
             .chain(&mut self.process.last_record)
             .chain(self.process.failed_checks.iter_mut().map(|(_, at)| at))
             .chain(self.outside.verdict.iter_mut().map(|(_, since)| since));

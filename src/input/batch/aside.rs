@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::bytes::printable;
-use crate::input::problem::Problem;
+use crate::input::fault::ReadFault;
 
 const MOST_PATHS: usize = 20;
 /// An error's own words can make any number of reasons.
@@ -35,8 +35,8 @@ impl SetAside {
     }
 
     /// For one that has had a warning of its own.
-    pub(crate) fn add_problem(&mut self, problem: &Problem) {
-        let message = problem.to_string();
+    pub(crate) fn add_fault(&mut self, fault: &ReadFault) {
+        let message = fault.to_string();
         let (path, reason) = message.split_once(": ").unwrap_or_default();
         self.add(Path::new(path), reason, false);
     }

@@ -7,8 +7,8 @@ use super::aside::SetAside;
 use super::names::{Claim, Part, PodCopy};
 use super::saved_log::{SavedFile, Stored};
 use super::verdict::{Objection, Verdict};
+use crate::input::fault::ReadFault;
 use crate::input::paths::layout::{Age, Located, inode_of};
-use crate::input::problem::Problem;
 
 pub(super) struct Candidate {
     pub file: SavedFile,
@@ -117,7 +117,7 @@ pub(super) struct Haul {
     pub kernel_logs: Vec<SavedFile>,
     pub aside: SetAside,
     /// Why parts of it were not searched.
-    pub obstacles: Vec<Problem>,
+    pub obstacles: Vec<ReadFault>,
     /// It holds an archive that was searched under another name.
     pub has_known_archive: bool,
     doubtful: Vec<(Candidate, Objection)>,
@@ -157,7 +157,7 @@ impl Haul {
     }
 
     /// Takes in the outcome of searching an archive that lies within.
-    pub(super) fn absorb(&mut self, inner: Result<Self, Problem>) {
+    pub(super) fn absorb(&mut self, inner: Result<Self, ReadFault>) {
         match inner {
             Ok(inner) => {
                 self.found.extend(inner.found);
@@ -166,7 +166,7 @@ impl Haul {
                 self.has_known_archive |= inner.has_known_archive;
                 self.obstacles.extend(inner.obstacles);
             }
-            Err(problem) => self.obstacles.push(problem),
+            Err(fault) => self.obstacles.push(fault),
         }
     }
 }

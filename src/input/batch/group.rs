@@ -13,8 +13,8 @@ use super::namesakes::told_apart;
 use super::order::in_order;
 use super::saved_log::{Saved, SavedLog, Stored};
 use super::search::search;
+use crate::input::fault::ReadFault;
 use crate::input::paths::STDIN_NAME;
-use crate::input::problem::Problem;
 
 const SIDECAR: &str = "it is another container of the apiserver's pod";
 const COPY: &str = "it is a copy of lines that are read from another file";
@@ -22,7 +22,7 @@ const PARTIAL_COPY: &str = "only its later lines are read, since another file ha
 
 /// Sorts files, and the logs in directories and archives, into apiservers, each in the order in which
 /// it was written. A line that is in several files is read once.
-pub(crate) fn group(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Saved, Problem> {
+pub(crate) fn group(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Saved, ReadFault> {
     let haul = search(paths, examiner)?;
     let mut aside = haul.aside;
     let (mut files, labels) = in_lineages(haul.found, &mut aside);

@@ -13,15 +13,15 @@ use super::examiner::Examiner;
 use super::names::{Claim, classify};
 use super::saved_log::Stored;
 use super::verdict::verdict;
+use crate::input::fault::ReadFault;
 use crate::input::paths::layout::{Located, inode_of};
 use crate::input::paths::{STDIN_NAME, STDIN_PATH};
-use crate::input::problem::Problem;
-use crate::labels::ProblemKind;
+use crate::labels::ReadFaultKind;
 
 const NO_LOG: &str = "no file in it is an apiserver's log";
 
 /// Fails unless there is an apiserver's log or an audit log among `paths`.
-pub(super) fn search(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Haul, Problem> {
+pub(super) fn search(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Haul, ReadFault> {
     let mut search = Search {
         examiner,
         unpacker: Unpacker::new(examiner),
@@ -44,7 +44,7 @@ pub(super) fn search(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Haul,
     }
     for obstacle in &all.obstacles {
         tracing::warn!("not searched: {obstacle}");
-        all.aside.add_problem(obstacle);
+        all.aside.add_fault(obstacle);
     }
     Ok(all)
 }
@@ -57,11 +57,11 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn argument(&mut self, path: &Path) -> Result<Haul, Problem> {
+    fn argument(&mut self, path: &Path) -> Result<Haul, ReadFault> {
         if path == Path::new(STDIN_PATH) {
             return self.stdin();
         }
-        let metadata = fs::metadata(path).map_err(|error| Problem::of_io(path, &error))?;
+        let metadata = fs::metadata(path).map_err(|error| ReadFault::of_io(path, &error))?;
         if metadata.is_dir() {
             return self.directory(path);
         }
@@ -74,10 +74,10 @@ impl Search<'_> {
         Ok(self.named_file(candidate))
     }
 
-    fn stdin(&mut self) -> Result<Haul, Problem> {
+    fn stdin(&mut self) -> Result<Haul, ReadFault> {
         let (path, mut taken) = (Path::new(STDIN_PATH), Vec::new());
         let format = Format::of_stream(io::stdin(), &mut taken);
-        let format = format.map_err(|error| Problem::of_io(path, &error))?;
+        let format = format.map_err(|error| ReadFault::of_io(path, &error))?;
         let stored = Stored::Stdin(taken);
         // The decoder's error comes again when it is read as a log.
         if let Ok(Some(format)) = format {
@@ -95,7 +95,7 @@ impl Search<'_> {
         haul
     }
 
-    fn archive(&mut self, path: &Path, format: Format, is_named: bool) -> Result<Haul, Problem> {
+    fn archive(&mut self, path: &Path, format: Format, is_named: bool) -> Result<Haul, ReadFault> {
         if inode_of(path).is_some_and(|inode| !self.opened.insert(inode)) {
             let mut haul = Haul::default();
             haul.has_known_archive = true;
@@ -105,10 +105,10 @@ impl Search<'_> {
         (self.unpacker).open_outermost(path, &stored, format, is_named)
     }
 
-    fn directory(&mut self, directory: &Path) -> Result<Haul, Problem> {
+    fn directory(&mut self, directory: &Path) -> Result<Haul, ReadFault> {
         let absolute = directory
             .canonicalize()
-            .map_err(|error| Problem::of_io(directory, &error))?;
+            .map_err(|error| ReadFault::of_io(directory, &error))?;
         let mut haul = Haul::default();
         for entry in WalkDir::new(directory).sort_by_file_name() {
             let path = match entry {
@@ -117,14 +117,14 @@ impl Search<'_> {
                     let path = error.path().unwrap_or(directory).to_owned();
                     let cause = error.into_io_error();
                     haul.obstacles
-                        .extend(cause.map(|cause| Problem::of_io(&path, &cause)));
+                        .extend(cause.map(|cause| ReadFault::of_io(&path, &cause)));
                     continue;
                 }
             };
             match archive_format(&path) {
                 Ok(Some(format)) => haul.absorb(self.archive(&path, format, false)),
                 Err(error) if is_named_like_archive(&path) => {
-                    haul.obstacles.push(Problem::of_io(&path, &error));
+                    haul.obstacles.push(ReadFault::of_io(&path, &error));
                 }
                 _ if path.is_file() => {
                     let within = path.strip_prefix(directory).unwrap_or(&path);
@@ -172,28 +172,28 @@ fn archive_format(path: &Path) -> io::Result<Option<Format>> {
     }
 }
 
-fn why_no_log(argument: &Path, haul: &Haul) -> Problem {
+fn why_no_log(argument: &Path, haul: &Haul) -> ReadFault {
     const MOST_SHOWN: usize = 3;
-    let problem = |path: &Path, cause: &str| {
+    let fault = |path: &Path, cause: &str| {
         let is_stdin = path == Path::new(STDIN_PATH);
         let path = if is_stdin { STDIN_NAME.as_ref() } else { path };
-        Problem::new(ProblemKind::Unrecognized, path.display(), cause)
+        ReadFault::new(ReadFaultKind::Unrecognized, path.display(), cause)
     };
     let reasons = haul.aside.by_reason();
     match (&haul.obstacles[..], &haul.kernel_logs[..], &reasons[..]) {
         ([obstacle, ..], _, _) => obstacle.clone(),
-        (_, [kernel], []) => problem(
+        (_, [kernel], []) => fault(
             &kernel.path,
             "it has the kernel's lines, and only other components' lines beside them; give the apiserver's log too",
         ),
-        (_, _, []) => problem(argument, NO_LOG),
-        (_, _, [(reason, _)]) if haul.aside.names(argument) => problem(argument, reason),
+        (_, _, []) => fault(argument, NO_LOG),
+        (_, _, [(reason, _)]) if haul.aside.names(argument) => fault(argument, reason),
         _ => {
             let shown = reasons.iter().take(MOST_SHOWN);
             let shown = shown.map(|(reason, files)| files.sentence(reason, MOST_SHOWN, argument));
             let shown = Vec::from_iter(shown).join(". ");
             let cause = format!("{NO_LOG}. {shown}");
-            problem(argument, &cause)
+            fault(argument, &cause)
         }
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::bookmark::Bookmark;
 use super::source::FileSource;
-use crate::input::Problem;
-use crate::input::errand::{self, Late};
+use crate::input::ReadFault;
 use crate::input::paths::{Found, Matches, Pattern, distinct_logs};
 use crate::input::source::{Cursor, Finder, Roster, Sources};
-use crate::labels::ProblemKind;
+use crate::input::task::{self, Late};
+use crate::labels::ReadFaultKind;
 
 pub(in crate::input) struct FileFinder {
     patterns: Arc<[Pattern]>,
@@ -32,19 +32,19 @@ impl Search {
         let pattern = self.pattern.clone();
         let outcome = match self.late.take() {
             Some(late) => late.collect(),
-            None => errand::run(move || pattern.matches()),
+            None => task::run(move || pattern.matches()),
         };
         let matches = outcome.map_err(|late| self.late = Some(late));
         matches.is_ok_and(|matches| self.latest.replace(matches).is_none())
     }
 
     /// Why it finds no log or misses one, and the label to show that under.
-    fn obstacle(&self) -> Option<(String, Problem)> {
+    fn obstacle(&self) -> Option<(String, ReadFault)> {
         let hang = self
             .late
             .as_ref()
-            .and_then(|late| late.problem(&self.pattern.text));
-        let hang = hang.map(|problem| (self.pattern.written_label(), problem));
+            .and_then(|late| late.fault(&self.pattern.text));
+        let hang = hang.map(|fault| (self.pattern.written_label(), fault));
         hang.or_else(|| self.latest.as_ref()?.obstacle.clone())
     }
 }
@@ -135,10 +135,10 @@ impl Finder for FileFinder {
         late.any(|late| !late.hangs())
     }
 
-    fn missing(&mut self, roster: &mut dyn Roster) -> Vec<(String, Problem)> {
+    fn missing(&mut self, roster: &mut dyn Roster) -> Vec<(String, ReadFault)> {
         let missing = self.searches.iter().filter_map(|search| {
-            search.obstacle().filter(|(_, problem)| {
-                matches!(problem.kind, ProblemKind::Permission | ProblemKind::Hung)
+            search.obstacle().filter(|(_, fault)| {
+                matches!(fault.kind, ReadFaultKind::Permission | ReadFaultKind::Hung)
                     || !logs(roster).any(|source| source.log().is_following(&search.pattern))
             })
         });

@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use super::handle::{FINGERPRINT_BYTES, Handle};
 use super::tracked::Tracked;
 use crate::input::paths::listing::{Listed, Listing};
-use crate::input::{Arrival, Problem};
+use crate::input::{Arrival, ReadFault};
 use crate::time::Micros;
 
 /// The circumstances of a scan.
@@ -31,7 +31,7 @@ pub(super) struct Inspection<'a> {
     pub known: Option<usize>,
     /// The open file and its first bytes, if it needed a look and could be opened.
     pub opened: Option<(Handle, Vec<u8>)>,
-    pub problem: Option<Problem>,
+    pub fault: Option<ReadFault>,
     /// How much of it may have been counted already, if it is taken as a new file.
     pub counted: u64,
     /// Its length and the seam there, if it is a new file that holds nothing but a copy of another.
@@ -53,7 +53,7 @@ pub(super) fn inspect<'a>(
             listed,
             known,
             opened: None,
-            problem: None,
+            fault: None,
             counted: 0,
             copied: None,
         };
@@ -69,7 +69,7 @@ pub(super) fn inspect<'a>(
                     (Some((handle, head)), known.filter(|_| is_same))
             }
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
-            Err(error) => inspection.problem = Some(Problem::of_io(&listed.path, &error)),
+            Err(error) => inspection.fault = Some(ReadFault::of_io(&listed.path, &error)),
         }
         Some(inspection)
     };

@@ -9,7 +9,7 @@ use super::scan;
 use super::tracked::Tracked;
 use crate::input::paths::Home;
 use crate::input::paths::listing::{Listing, Stamp};
-use crate::input::{Arrival, Problem};
+use crate::input::{Arrival, ReadFault};
 use crate::time::{MILLISECOND, MINUTE, Micros, SECOND};
 
 /// A directory's time shows renames, but not a write to a file that we have closed.
@@ -29,7 +29,7 @@ pub(super) struct Lineage {
     pub is_wanted: bool,
     /// Oldest first.
     pub files: Vec<Tracked>,
-    pub problem: Option<Problem>,
+    pub fault: Option<ReadFault>,
     /// The last scan did not give a settled picture, so reading could go out of order.
     pub is_stale: bool,
     /// It existed before we started, and has not been scanned yet.
@@ -48,7 +48,7 @@ impl Lineage {
             pattern: bookmark.pattern,
             is_wanted,
             files: bookmark.files.into_iter().map(Tracked::resume).collect(),
-            problem: None,
+            fault: None,
             is_stale: true,
             is_backlog: true,
             mutes_backlog: false,
@@ -97,7 +97,7 @@ impl Lineage {
 
     pub(super) fn has_files(&self) -> bool {
         self.is_wanted
-            && (self.problem.is_some() || self.files.iter().any(|file| !file.position.is_gone))
+            && (self.fault.is_some() || self.files.iter().any(|file| !file.position.is_gone))
     }
 
     /// Lists the files again if anything suggests it. Returns true if any came, went or moved.
@@ -143,16 +143,15 @@ impl Lineage {
             match self.try_scan(context) {
                 Ok(None) => {}
                 Ok(Some(outcome)) => {
-                    if !outcome.is_incomplete && outcome.problem.is_none() {
+                    if !outcome.is_incomplete && outcome.fault.is_none() {
                         self.next_scan = now + FULL_SCAN_INTERVAL;
                     }
-                    (self.problem, self.is_stale, self.is_backlog) =
-                        (outcome.problem, false, false);
+                    (self.fault, self.is_stale, self.is_backlog) = (outcome.fault, false, false);
                     return outcome.has_changes;
                 }
                 // The files that are open can still be read.
-                Err(problem) => {
-                    (self.problem, self.is_stale) = (Some(problem), false);
+                Err(fault) => {
+                    (self.fault, self.is_stale) = (Some(fault), false);
                     break;
                 }
             }
@@ -161,7 +160,7 @@ impl Lineage {
     }
 
     /// `None` if a rotation was under way. A directory is not listed in one instant.
-    fn try_scan(&mut self, context: ScanContext) -> Result<Option<scan::Outcome>, Problem> {
+    fn try_scan(&mut self, context: ScanContext) -> Result<Option<scan::Outcome>, ReadFault> {
         for file in &mut self.files {
             // It is then looked for as after a restart.
             file.handle.take_if(|handle| handle.is_lost());
@@ -184,7 +183,7 @@ impl Lineage {
         } else {
             scan::reconcile(&mut self.files, inspections, context)
         };
-        outcome.problem = outcome.problem.or(listing.bad_link);
+        outcome.fault = outcome.fault.or(listing.bad_link);
         self.directories = listing.directories;
         Ok(Some(outcome))
     }

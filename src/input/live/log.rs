@@ -8,7 +8,7 @@ use super::lineage::Lineage;
 use super::tracked::{Step, Tracked};
 use crate::input::paths::{Home, Identity, Pattern};
 use crate::input::source::{Look, SourceStatus, Turn};
-use crate::input::{Piece, Problem};
+use crate::input::{Piece, ReadFault};
 use crate::time::Micros;
 
 /// How many lineages whose files are all gone are remembered.
@@ -127,9 +127,9 @@ impl LiveLog {
                 _ => Err(error),
             });
             match step {
-                Ok(Step::Read(range)) if range.is_empty() => file.problem = None,
+                Ok(Step::Read(range)) if range.is_empty() => file.fault = None,
                 Ok(Step::Read(range)) => {
-                    file.problem = None;
+                    file.fault = None;
                     if !file.position.is_current {
                         sink(self.switch_to(lineage, at));
                     }
@@ -150,7 +150,7 @@ impl LiveLog {
                 }
                 // The next write to it brings another try. Until then it must not hold up newer files.
                 Err(error) => {
-                    file.problem = Some(Problem::of_io(&file.position.path, &error));
+                    file.fault = Some(ReadFault::of_io(&file.position.path, &error));
                     (file.position.is_drained, file.position.follows_gap) =
                         (true, file.position.is_zipped);
                 }
@@ -285,7 +285,7 @@ impl LiveLog {
 
     pub(super) fn describe(&self, status: &mut SourceStatus) {
         let lineages = self.lineages.iter();
-        (status.problems).extend(lineages.filter_map(|lineage| lineage.problem.clone()));
+        (status.faults).extend(lineages.filter_map(|lineage| lineage.fault.clone()));
         for file @ Tracked { position, .. } in self.tracked() {
             status.unread_bytes = status.unread_bytes.saturating_add(file.unread_bytes());
             if !position.is_gone {
@@ -293,7 +293,7 @@ impl LiveLog {
                     .files
                     .push((position.path.clone(), position.stamp.size));
                 status.open += usize::from(file.handle.is_some());
-                status.problems.extend(file.problem.clone());
+                status.faults.extend(file.fault.clone());
             }
         }
     }

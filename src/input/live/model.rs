@@ -208,15 +208,21 @@ impl Reader {
         found.retain(|found| self.log.homes().all(|home| *home != found.home));
         self.log.adopt(found, false, false);
         let buffer = &mut [0; 700];
-        let look = self
-            .log
-            .read(Turn { now, budget }, buffer, &mut |piece| match piece {
+        let look = self.log.read(
+            Turn {
+                now,
+                steady: now,
+                budget,
+            },
+            buffer,
+            &mut |piece| match piece {
                 Piece::Bytes { bytes, .. } => self.read.extend(bytes),
                 Piece::NextContainer => self.read.push(NEXT_CONTAINER),
                 Piece::Gap => self.gaps += 1,
                 Piece::Preview(..) | Piece::NextFile | Piece::End { .. } => {}
-            });
-        assert_eq!(self.status().problems.first(), None);
+            },
+        );
+        assert_eq!(self.status().faults.first(), None);
         self.log.update(&mut self.updated);
         assert_eq!(self.updated, self.log.bookmark());
         look.is_behind
@@ -230,7 +236,9 @@ impl Reader {
 
     fn catch_up(&mut self) {
         assert!(
-            (0..100).any(|waited| !self.look(time::now() + waited * SECOND, usize::MAX)),
+            (0..100).any(
+                |waited| !self.look(time::Clock::system().wall() + waited * SECOND, usize::MAX)
+            ),
             "it never catches up"
         );
     }
@@ -254,7 +262,7 @@ fn take(step: Step, disk: &mut Disk, reader: &mut Reader) {
         Step::CopyTruncate | Step::SlowCopyTruncate if is_open && !disk.is_kubelet => {
             fs::copy(disk.live(), disk.next_rotation()).unwrap();
             if matches!(step, Step::SlowCopyTruncate) {
-                reader.look(time::now(), 300);
+                reader.look(time::Clock::system().wall(), 300);
             }
             File::create(disk.live()).unwrap();
         }
@@ -292,21 +300,23 @@ fn take(step: Step, disk: &mut Disk, reader: &mut Reader) {
             fs::rename(temporary, disk.live()).unwrap();
             disk.reopen();
             // A copy that is also rotated and gzipped unseen is taken for its original's gzip.
-            reader.look(time::now(), 300);
+            reader.look(time::Clock::system().wall(), 300);
         }
         Step::Refill if is_open && !disk.is_kubelet && disk.is_telling() => {
             reader.catch_up();
             let content = fs::read(disk.live()).unwrap();
             let mut file = File::create(disk.live()).unwrap();
             for part in content.chunks(200) {
-                reader.look(time::now(), 300);
+                reader.look(time::Clock::system().wall(), 300);
                 file.write_all(part).unwrap();
             }
             reader.catch_up();
         }
         Step::Truncate if is_open => _ = File::create(disk.live()).unwrap(),
-        Step::Look(budget) => _ = reader.look(time::now(), budget),
-        Step::LookMuchLater => _ = reader.look(time::now() + 2 * MINUTE, usize::MAX),
+        Step::Look(budget) => _ = reader.look(time::Clock::system().wall(), budget),
+        Step::LookMuchLater => {
+            _ = reader.look(time::Clock::system().wall() + 2 * MINUTE, usize::MAX)
+        }
         Step::Save => reader.save(),
         Step::Crash => reader.crash(),
         _ => disk.reopen(),

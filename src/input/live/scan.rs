@@ -16,7 +16,7 @@ use super::inspection::{Inspection, ScanContext};
 use super::tracked::Tracked;
 use crate::input::compression::Compression;
 use crate::input::paths::listing::Listed;
-use crate::input::{Arrival, Problem};
+use crate::input::{Arrival, ReadFault};
 use crate::time::{MINUTE, Micros};
 
 /// A copy that has not been written for this long is finished.
@@ -29,7 +29,7 @@ pub(super) struct Outcome {
     pub has_changes: bool,
     /// A file was left for a later scan.
     pub is_incomplete: bool,
-    pub problem: Option<Problem>,
+    pub fault: Option<ReadFault>,
 }
 
 /// Brings `files` in line with the inspections.
@@ -59,7 +59,7 @@ pub(super) fn reconcile(
         }
     }
     for inspection in &mut inspections {
-        outcome.problem = outcome.problem.take().or(inspection.problem.take());
+        outcome.fault = outcome.fault.take().or(inspection.fault.take());
         if let Some(known) = inspection.known {
             outcome.has_changes |= update(&mut files[known], inspection, context);
         }
@@ -95,7 +95,7 @@ pub(super) fn reconcile(
     outcome.is_incomplete |= postpone(&mut inspections, files, context, is_copy_of_live);
     mark_copies_of_known(&mut inspections, files);
     // A file that cannot be opened yet may turn out to be an orphan's heir.
-    if outcome.problem.is_none() {
+    if outcome.fault.is_none() {
         let last = files.len().checked_sub(1).filter(|_| context.is_latest);
         let has_new_files = inspections
             .iter()

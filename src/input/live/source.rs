@@ -1,4 +1,4 @@
-//! A log's files as a source. Whatever touches them is an [`errand`], so one that hangs stalls only this log.
+//! A log's files as a source. Whatever touches them is an [`task`], so one that hangs stalls only this log.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use super::bookmark::Bookmark;
 use super::log::LiveLog;
-use crate::input::errand::{self, Late};
 use crate::input::paths::{Found, Home, Pattern};
 use crate::input::source::{Cursor, Look, Source, SourceStatus, Turn};
+use crate::input::task::{self, Late};
 use crate::input::{Arrival, LastWrite, Piece};
 use crate::time::Micros;
 
@@ -19,9 +19,9 @@ thread_local! {
 }
 
 pub(super) struct FileSource {
-    /// While an errand is late with the real one, this is a stand-in that has no file open.
+    /// While a task is late with the real one, this is a stand-in that has no file open.
     log: LiveLog,
-    /// Stands for all that was handed on. A late errand may have read further.
+    /// Stands for all that was handed on. A late task may have read further.
     bookmark: Bookmark,
     late: Option<Late<(LiveLog, Haul)>>,
     patterns: Arc<[Pattern]>,
@@ -29,7 +29,7 @@ pub(super) struct FileSource {
     place: PathBuf,
 }
 
-/// What an errand brings back.
+/// What a task brings back.
 #[derive(Default)]
 struct Haul {
     look: Look,
@@ -116,7 +116,7 @@ impl FileSource {
         haul.is_none_or(|haul| haul.is_claimed)
     }
 
-    /// `None` if this errand or an earlier one is late.
+    /// `None` if this task or an earlier one is late.
     fn send(
         &mut self,
         work: impl FnOnce(&mut LiveLog, &mut Haul) + Send + 'static,
@@ -125,7 +125,7 @@ impl FileSource {
             return None;
         }
         let (mut log, mut haul) = (std::mem::take(&mut self.log), Haul::default());
-        let outcome = errand::run(move || {
+        let outcome = task::run(move || {
             work(&mut log, &mut haul);
             (log, haul)
         });
@@ -185,8 +185,8 @@ impl Source for FileSource {
         let hang = self
             .late
             .as_ref()
-            .and_then(|late| late.problem(self.place.display()));
-        status.problems.extend(hang);
+            .and_then(|late| late.fault(self.place.display()));
+        status.faults.extend(hang);
     }
 
     fn is_gone(&self) -> bool {

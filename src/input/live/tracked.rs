@@ -8,7 +8,7 @@ use super::fingerprint::Fingerprint;
 use super::handle::{FINGERPRINT_BYTES, Handle};
 use crate::bytes::checksum;
 use crate::input::paths::listing::Listed;
-use crate::input::{Arrival, Piece, Problem};
+use crate::input::{Arrival, Piece, ReadFault};
 use crate::time::Micros;
 
 pub(super) struct Tracked {
@@ -22,7 +22,7 @@ pub(super) struct Tracked {
     pub found: (u64, Arrival),
     /// When it was last written, or last was the newest file.
     pub active: Micros,
-    pub problem: Option<Problem>,
+    pub fault: Option<ReadFault>,
 }
 
 /// The outcome of one read.
@@ -42,7 +42,7 @@ impl Tracked {
             is_replaced: false,
             found: (0, Arrival::Backlog),
             active,
-            problem: None,
+            fault: None,
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::io::Errno;
 
 use super::layout::{Age, FileName, Home, Located, links};
-use crate::input::Problem;
+use crate::input::ReadFault;
 use crate::time::{Micros, since_epoch};
 
 /// Tells files apart, as far as the file system can. Device numbers change at a reboot.
@@ -72,11 +72,11 @@ pub(in crate::input) struct Listing {
     /// The directories that were read, each as it was just before.
     pub directories: Vec<(PathBuf, Option<Stamp>)>,
     /// A link that can lead to no file, and was passed over.
-    pub bad_link: Option<Problem>,
+    pub bad_link: Option<ReadFault>,
 }
 
 impl Listing {
-    pub(in crate::input) fn of(home: &Home) -> Result<Self, Problem> {
+    pub(in crate::input) fn of(home: &Home) -> Result<Self, ReadFault> {
         let mut listing = Self::default();
         listing.add(home, None)?;
         let files = &mut listing.files;
@@ -110,7 +110,7 @@ impl Listing {
     }
 
     /// `linked_from` is the container whose `N.log` led to this home.
-    fn add(&mut self, home: &Home, linked_from: Option<u32>) -> Result<(), Problem> {
+    fn add(&mut self, home: &Home, linked_from: Option<u32>) -> Result<(), ReadFault> {
         let directory = &home.directory;
         self.directories
             .push((directory.clone(), Stamp::at(directory)));
@@ -127,7 +127,7 @@ impl Listing {
                     FileName::parse(base),
                 );
             }
-            (Err(error), _) => return Err(Problem::of_io(directory, &error)),
+            (Err(error), _) => return Err(ReadFault::of_io(directory, &error)),
         };
         entries
             .iter()
@@ -139,7 +139,7 @@ impl Listing {
         entry: &DirEntry,
         home: &Home,
         linked_from: Option<u32>,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), ReadFault> {
         let text = entry.file_name();
         let text = text.to_string_lossy();
         // Every rotation begins as its base does, and most files in /var/log do not.
@@ -166,7 +166,7 @@ impl Listing {
                 Some(Errno::LOOP | Errno::NOTDIR)
             )
         {
-            self.bad_link = Some(Problem::of_io(&entry.path(), &error));
+            self.bad_link = Some(ReadFault::of_io(&entry.path(), &error));
             return Ok(());
         }
         if is_link
@@ -185,7 +185,7 @@ impl Listing {
         self.add_file(entry.path(), container, name)
     }
 
-    fn add_file(&mut self, path: PathBuf, container: u32, name: FileName) -> Result<(), Problem> {
+    fn add_file(&mut self, path: PathBuf, container: u32, name: FileName) -> Result<(), ReadFault> {
         match fs::metadata(&path) {
             Ok(metadata) if metadata.is_file() => {
                 let (identity, stamp) = (Identity::of(&metadata), Stamp::of(&metadata));
@@ -198,7 +198,7 @@ impl Listing {
                 });
             }
             Err(error) if error.kind() != ErrorKind::NotFound => {
-                return Err(Problem::of_io(&path, &error));
+                return Err(ReadFault::of_io(&path, &error));
             }
             _ => {}
         }

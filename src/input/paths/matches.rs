@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use super::layout::{Home, Located, links};
 use super::listing::Identity;
 use super::pattern::Pattern;
-use crate::input::problem::Problem;
-use crate::labels::ProblemKind;
+use crate::input::fault::ReadFault;
+use crate::labels::ReadFaultKind;
 
 /// A log that a pattern matches.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ pub(crate) struct Matches {
     /// Where kubelet's links among them lead.
     link_targets: HashSet<Home>,
     /// Why it finds none or misses one, and the label to show that under.
-    pub obstacle: Option<(String, Problem)>,
+    pub obstacle: Option<(String, ReadFault)>,
 }
 
 impl Pattern {
@@ -57,14 +57,15 @@ impl Pattern {
             }
         }
         let nothing = || {
-            Problem::new(
-                ProblemKind::Missing,
+            ReadFault::new(
+                ReadFaultKind::Missing,
                 &self.glob,
                 "no apiserver's log matches",
             )
         };
         let obstacle = obstacle.or_else(|| newest.is_empty().then(nothing));
-        let obstacle = obstacle.filter(|it| !(self.is_optional && it.kind == ProblemKind::Missing));
+        let obstacle =
+            obstacle.filter(|it| !(self.is_optional && it.kind == ReadFaultKind::Missing));
         let logs = newest.into_values().map(|(path, located)| {
             let metadata = fs::metadata(&path).ok();
             Found {
@@ -79,7 +80,7 @@ impl Pattern {
         Matches {
             logs: logs.collect(),
             link_targets,
-            obstacle: obstacle.map(|problem| (self.own_label(), problem)),
+            obstacle: obstacle.map(|fault| (self.own_label(), fault)),
         }
     }
 }

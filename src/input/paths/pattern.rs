@@ -9,8 +9,8 @@ use super::layout::{APISERVER_CONTAINER, Located, links};
 use super::listing::Listing;
 use super::wildcard;
 use crate::bytes::printable;
-use crate::input::problem::Problem;
-use crate::labels::ProblemKind;
+use crate::input::fault::ReadFault;
+use crate::labels::ReadFaultKind;
 
 /// The path that stands for standard input.
 pub(in crate::input) const STDIN_PATH: &str = "-";
@@ -23,7 +23,7 @@ const WILDCARDS: [char; 3] = ['*', '?', '['];
 pub(crate) struct Pattern {
     /// As the user wrote it.
     pub text: String,
-    /// It is no problem if nothing matches.
+    /// It is no fault if nothing matches.
     pub is_optional: bool,
     pub(super) name: Option<String>,
     pub(super) glob: String,
@@ -83,17 +83,17 @@ impl Pattern {
     }
 
     /// The files that match, and an obstacle if there are none, or if it hides an apiserver.
-    pub(super) fn expand(&self) -> (Vec<PathBuf>, Option<Problem>) {
+    pub(super) fn expand(&self) -> (Vec<PathBuf>, Option<ReadFault>) {
         let (mut files, mut obstacle) = (Vec::new(), None);
         let mut consider = |path: PathBuf| match fs::metadata(&path) {
             Ok(metadata) if metadata.is_file() => files.push(path),
             Ok(metadata) if metadata.is_dir() => {
-                _ = obstacle.get_or_insert(Problem::of_io(&path, &ErrorKind::IsADirectory.into()))
+                _ = obstacle.get_or_insert(ReadFault::of_io(&path, &ErrorKind::IsADirectory.into()))
             }
             Ok(_) => {
                 let cause = "it is not a regular file; for a pipe, give it as standard input with --log.path -";
-                obstacle.get_or_insert(Problem::new(
-                    ProblemKind::Unrecognized,
+                obstacle.get_or_insert(ReadFault::new(
+                    ReadFaultKind::Unrecognized,
                     path.display(),
                     cause,
                 ));
@@ -106,7 +106,7 @@ impl Pattern {
                     files.push(path);
                 }
             }
-            Err(error) => _ = obstacle.get_or_insert(Problem::of_io(&path, &error)),
+            Err(error) => _ = obstacle.get_or_insert(ReadFault::of_io(&path, &error)),
         };
         if self.is_literal() {
             consider(PathBuf::from(&self.glob));
@@ -124,14 +124,14 @@ impl Pattern {
         let matters = |directory: &Path| files.is_empty() || mentions_apiserver(directory);
         let denial = denials.iter().find(|(directory, _)| matters(directory));
         let obstacle = denial
-            .map(|(directory, error)| Problem::of_io(directory, error))
+            .map(|(directory, error)| ReadFault::of_io(directory, error))
             .or(obstacle.filter(|_| files.is_empty()))
             .or_else(|| self.hidden_denial(matters));
         (files, obstacle)
     }
 
     /// The glob crate says nothing when it may not enter a directory on its way to a literal name.
-    fn hidden_denial(&self, matters: impl Fn(&Path) -> bool) -> Option<Problem> {
+    fn hidden_denial(&self, matters: impl Fn(&Path) -> bool) -> Option<ReadFault> {
         let ancestors = Path::new(&self.glob).ancestors().skip(1);
         // To enter the last one is to list it, which the glob crate does report.
         let entered = ancestors.skip(usize::from(
@@ -144,7 +144,7 @@ impl Pattern {
             .find_map(|directory| {
                 let error = fs::metadata(directory.join(".")).err()?;
                 (error.kind() == ErrorKind::PermissionDenied)
-                    .then(|| Problem::of_io(&directory, &error))
+                    .then(|| ReadFault::of_io(&directory, &error))
             })
     }
 }
@@ -154,11 +154,11 @@ fn mentions_apiserver(directory: &Path) -> bool {
     name.to_string_lossy().contains(APISERVER_CONTAINER)
 }
 
-fn dangling(link: &Path) -> Problem {
+fn dangling(link: &Path) -> ReadFault {
     let target = links(link).last().unwrap_or_default();
     let cause = format!(
         "it is a link to {}, which does not exist; in a container, mount that directory too",
         target.display()
     );
-    Problem::new(ProblemKind::Missing, link.display(), cause)
+    ReadFault::new(ReadFaultKind::Missing, link.display(), cause)
 }

@@ -4,7 +4,7 @@
 //! each change of a series in a temporary file, and the [`History`] is then read series by series.
 
 mod history;
-mod lane;
+mod recorder;
 mod sampler;
 mod spool;
 

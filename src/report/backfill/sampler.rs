@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io;
 
 use super::history::History;
-use super::lane::Lane;
+use super::recorder::StepRecorder;
 use crate::config::Config;
 use crate::detect::{Event, Observer};
 use crate::metrics::{Metric, Scope};
@@ -14,15 +14,15 @@ use crate::time::Micros;
 
 /// An export may have all of one stream before the other, so each has steps of its own.
 pub(crate) struct Sampler<'a> {
-    records: Lane<'a>,
-    requests: Lane<'a>,
+    records: StepRecorder<'a>,
+    requests: StepRecorder<'a>,
 }
 
 impl<'a> Sampler<'a> {
     pub(crate) fn new(config: &'a Config, window: Window, history: &'a RefCell<History>) -> Self {
         Self {
-            records: Lane::new(config, window, history),
-            requests: Lane::new(config, window, history),
+            records: StepRecorder::new(config, window, history),
+            requests: StepRecorder::new(config, window, history),
         }
     }
 

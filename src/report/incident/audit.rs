@@ -1,10 +1,10 @@
 //! Gathers the requests of an audit log into rankings.
 
-use super::figures::Sighting;
+use super::figures::Occurrence;
 use super::top_k::{Ranking, TopK};
 use crate::detect::{Request, Value};
 use crate::labels::LabelValue;
-use crate::metrics::Subnets;
+use crate::subnets::Subnets;
 use crate::time::{Micros, Period};
 
 pub(super) struct Table {
@@ -85,7 +85,7 @@ impl Gathering {
         ] = &mut self.tables;
         let (user, agent, verb) = (request.user, request.user_agent, request.verb.as_str());
         let call = [user, agent, verb.as_bytes(), request.resource];
-        let seen = |reason, duration| Sighting {
+        let seen = |reason, duration| Occurrence {
             at,
             reason,
             duration,

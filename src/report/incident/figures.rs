@@ -8,7 +8,7 @@ use crate::time::Micros;
 
 /// One event, apart from its labels.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sighting<'a> {
+pub(super) struct Occurrence<'a> {
     pub at: Option<Micros>,
     pub reason: Option<&'static str>,
     pub duration: Option<Micros>,
@@ -28,15 +28,15 @@ pub(super) struct Figures {
 
 impl Figures {
     #[inline]
-    pub(super) fn add(&mut self, sighting: Sighting) {
+    pub(super) fn add(&mut self, occurrence: Occurrence) {
         self.count += 1;
-        if let Some(reason) = sighting.reason {
+        if let Some(reason) = occurrence.reason {
             self.count_reason(reason, 1);
         }
-        let duration = sighting.duration.unwrap_or(0);
+        let duration = occurrence.duration.unwrap_or(0);
         self.total_duration = self.total_duration.saturating_add(duration);
-        self.longest = self.longest.max(sighting.duration);
-        if let Some(at) = sighting.at {
+        self.longest = self.longest.max(occurrence.duration);
+        if let Some(at) = occurrence.at {
             self.activity.add(at);
         }
     }

@@ -1,7 +1,7 @@
 //! Gathers one apiserver's events into a summary.
 
 use super::audit::Gathering;
-use super::figures::Sighting;
+use super::figures::Occurrence;
 use super::run_list::RunList;
 use super::summary::{LogFacts, Summary, Topic, Totals};
 use super::top_k::TopK;
@@ -46,15 +46,15 @@ struct Kinds {
 }
 
 impl Kinds {
-    fn add(&mut self, layout: Rows, labels: &[&[u8]], sighting: Sighting) {
-        let words = sample::plain_words(sighting.message.unwrap_or_default(), &mut self.words);
+    fn add(&mut self, layout: Rows, labels: &[&[u8]], occurrence: Occurrence) {
+        let words = sample::plain_words(occurrence.message.unwrap_or_default(), &mut self.words);
         let telling = match layout {
             // What failed is known, in whichever wording, so only the cause can differ.
             Rows::Brief => shape::cause(words),
             _ => words,
         };
         shape::mask(telling, &mut self.shape);
-        self.rows.add_with_shape(labels, &self.shape, sighting);
+        self.rows.add_with_shape(labels, &self.shape, occurrence);
     }
 }
 
@@ -93,21 +93,21 @@ impl SignalRows {
         }
     }
 
-    fn add(&mut self, layout: Rows, metric_labels: &[&[u8]], sighting: Sighting) {
+    fn add(&mut self, layout: Rows, metric_labels: &[&[u8]], occurrence: Occurrence) {
         let mut labels = [&b""[..]; MOST_LABELS];
         for (label, (place, _)) in labels.iter_mut().zip(&self.labels) {
             *label = metric_labels[*place];
         }
         let is_selected = matches!(layout, Rows::TableOfOnly(selects) if selects(labels[0]));
         if let Some(kinds) = &mut self.kinds {
-            labels[self.labels.len()] = sighting.reason.unwrap_or_default().as_bytes();
+            labels[self.labels.len()] = occurrence.reason.unwrap_or_default().as_bytes();
             let with_reason = self.labels.len() + usize::from(self.reason.is_some());
-            kinds.add(layout, &labels[..with_reason], sighting);
+            kinds.add(layout, &labels[..with_reason], occurrence);
         }
         let labels = &labels[..self.labels.len()];
-        self.all.add(labels, sighting);
+        self.all.add(labels, occurrence);
         if let Some(selection) = self.selection.as_mut().filter(|_| is_selected) {
-            selection.add(labels, sighting);
+            selection.add(labels, occurrence);
         }
     }
 }
@@ -116,9 +116,9 @@ impl Observer for Summarizer<'_> {
     #[inline]
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         let is_wanted = self.window.holds(at);
-        let plain = Sighting {
+        let plain = Occurrence {
             at,
-            ..Sighting::default()
+            ..Occurrence::default()
         };
         match event {
             Event::Record(level) => {
@@ -143,7 +143,7 @@ impl Observer for Summarizer<'_> {
                 duration,
                 message,
             } => finding.with_labels(|signal, values| {
-                self.count_signal(signal, values, message, Sighting { duration, ..plain })
+                self.count_signal(signal, values, message, Occurrence { duration, ..plain })
             }),
             Event::Custom { rule, labels, .. } => self.rules[rule].add(labels, plain),
         }
@@ -170,12 +170,18 @@ impl<'a> Summarizer<'a> {
         }
     }
 
-    fn count_signal(&mut self, signal: Signal, values: &[Value], message: &[u8], plain: Sighting) {
+    fn count_signal(
+        &mut self,
+        signal: Signal,
+        values: &[Value],
+        message: &[u8],
+        plain: Occurrence,
+    ) {
         let (rows, layout) = (
             &mut self.signals[signal as usize],
             signal.entry().report_rows,
         );
-        let sighting = Sighting {
+        let occurrence = Occurrence {
             reason: match rows.reason.map(|place| values[place]) {
                 Some(Value::Listed(reason, _)) => Some(reason),
                 _ => None,
@@ -183,17 +189,18 @@ impl<'a> Summarizer<'a> {
             message: Some(message),
             ..plain
         };
-        (self.config.subnets).with_texts(values, true, |labels| rows.add(layout, labels, sighting));
+        (self.config.subnets)
+            .with_texts(values, true, |labels| rows.add(layout, labels, occurrence));
     }
 
-    fn count_run(&mut self, change: RunChange, run: &Run, plain: Sighting) {
+    fn count_run(&mut self, change: RunChange, run: &Run, plain: Occurrence) {
         match (change, &run.phase) {
             (RunChange::Started, _) => self.totals.starts += 1,
             (RunChange::Ended, Phase::Stopped) => self.totals.shutdowns += 1,
             (RunChange::Ended, Phase::UncleanExit { .. }) => self.totals.unclean_exits += 1,
             (RunChange::Ended, Phase::Died(_)) | (RunChange::Killed, _) => {
                 let reason = run.death().map(|death| death.reason.as_str());
-                self.totals.fatals.add(Sighting { reason, ..plain });
+                self.totals.fatals.add(Occurrence { reason, ..plain });
             }
             _ => {}
         }

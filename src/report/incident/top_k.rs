@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::figures::{Figures, Sighting};
+use super::figures::{Figures, Occurrence};
 use super::{sample, shape};
 use crate::labels::{UNKNOWN, label_text, one_line};
 
@@ -28,18 +28,18 @@ pub(super) struct Row {
 
 impl Row {
     #[inline]
-    fn add(&mut self, sighting: Sighting) {
-        if let Some(message) = sighting.message {
-            let is_wanted = match sighting.duration {
-                Some(_) => sighting.duration > self.figures.longest,
-                None => (self.samples.iter()).all(|(reason, _)| *reason != sighting.reason),
+    fn add(&mut self, occurrence: Occurrence) {
+        if let Some(message) = occurrence.message {
+            let is_wanted = match occurrence.duration {
+                Some(_) => occurrence.duration > self.figures.longest,
+                None => (self.samples.iter()).all(|(reason, _)| *reason != occurrence.reason),
             };
             if is_wanted {
-                self.samples.retain(|_| sighting.duration.is_none());
-                self.samples.push((sighting.reason, sample::of(message)));
+                self.samples.retain(|_| occurrence.duration.is_none());
+                self.samples.push((occurrence.reason, sample::of(message)));
             }
         }
-        self.figures.add(sighting);
+        self.figures.add(occurrence);
     }
 
     /// That of the commonest reason comes first.
@@ -94,21 +94,21 @@ impl TopK {
     }
 
     #[inline]
-    pub(super) fn add(&mut self, labels: &[&[u8]], sighting: Sighting) {
-        self.add_with_shape(labels, "", sighting);
+    pub(super) fn add(&mut self, labels: &[&[u8]], occurrence: Occurrence) {
+        self.add_with_shape(labels, "", occurrence);
     }
 
     #[inline]
-    pub(super) fn add_with_shape(&mut self, labels: &[&[u8]], shape: &str, sighting: Sighting) {
-        self.total.add(sighting);
+    pub(super) fn add_with_shape(&mut self, labels: &[&[u8]], shape: &str, occurrence: Occurrence) {
+        self.total.add(occurrence);
         let bounded = labels.iter().map(|label| match label {
             [] => UNKNOWN.as_bytes(),
             _ => &label[..label.len().min(4096)],
         });
         self.set_key(bounded, shape);
         match self.rows.get_mut(self.key.as_slice()) {
-            Some(row) => row.add(sighting),
-            None => self.admit(labels, shape, sighting),
+            Some(row) => row.add(occurrence),
+            None => self.admit(labels, shape, occurrence),
         }
     }
 
@@ -124,7 +124,7 @@ impl TopK {
 
     /// Mends the labels as the metrics do, so that both name the same things.
     #[cold]
-    fn admit(&mut self, labels: &[&[u8]], shape: &str, sighting: Sighting) {
+    fn admit(&mut self, labels: &[&[u8]], shape: &str, occurrence: Occurrence) {
         let mend = |label: &&[u8]| label_text(label, self.label_bytes).0;
         let labels: Vec<_> = labels.iter().map(mend).collect();
         self.set_key(labels.iter().map(String::as_bytes), shape);
@@ -133,7 +133,7 @@ impl TopK {
             self.merge_alike_shapes();
             self.drop_lighter_half();
         }
-        let message = sighting.message.filter(|_| self.keeps_messages);
+        let message = occurrence.message.filter(|_| self.keeps_messages);
         let row = self.rows.entry(key).or_insert_with(|| Row {
             labels,
             shape: shape.to_owned(),
@@ -141,7 +141,7 @@ impl TopK {
             samples: Vec::new(),
             message: message.map(|text| one_line(text, MESSAGE_BYTES)),
         });
-        row.add(sighting);
+        row.add(occurrence);
     }
 
     /// Makes one row of those whose shapes differ only in names. It has the samples of the earliest.

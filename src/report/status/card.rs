@@ -52,11 +52,11 @@ impl Card {
             };
             format!("{}, {age}", time(at))
         };
-        let standing = &status.standing;
-        let checks = Some(standing.failing_checks.join(", ")).filter(|all| !all.is_empty());
+        let current_state = &status.current_state;
+        let checks = Some(current_state.failing_checks.join(", ")).filter(|all| !all.is_empty());
         let audit_log = status.logs().find(|log| log.is_audit_log);
         let mut facts = vec![
-            ("Since", Vec::from_iter(standing.since.map(when))),
+            ("Since", Vec::from_iter(current_state.since.map(when))),
             ("Failing", Vec::from_iter(checks)),
             (
                 "Source",
@@ -102,7 +102,10 @@ impl Card {
             name: printable(&status.name),
             state: match status.is_audit_log {
                 true => (Tone::Faint, "audit log only"),
-                false => (run_words::tone_of(standing.state), standing.state.as_str()),
+                false => (
+                    run_words::tone_of(current_state.state),
+                    current_state.state.as_str(),
+                ),
             },
             facts,
             notes: notes(status),
@@ -132,16 +135,12 @@ fn sources(status: &ApiserverStatus) -> Vec<String> {
 fn notes(status: &ApiserverStatus) -> Vec<Note> {
     let mut notes = Vec::new();
     for log in status.logs() {
-        let (problems, name) = (
-            &log.sources.problems,
+        let (faults, name) = (
+            &log.sources.faults,
             if log.is_audit_log { "audit log" } else { "log" },
         );
-        notes.extend(
-            problems
-                .iter()
-                .map(|problem| Note::fault(problem.to_string())),
-        );
-        if log.format.is_none() && problems.is_empty() {
+        notes.extend(faults.iter().map(|fault| Note::fault(fault.to_string())));
+        if log.format.is_none() && faults.is_empty() {
             notes.push(Note::warning(format!("the {name} has no records yet")));
         } else if log.format.is_some() && !log.is_audit_log {
             notes.extend(notes_on_signals(log));

@@ -9,6 +9,7 @@ use crate::follow::{ApiserverStatus, ProbeReport};
 use crate::metrics::{Metric, StoreView};
 use crate::report::screen::Tone;
 use crate::report::words::counted;
+use crate::time::Micros;
 
 pub(crate) struct Overview {
     /// About the exporter as a whole.
@@ -24,6 +25,7 @@ impl Overview {
         apiservers: &[ApiserverStatus],
         probes: &[ProbeReport],
         zone: &TimeZone,
+        now: Micros,
     ) -> Self {
         if own.store.gauge(Metric::ConfigReloadSuccessful) == Some(0.0) {
             notes.push(Note::fault(
@@ -43,7 +45,6 @@ impl Overview {
                 "limits.apiservers leaves out {apiservers}"
             )));
         }
-        let now = crate::time::now();
         notes.extend(probes.iter().map(|each| probe::note(each, now)));
         let cards = apiservers.iter().map(|status| Card::new(status, zone, now));
         Self {

@@ -1,7 +1,7 @@
 //! The state, and what the probe and the node have shown.
 
 use crate::detect::{
-    FatalReason, Incident, Outside, Presence, Standing, State, Verdict, check_names,
+    CurrentState, FatalReason, KillEvidence, LogPresence, Outside, State, Verdict, check_names,
 };
 use crate::labels::LabelValue;
 use crate::state::scalars::{Time, load_period, save_period, word};
@@ -20,8 +20,8 @@ pub(super) fn load_checks(checks: &[String]) -> Vec<String> {
     check_names(checks.iter().map(String::as_bytes))
 }
 
-impl From<Standing> for schema::Standing {
-    fn from(standing: Standing) -> Self {
+impl From<CurrentState> for schema::CurrentState {
+    fn from(standing: CurrentState) -> Self {
         Self {
             state: standing.state.as_str().to_owned(),
             since: standing.since.map(Time),
@@ -30,8 +30,8 @@ impl From<Standing> for schema::Standing {
     }
 }
 
-impl From<schema::Standing> for Standing {
-    fn from(standing: schema::Standing) -> Self {
+impl From<schema::CurrentState> for CurrentState {
+    fn from(standing: schema::CurrentState) -> Self {
         Self {
             state: word(&standing.state).unwrap_or(State::Unknown),
             since: standing.since.map(Time::get),
@@ -48,16 +48,16 @@ pub(super) fn save(outside: Outside, surroundings: Surroundings) -> schema::Outs
             Verdict::Unresponsive => (State::Unresponsive, Vec::new()),
             Verdict::Gone => (State::Dead, Vec::new()),
         };
-        Standing {
+        CurrentState {
             state,
             since: Some(since),
             failing_checks,
         }
     });
     let incidents = outside
-        .incidents
+        .kills
         .into_iter()
-        .map(|incident| schema::Incident {
+        .map(|incident| schema::KillEvidence {
             reason: incident.reason.as_str().to_owned(),
             period: save_period(incident.period),
             is_certain: incident.is_certain,
@@ -74,7 +74,7 @@ pub(super) fn save(outside: Outside, surroundings: Surroundings) -> schema::Outs
 }
 
 pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
-    let verdict = saved.verdict.map(Standing::from).and_then(|standing| {
+    let verdict = saved.verdict.map(CurrentState::from).and_then(|standing| {
         let verdict = match standing.state {
             State::Ready => Verdict::Ready,
             State::Unready => Verdict::Unready(standing.failing_checks),
@@ -84,7 +84,7 @@ pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
         };
         Some((verdict, standing.since?))
     });
-    let incidents = saved.incidents.into_iter().map(|incident| Incident {
+    let incidents = saved.incidents.into_iter().map(|incident| KillEvidence {
         reason: word(&incident.reason).unwrap_or(FatalReason::Other),
         period: load_period(incident.period),
         is_certain: incident.is_certain,
@@ -93,8 +93,8 @@ pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
     let outside = Outside {
         has_reached: saved.has_reached,
         verdict,
-        incidents: incidents.collect(),
-        presence: Presence::Present,
+        kills: incidents.collect(),
+        presence: LogPresence::Present,
     };
     let surroundings = Surroundings {
         boot_id: saved.boot_id,

@@ -7,6 +7,7 @@ use crate::clock::{ClockState, SteadyClock};
 use crate::detect::{Dedup, DetectorState, Lifecycle, LoneParts, Runs};
 use crate::input::Cursor;
 use crate::pipeline::PipelineState;
+use crate::problems::Problems;
 use crate::state::scalars::Time;
 use crate::state::schema;
 
@@ -18,6 +19,8 @@ pub(crate) struct Progress {
     /// The latest bytes set no counters.
     pub is_muted: bool,
     pub surroundings: Surroundings,
+    /// `None` until the log has been followed.
+    pub problems: Option<Problems>,
 }
 
 impl Progress {
@@ -38,7 +41,7 @@ impl From<Progress> for schema::Progress {
             runs,
             quotes_remote_text,
             outside,
-            standing,
+            current_state,
             review_due: _,
             reviewed_at: _,
             may_lack_lines: _,
@@ -64,9 +67,10 @@ impl From<Progress> for schema::Progress {
             process: save_process(process, quotes_remote_text),
             bursts: detector.dedup.bursts.into_iter().map(Into::into).collect(),
             lone_parts: detector.lone_parts.0.into_iter().map(Into::into).collect(),
-            standing: standing.into(),
+            standing: current_state.into(),
             outside: outside::save(outside, progress.surroundings),
             audit: detector.audit.into(),
+            problems: progress.problems,
         }
     }
 }
@@ -96,12 +100,12 @@ impl From<schema::Progress> for Progress {
                 first_line: None,
                 line: 0,
             },
-            standing: Default::default(),
+            current_state: Default::default(),
         };
         match saved.standing.state.is_empty() {
             // It is from a release that had no state.
             true => lifecycle.process.last_record = clock.last_event_time,
-            false => lifecycle.standing = saved.standing.into(),
+            false => lifecycle.current_state = saved.standing.into(),
         }
         let detector = DetectorState {
             lifecycle,
@@ -126,6 +130,7 @@ impl From<schema::Progress> for Progress {
             },
             is_muted: saved.is_muted,
             surroundings,
+            problems: saved.problems,
         }
     }
 }

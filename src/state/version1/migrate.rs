@@ -157,7 +157,7 @@ fn process(lifecycle: old::Lifecycle) -> new::Process {
 /// A burst past the table's end has a key: its incident's place plus its label's checksum. That
 /// does not tell which incident it was, so each gets it. Only the right one will ever fit a line.
 fn bursts((place, burst): (usize, &old::Burst)) -> Vec<new::Burst> {
-    let of_incident = |incident: usize, labels| {
+    let of_kill = |incident: usize, labels| {
         let (metric, names) = INCIDENTS[incident];
         let wordings = names.iter().map(|name| name.to_string());
         let wordings = wordings.zip(burst.wordings.iter().copied());
@@ -172,9 +172,9 @@ fn bursts((place, burst): (usize, &old::Burst)) -> Vec<new::Burst> {
     if burst.wordings.is_empty() {
         Vec::new()
     } else if place < INCIDENTS.len() {
-        vec![of_incident(place, None)]
+        vec![of_kill(place, None)]
     } else {
-        let keyed = |incident| of_incident(incident, Some(burst.key.wrapping_sub(incident as u32)));
+        let keyed = |incident| of_kill(incident, Some(burst.key.wrapping_sub(incident as u32)));
         (FIRST_LABELLED..INCIDENTS.len()).map(keyed).collect()
     }
 }

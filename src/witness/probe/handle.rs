@@ -11,8 +11,9 @@ use super::mailbox::{Mailbox, ProbeStatus};
 use super::poller::Poller;
 use super::target::Target;
 use super::trust::Credentials;
-use crate::detect::Sighting;
+use crate::detect::ProbeResult;
 use crate::input::Doorbell;
+use crate::time::Clock;
 
 #[derive(Clone)]
 pub(crate) struct Probe {
@@ -26,12 +27,13 @@ impl Probe {
         targets: &[Target],
         credentials: &Credentials,
         doorbell: &Doorbell,
+        clock: &Clock,
     ) -> io::Result<Vec<Self>> {
         let (mut probes, mut pollers) = (Vec::new(), Vec::new());
         for target in targets {
             let mailbox = Arc::new(Mailbox::new(target.url.clone(), doorbell.clone()));
             let connection = Connection::new(target.clone(), credentials.clone(), mailbox.clone())?;
-            pollers.push(Poller::new(connection, mailbox.clone()));
+            pollers.push(Poller::new(connection, mailbox.clone(), clock.clone()));
             let target = target.clone().into();
             probes.push(Self { target, mailbox });
         }
@@ -51,7 +53,7 @@ impl Probe {
     }
 
     /// The answers since the last call, oldest first.
-    pub(crate) fn take_sightings(&self) -> Vec<Sighting> {
+    pub(crate) fn take_results(&self) -> Vec<ProbeResult> {
         std::mem::take(&mut self.mailbox.unread.lock())
     }
 

@@ -5,19 +5,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::detect::Sighting;
+use crate::detect::ProbeResult;
 use crate::input::Doorbell;
 use crate::time::{Micros, Period};
 
 /// Equal answers in a row take one place.
-const MOST_SIGHTINGS: usize = 64;
+const MOST_RESULTS: usize = 64;
 
 /// What a probe last found.
 #[derive(Clone, Default)]
 pub(crate) struct ProbeStatus {
     pub url: String,
     /// `None` until its first request has come to something.
-    pub latest: Option<Sighting>,
+    pub latest: Option<ProbeResult>,
     /// Why there was no answer that can be used, in words.
     pub problem: Option<String>,
     pub certificate_expiry: Option<Micros>,
@@ -25,7 +25,7 @@ pub(crate) struct ProbeStatus {
 
 pub(super) struct Mailbox {
     pub status: Mutex<ProbeStatus>,
-    pub unread: Mutex<Vec<Sighting>>,
+    pub unread: Mutex<Vec<ProbeResult>>,
     /// A start is being timed.
     pub is_hurried: AtomicBool,
     pub hurry: Notify,
@@ -54,26 +54,26 @@ impl Mailbox {
         self.status.lock().certificate_expiry = expiry;
     }
 
-    pub(super) fn post(&self, mut sighting: Sighting, problem: Option<String>) {
+    pub(super) fn post(&self, mut result: ProbeResult, problem: Option<String>) {
         let mut status = self.status.lock();
         let same = status
             .latest
             .take()
-            .filter(|latest| latest.answer == sighting.answer);
-        if let Some(Sighting { period, .. }) = &same {
-            sighting.period = Period {
-                first: period.first.min(sighting.period.last),
-                last: sighting.period.last,
+            .filter(|latest| latest.answer == result.answer);
+        if let Some(ProbeResult { period, .. }) = &same {
+            result.period = Period {
+                first: period.first.min(result.period.last),
+                last: result.period.last,
             };
         }
-        (status.latest, status.problem) = (Some(sighting.clone()), problem);
+        (status.latest, status.problem) = (Some(result.clone()), problem);
         let mut unread = self.unread.lock();
-        if let Some(replaced) = unread.pop_if(|last| last.answer == sighting.answer) {
-            sighting.is_live = sighting.is_live.or(replaced.is_live);
-        } else if unread.len() == MOST_SIGHTINGS {
+        if let Some(replaced) = unread.pop_if(|last| last.answer == result.answer) {
+            result.is_live = result.is_live.or(replaced.is_live);
+        } else if unread.len() == MOST_RESULTS {
             unread.remove(0);
         }
-        unread.push(sighting);
+        unread.push(result);
         if same.is_none() {
             self.doorbell.ring();
         }

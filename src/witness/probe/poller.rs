@@ -1,4 +1,4 @@
-//! Decides when to ask, and turns each outcome into a sighting.
+//! Decides when to ask, and turns each outcome into a result.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,8 +8,8 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::connection::Connection;
 use super::mailbox::Mailbox;
 use super::reply::Failure;
-use crate::detect::{Answer, Sighting};
-use crate::time::{self, Period};
+use crate::detect::{Answer, ProbeResult};
+use crate::time::{Clock, Period};
 
 const INTERVAL: Duration = Duration::from_secs(5);
 const HURRIED_INTERVAL: Duration = Duration::from_millis(250);
@@ -23,6 +23,7 @@ const LIVEZ_DELAY_IN_A_START: Duration = Duration::from_secs(20);
 pub(super) struct Poller {
     connection: Connection,
     mailbox: Arc<Mailbox>,
+    clock: Clock,
     livez_due: Instant,
     /// How many connections in a row have broken.
     breaks: u32,
@@ -31,8 +32,9 @@ pub(super) struct Poller {
 }
 
 impl Poller {
-    pub(super) fn new(connection: Connection, mailbox: Arc<Mailbox>) -> Self {
+    pub(super) fn new(connection: Connection, mailbox: Arc<Mailbox>, clock: Clock) -> Self {
         Self {
+            clock,
             connection,
             mailbox,
             livez_due: Instant::now(),
@@ -56,7 +58,7 @@ impl Poller {
     }
 
     async fn poll(&mut self) {
-        let asked = time::now();
+        let asked = self.clock.wall();
         let outcome = self.ask("/readyz").await;
         let is_broken = matches!(outcome, Err(Failure::Broken(_)));
         self.breaks = if is_broken {
@@ -79,39 +81,39 @@ impl Poller {
             }
         };
         self.was_silent = answer == Answer::Silent;
-        let mut sighting = Sighting {
+        let mut result = ProbeResult {
             // The checks of `/livez` are among those of `/readyz`.
             is_live: (answer == Answer::Ready).then_some(true),
             answer,
             asked,
-            period: Period::at(time::now()),
+            period: Period::at(self.clock.wall()),
         };
-        self.mailbox.post(sighting.clone(), problem);
-        if !matches!(sighting.answer, Answer::Unready(_) | Answer::Withheld) {
-            let is_start = self.mailbox.is_hurried() && sighting.answer != Answer::Ready;
+        self.mailbox.post(result.clone(), problem);
+        if !matches!(result.answer, Answer::Unready(_) | Answer::Withheld) {
+            let is_start = self.mailbox.is_hurried() && result.answer != Answer::Ready;
             self.livez_due = Instant::now() + LIVEZ_DELAY_IN_A_START * u32::from(is_start);
         } else if Instant::now() >= self.livez_due {
             self.livez_due = Instant::now() + INTERVAL - HURRIED_INTERVAL;
-            sighting.is_live = match self.ask("/livez").await {
+            result.is_live = match self.ask("/livez").await {
                 Ok(Answer::Ready) => Some(true),
                 Ok(Answer::Unready(_)) => Some(false),
                 _ => return,
             };
-            sighting.period = Period::at(time::now());
-            self.mailbox.post(sighting, None);
+            result.period = Period::at(self.clock.wall());
+            self.mailbox.post(result, None);
         }
     }
 
     /// Reports the silence for as long as the answer takes.
     async fn ask(&mut self, path: &str) -> Result<Answer, Failure> {
-        let asked = time::now();
+        let asked = self.clock.wall();
         let mut asking = std::pin::pin!(self.connection.ask(path));
         loop {
             if let Ok(outcome) = timeout(SILENCE_INTERVAL, &mut asking).await {
                 return outcome;
             }
-            let now = time::now();
-            let silence = Sighting {
+            let now = self.clock.wall();
+            let silence = ProbeResult {
                 answer: Answer::Silent,
                 is_live: None,
                 asked: now,

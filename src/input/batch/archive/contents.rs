@@ -14,8 +14,8 @@ use crate::input::batch::names::{Claim, classify};
 use crate::input::batch::saved_log::Stored;
 use crate::input::batch::verdict::{Objection, verdict};
 use crate::input::compression::decompressed;
-use crate::input::problem::Problem;
-use crate::labels::ProblemKind;
+use crate::input::fault::ReadFault;
+use crate::labels::ReadFaultKind;
 
 const MOST_MEMBERS: usize = 1_000_000;
 /// Of all archives together. Each has its name in memory.
@@ -52,7 +52,7 @@ pub(super) struct Contents {
     /// Apart from hidden ones.
     pub file_count: usize,
     member_count: usize,
-    obstacles: Vec<Problem>,
+    obstacles: Vec<ReadFault>,
     obstacle_count: usize,
 }
 
@@ -200,14 +200,15 @@ impl Contents {
         if self.obstacles.len() < MOST_SHOWN {
             let shown = self.shown(place);
             self.obstacles
-                .push(Problem::new(ProblemKind::Io, shown.display(), cause));
+                .push(ReadFault::new(ReadFaultKind::Io, shown.display(), cause));
         }
     }
 
-    pub(super) fn obstacles(&self) -> Vec<Problem> {
+    pub(super) fn obstacles(&self) -> Vec<ReadFault> {
         let more = self.obstacle_count - self.obstacles.len();
         let cause = format_args!("{more} more of its members cannot be read");
-        let rest = (more > 0).then(|| Problem::new(ProblemKind::Io, self.path.display(), cause));
+        let rest =
+            (more > 0).then(|| ReadFault::new(ReadFaultKind::Io, self.path.display(), cause));
         self.obstacles.iter().cloned().chain(rest).collect()
     }
 }

@@ -17,9 +17,9 @@ use crate::input::batch::saved_log::Stored;
 use crate::input::batch::stretch::Stretch;
 use crate::input::batch::verdict::verdict;
 use crate::input::compression::{Compression, MAGIC_BYTES, decompressed, read_start};
+use crate::input::fault::ReadFault;
 use crate::input::paths::layout::{FileName, Located};
-use crate::input::problem::Problem;
-use crate::labels::ProblemKind;
+use crate::labels::ReadFaultKind;
 
 /// How many archives may lie within each other, the outermost included.
 const MOST_LEVELS: usize = 4;
@@ -53,7 +53,7 @@ impl<'a> Unpacker<'a> {
         stored: &Stored,
         format: Format,
         is_named: bool,
-    ) -> Result<Haul, Problem> {
+    ) -> Result<Haul, ReadFault> {
         let depth = Depth { level: 1, is_named };
         self.open(path, stored, format, depth)
     }
@@ -65,7 +65,7 @@ impl<'a> Unpacker<'a> {
         stored: &Stored,
         format: Format,
         depth: Depth,
-    ) -> Result<Haul, Problem> {
+    ) -> Result<Haul, ReadFault> {
         let start = self.store.spool.length();
         let outcome = self.search(path, stored, format, depth);
         if !(outcome.as_ref()).is_ok_and(|haul| haul.found.len() + haul.kernel_logs.len() > 0) {
@@ -80,20 +80,20 @@ impl<'a> Unpacker<'a> {
         stored: &Stored,
         format: Format,
         depth: Depth,
-    ) -> Result<Haul, Problem> {
-        let problem = |error: io::Error| Problem::new(ProblemKind::Io, path.display(), error);
-        let archive = self.make_rereadable(stored, format).map_err(problem)?;
+    ) -> Result<Haul, ReadFault> {
+        let fault = |error: io::Error| ReadFault::new(ReadFaultKind::Io, path.display(), error);
+        let archive = self.make_rereadable(stored, format).map_err(fault)?;
         let mut contents = Contents::new(path);
         let store = &mut self.store;
         list(&archive, format, |name, body| {
             contents.survey(name, body, store)
         })
-        .map_err(problem)?;
+        .map_err(fault)?;
         let mut fetch = |contents: &mut Contents, wanted: &BTreeSet<PathBuf>| {
             list(&archive, format, |name, body| {
                 contents.fetch(name, body, wanted, store)
             })
-            .map_err(problem)
+            .map_err(fault)
         };
         let lone = lone_stranger(&contents).filter(|_| depth.is_named);
         let mut asked = BTreeSet::new();
@@ -155,7 +155,7 @@ impl<'a> Unpacker<'a> {
                         "it is an archive within {MOST_LEVELS} others; unpack those first"
                     );
                     haul.obstacles
-                        .push(Problem::new(ProblemKind::Io, shown.display(), cause));
+                        .push(ReadFault::new(ReadFaultKind::Io, shown.display(), cause));
                 }
                 Kept::Archive(stored, format) => {
                     haul.absorb(self.open(&shown, stored, *format, inner))
@@ -247,7 +247,7 @@ fn lone_stranger(contents: &Contents) -> Option<PathBuf> {
 }
 
 /// Why it has given no log, if that is for want of files.
-fn emptiness(contents: &Contents) -> Option<Problem> {
+fn emptiness(contents: &Contents) -> Option<ReadFault> {
     let is_link = |kept: &Kept| matches!(kept, Kept::Link { .. });
     let cause = if contents.kept.values().any(is_link) {
         "its logs are only links to files that it does not hold; pack it again with tar --dereference"
@@ -256,8 +256,8 @@ fn emptiness(contents: &Contents) -> Option<Problem> {
     } else {
         return None;
     };
-    Some(Problem::new(
-        ProblemKind::Missing,
+    Some(ReadFault::new(
+        ReadFaultKind::Missing,
         contents.path.display(),
         cause,
     ))

@@ -6,9 +6,10 @@ use std::io;
 use super::history::{History, OpenTracks};
 use crate::config::Config;
 use crate::detect::{Event, Observer};
-use crate::metrics::{Recorder, Scope, Store, Subnets};
+use crate::metrics::{Recorder, Scope, Store};
 use crate::report::window::Window;
 use crate::report::words::{self, counted, duration, number};
+use crate::subnets::Subnets;
 use crate::time::{MINUTE, Micros, Period, SECOND};
 
 /// At some 10 kB of output a step, this is a gigabyte for each apiserver.
@@ -16,7 +17,7 @@ const MOST_STEPS: i64 = 100_000;
 /// A record that is this much older than one before it is out of order, not just overtaken.
 const DISORDER: Micros = MINUTE;
 
-pub(super) struct Lane<'a> {
+pub(super) struct StepRecorder<'a> {
     /// The apiservers of one log write to it in turns.
     history: &'a RefCell<History>,
     tracks: OpenTracks,
@@ -34,7 +35,7 @@ pub(super) struct Lane<'a> {
     failure: Option<io::Error>,
 }
 
-impl<'a> Lane<'a> {
+impl<'a> StepRecorder<'a> {
     pub(super) fn new(config: &'a Config, window: Window, history: &'a RefCell<History>) -> Self {
         Self {
             history,
@@ -116,7 +117,7 @@ impl<'a> Lane<'a> {
     }
 }
 
-impl Observer for Lane<'_> {
+impl Observer for StepRecorder<'_> {
     #[inline]
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         Period::widen(&mut self.whole_period, at);

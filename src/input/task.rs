@@ -11,25 +11,25 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::problem::Problem;
-use crate::labels::ProblemKind;
+use super::fault::ReadFault;
+use crate::labels::ReadFaultKind;
 
-/// All apiservers and any scrape wait this long, once, for an errand that hangs.
+/// All apiservers and any scrape wait this long, once, for a task that hangs.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const SHORTEST_WAIT: Duration = Duration::from_millis(5);
 /// Until then, it may only be slow.
 const HANGS_AFTER: Duration = Duration::from_secs(5);
 
-/// Each errand that is late halves the wait for the next, so that a mount with hundreds of logs costs seconds.
+/// Each task that is late halves the wait for the next, so that a mount with hundreds of logs costs seconds.
 static LATE: AtomicU32 = AtomicU32::new(0);
 
-/// The thread that does all errands, until one of them is late and keeps it. A pool would wake its threads in
+/// The thread that does all tasks, until one of them is late and keeps it. A pool would wake its threads in
 /// turn, and each would come to hold its own buffers.
 static RUNNER: Mutex<Option<Sender<Job>>> = Mutex::new(None);
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// An errand that was not done in time, and goes on.
+/// A task that was not done in time, and goes on.
 pub(super) struct Late<T> {
     result: Receiver<T>,
     began: Instant,
@@ -88,9 +88,9 @@ impl<T> Late<T> {
     }
 
     /// What to report of `subject`, once it hangs.
-    pub(super) fn problem(&self, subject: impl Display) -> Option<Problem> {
+    pub(super) fn fault(&self, subject: impl Display) -> Option<ReadFault> {
         let cause = "reading it hangs; check its disk or its mount";
-        (self.hangs()).then(|| Problem::new(ProblemKind::Hung, subject, cause))
+        (self.hangs()).then(|| ReadFault::new(ReadFaultKind::Hung, subject, cause))
     }
 }
 

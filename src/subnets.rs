@@ -61,14 +61,14 @@ impl Subnets {
 
     /// The configured name of the narrowest network that holds `peer`, or nothing.
     #[inline]
-    pub(super) fn network(&self, peer: Option<IpAddr>) -> &str {
+    pub(crate) fn network(&self, peer: Option<IpAddr>) -> &str {
         let found = self.networks.get(self.network_number(peer) as usize);
         found.map_or("", |(_, name)| name)
     }
 
     /// The place of that network in the list, or one past its end.
     #[inline]
-    pub(super) fn network_number(&self, peer: Option<IpAddr>) -> u32 {
+    pub(crate) fn network_number(&self, peer: Option<IpAddr>) -> u32 {
         let is_outside =
             |(network, _): &&(IpNet, _)| peer.is_none_or(|peer| !network.contains(&peer));
         self.networks.iter().take_while(is_outside).count() as u32
@@ -76,7 +76,7 @@ impl Subnets {
 
     /// A number that IPv4 peers share if they share their subnet.
     #[inline]
-    pub(super) fn ipv4_subnet_number(&self, peer: Option<IpAddr>) -> Option<u32> {
+    pub(crate) fn ipv4_subnet_number(&self, peer: Option<IpAddr>) -> Option<u32> {
         let IpAddr::V4(peer) = peer? else { return None };
         Some(
             Ipv4Net::new(peer, self.ipv4_prefix)
@@ -88,7 +88,7 @@ impl Subnets {
 
     /// Writes the subnet of `peer` into `buffer` in CIDR form, or nothing.
     #[inline]
-    pub(super) fn subnet<'b>(
+    pub(crate) fn subnet<'b>(
         &self,
         peer: Option<IpAddr>,
         buffer: &'b mut SubnetBuffer,
@@ -118,7 +118,7 @@ impl Subnets {
 }
 
 /// Room for the longest IPv6 subnet.
-pub(super) type SubnetBuffer = [u8; 48];
+pub(crate) type SubnetBuffer = [u8; 48];
 
 /// `report` writes the subnet of every TLS error, and would take 14% longer with `fmt`.
 #[inline]

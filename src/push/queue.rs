@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::batch::Heading;
 use crate::labels::{LabelValue, label_enum};
 use crate::metrics::{Metric, Store};
+use crate::time::Micros;
 
 label_enum! {
     /// Why a pushed line is not read.
@@ -34,7 +34,8 @@ pub(super) struct Stored {
     pub file: Arc<File>,
     /// Its unread entries.
     pub entries: Range<u64>,
-    pub arrived: Instant,
+    /// On the steady clock.
+    pub arrived: Micros,
     /// An earlier process took it, and may have read it too.
     pub is_inherited: bool,
     /// Once it is read, a save lets the files before it go.
@@ -49,7 +50,7 @@ impl Drop for Stored {
 }
 
 #[derive(Default)]
-pub(super) struct Mailroom {
+pub(super) struct PushQueue {
     /// By the `apiserver` label, in the order of their arrival.
     pub arrivals: HashMap<String, Vec<Stored>>,
     unread: Unread,
@@ -60,11 +61,12 @@ pub(super) struct Mailroom {
     dropped: BTreeMap<Dropped, u64>,
 }
 
-impl Mailroom {
+impl PushQueue {
     pub(super) fn post(
         &mut self,
         heading: Heading,
         (position, file, entries): (u64, Arc<File>, Range<u64>),
+        arrived: Micros,
     ) -> &mut Stored {
         self.unread.0.lock().insert(position);
         self.end = position + 1;
@@ -74,7 +76,7 @@ impl Mailroom {
             position,
             file,
             entries,
-            arrived: Instant::now(),
+            arrived,
             is_inherited: false,
             begins_file: false,
             unread: self.unread.clone(),

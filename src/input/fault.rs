@@ -9,18 +9,18 @@ use std::path::Path;
 use rustix::process::{getegid, geteuid};
 
 use crate::bytes::printable;
-use crate::labels::ProblemKind;
+use crate::labels::ReadFaultKind;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
-pub(crate) struct Problem {
-    pub kind: ProblemKind,
+pub(crate) struct ReadFault {
+    pub kind: ReadFaultKind,
     /// Names the file and the cause.
     message: String,
 }
 
-impl Problem {
-    pub(crate) fn new(kind: ProblemKind, subject: impl Display, cause: impl Display) -> Self {
+impl ReadFault {
+    pub(crate) fn new(kind: ReadFaultKind, subject: impl Display, cause: impl Display) -> Self {
         Self {
             kind,
             message: printable(&format!("{subject}: {cause}")),
@@ -30,14 +30,14 @@ impl Problem {
     pub(crate) fn of_io(path: &Path, error: &io::Error) -> Self {
         let (kind, cause) = match error.kind() {
             ErrorKind::NotFound | ErrorKind::NotADirectory => {
-                (ProblemKind::Missing, "no such file".to_owned())
+                (ReadFaultKind::Missing, "no such file".to_owned())
             }
-            ErrorKind::PermissionDenied => (ProblemKind::Permission, denial(path)),
+            ErrorKind::PermissionDenied => (ReadFaultKind::Permission, denial(path)),
             ErrorKind::IsADirectory => (
-                ProblemKind::Unrecognized,
+                ReadFaultKind::Unrecognized,
                 "it is a directory; name the log files in it".to_owned(),
             ),
-            _ => (ProblemKind::Io, error.to_string()),
+            _ => (ReadFaultKind::Io, error.to_string()),
         };
         Self::new(kind, path.display(), cause)
     }
