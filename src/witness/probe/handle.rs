@@ -18,7 +18,7 @@ use crate::time::Clock;
 #[derive(Clone)]
 pub(crate) struct Probe {
     pub target: Arc<Target>,
-    mailbox: Arc<Mailbox>,
+    pub(super) mailbox: Arc<Mailbox>,
 }
 
 impl Probe {

@@ -8,6 +8,8 @@ mod handle;
 mod mailbox;
 mod poller;
 mod reply;
+#[cfg(test)]
+mod scripted;
 mod target;
 mod trust;
 
