@@ -13,7 +13,7 @@ route:
   routes:
     # Sent at once. A later death with another reason or detail, or an apiserver that
     # stays down, updates the same page within 10 s.
-    - matchers: [alertname =~ "Apiserver(Fatal|Down)", severity = critical]
+    - matchers: [alertname =~ "Apiserver(Fatal|Down|Lost)", severity = critical]
       receiver: pager
       group_by: [cluster, instance, apiserver]
       group_wait: 0s
@@ -28,7 +28,7 @@ route:
       receiver: nobody
 
 # ApiserverFatal inhibits nothing here, because it fires on after the death is mended.
-# The rules themselves hold back what a death explains, until a later run is ready.
+# The exporter itself holds back what a death explains, until a later run is ready.
 inhibit_rules:
   - source_matchers: [alertname = ApiserverDown]
     target_matchers:
@@ -47,6 +47,14 @@ inhibit_rules:
   - source_matchers: [alertname = ApiserverDown]
     target_matchers: [alertname = ApiserverLogExporterNoLog]
     equal: [cluster, instance]
+  - source_matchers: [alertname = ApiserverLost]
+    target_matchers:
+      - alertname =~ "ApiserverLogExporter(Down|NoLog|ProbeFailing)"
+    equal: [cluster, instance]
+  - source_matchers: [alertname = ApiserverServingCertificateExpired]
+    target_matchers:
+      - alertname =~ "Apiserver(ServingCertificateExpiring|TLSHandshakeErrors)"
+    equal: [cluster, instance, apiserver]
   - source_matchers: [alertname = ApiserverCrashLooping]
     target_matchers:
       - alertname =~ "Apiserver(NeverReady|UncleanExit|SlowStart)"

@@ -74,6 +74,15 @@ impl Subnets {
         self.networks.iter().take_while(is_outside).count() as u32
     }
 
+    #[inline]
+    pub(crate) fn subnet_of(&self, peer: Option<IpAddr>) -> Option<IpNet> {
+        let prefix = match peer? {
+            IpAddr::V4(_) => self.ipv4_prefix,
+            IpAddr::V6(_) => self.ipv6_prefix,
+        };
+        Some(IpNet::new(peer?, prefix).ok()?.trunc())
+    }
+
     /// A number that IPv4 peers share if they share their subnet.
     #[inline]
     pub(crate) fn ipv4_subnet_number(&self, peer: Option<IpAddr>) -> Option<u32> {
@@ -93,15 +102,11 @@ impl Subnets {
         peer: Option<IpAddr>,
         buffer: &'b mut SubnetBuffer,
     ) -> &'b [u8] {
-        let prefix = if peer.is_some_and(|peer| peer.is_ipv4()) {
-            self.ipv4_prefix
-        } else {
-            self.ipv6_prefix
-        };
-        let length = match peer.and_then(|peer| IpNet::new(peer, prefix).ok()) {
+        let length = match self.subnet_of(peer) {
             None => 0,
             Some(IpNet::V4(subnet)) => {
-                let [a, b, c, d] = subnet.network().octets();
+                let [a, b, c, d] = subnet.addr().octets();
+                let prefix = subnet.prefix_len();
                 let parts = [(a, b'.'), (b, b'.'), (c, b'.'), (d, b'/'), (prefix, b' ')];
                 parts.into_iter().fold(0, |at, (number, after)| {
                     write_number(buffer, at, number, after)
@@ -109,7 +114,7 @@ impl Subnets {
             }
             Some(subnet) => {
                 let mut unwritten = &mut buffer[..];
-                let _ = write!(unwritten, "{}", subnet.trunc());
+                let _ = write!(unwritten, "{subnet}");
                 size_of::<SubnetBuffer>() - unwritten.len()
             }
         };

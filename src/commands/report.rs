@@ -8,7 +8,9 @@ use super::flags::BatchFlags;
 use super::outcome::Outcome;
 use super::window::WindowFlags;
 use crate::detect::Load;
+use crate::problems::Situation;
 use crate::report::{self, LogFacts, Memory, Remembered, Screen, Summarizer, Summary, Window};
+use crate::time::Clock;
 
 /// Holds the clients of about five days of a busy audit log.
 const LOAD_BYTES: usize = 32 << 20;
@@ -128,9 +130,16 @@ fn with_heaviest_clients(read: Vec<(Summary, Load)>) -> Vec<Summary> {
 
 fn recall(directory: &Path, flags: &ReportFlags, window: Window) -> Outcome {
     let apiservers = crate::state::peek(directory)?.apiservers.into_iter();
-    let apiservers = apiservers.map(|(apiserver, (progress, _))| {
+    let (config, now) = (flags.batch.reading.config()?, Clock::system().wall());
+    let apiservers = apiservers.map(|(apiserver, (mut progress, store))| {
+        let problems = progress.take_problems(&store, &config, now);
         let lifecycle = progress.pipeline.detector.lifecycle;
+        let situation = Situation::at(now, &lifecycle.current_state, config.periods);
         Remembered {
+            problems: problems
+                .unwrap_or_default()
+                .judge(&situation)
+                .open_problems(),
             apiserver,
             current_state: lifecycle.current_state,
             runs: lifecycle.runs,

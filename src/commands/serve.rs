@@ -61,6 +61,7 @@ impl Site for Exporter {
 
     fn report(&self, is_json: bool) -> String {
         let apiservers = self.service.status().into_iter().map(|status| Remembered {
+            problems: status.judgement.open_problems(),
             apiserver: status.name,
             current_state: status.current_state,
             runs: status.runs,

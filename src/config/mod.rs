@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::bytes::printable;
 use crate::detect::Rules;
 use crate::metrics::{Catalog, Extent, SeriesLimits, Store};
-use crate::problems::Periods;
+use crate::problems::{Periods, Reading};
 use crate::subnets::Subnets;
 use crate::time::{Micros, SECOND};
 use file::File;
@@ -71,6 +71,18 @@ impl Config {
         file.map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
             .and_then(|file| file.unwrap_or_default().try_into())
             .map_err(|cause| printable(&cause))
+    }
+
+    /// For events that are read `now`, and were not pushed.
+    pub(crate) fn reading(&self, now: Micros) -> Reading<'_> {
+        Reading {
+            now,
+            is_pushed: false,
+            periods: self.periods,
+            subnets: &self.subnets,
+            label_bytes: self.series_limits.label_bytes,
+            shows_people: self.series_limits.shows_people,
+        }
     }
 
     pub(crate) fn new_store(&self) -> Store {

@@ -7,11 +7,12 @@ use super::watch::Watch;
 use crate::clock::Calendar;
 use crate::config::Config;
 use crate::decode::otlp::Provider;
-use crate::detect::LogPresence;
+use crate::detect::{Answer, CurrentState, LogPresence, State};
 use crate::input::{Arrival, Cursor, Look, Piece, ReadFault, SourceStatus, Sources, Turn};
 use crate::labels::{LabelValue, ReadFaultKind};
 use crate::metrics::{Metric, Scope, Store, StoreView};
 use crate::pipeline::{Pipeline, Wanted};
+use crate::problems::{Judgement, Periods, Problems, Situation};
 use crate::state::Progress;
 use crate::time::{Clock, MILLISECOND, Micros, SECOND, seconds};
 use crate::witness::Probe;
@@ -37,6 +38,9 @@ pub(super) struct Apiserver {
     doubts: Vec<&'static str>,
     /// It is an instance of a shared or pushed log that is not expected to log again.
     is_retired: bool,
+    /// Its log has been read to the end at least once.
+    has_caught_up: bool,
+    periods: Periods,
     last_look: Micros,
     /// How many places that look took in.
     places: u32,
@@ -47,17 +51,19 @@ pub(super) struct Apiserver {
 impl Apiserver {
     pub(super) fn resume(
         name: String,
-        (progress, store): (Progress, Store),
+        (mut progress, store): (Progress, Store),
         config: &Config,
         calendar: Calendar,
         wanted: Wanted,
         bytes_at_hand: usize,
-        clock: &Clock,
+        (clock, exporter_started): (&Clock, Micros),
     ) -> Self {
+        let problems = progress.take_problems(&store, config, clock.wall());
+        let problems = problems.unwrap_or_else(|| Problems::new(exporter_started));
         let mut pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
         pipeline.wanted = wanted;
         let watch = Watch::resume(progress.surroundings, pipeline.last_event_time());
-        let mut processor = LogProcessor::new(pipeline, store, progress.is_muted, clock);
+        let mut processor = LogProcessor::new(pipeline, store, problems, progress.is_muted, clock);
         processor.hide_people(config);
         for cursor in &progress.cursors {
             if let Cursor::Files(bookmark) = cursor {
@@ -87,6 +93,8 @@ impl Apiserver {
             has_warned_of_hidden_signals: false,
             doubts: Vec::new(),
             is_retired: false,
+            has_caught_up: false,
+            periods: config.periods,
             last_look: 0,
             places: 0,
             started: clock.wall(),
@@ -106,7 +114,7 @@ impl Apiserver {
             pipeline,
             is_muted: self.processor.is_muted,
             surroundings: self.watch.surroundings(),
-            problems: None,
+            problems: Some(self.processor.problems.saved()),
         }
     }
 
@@ -129,7 +137,8 @@ impl Apiserver {
 
     /// Reads its share of what is new. `has_read` is also set when time alone changed a metric.
     pub(super) fn take_turn(&mut self, turn: Turn, config: &Config) -> Look {
-        self.last_look = turn.now;
+        (self.last_look, self.periods) = (turn.now, config.periods);
+        self.processor.is_pushed = self.sources.delivery(turn.now).is_some();
         let (name, mut look, mut late_lines) = (&self.name, Look::default(), 0);
         let is_audit_log = self.processor.is_audit_log();
         for source in &mut self.sources.open {
@@ -169,6 +178,7 @@ impl Apiserver {
             look.has_read |= !self.has_stream_backlog()
                 && !is_audit_log
                 && self.apply_observations(look.is_hung, config);
+            look.has_read |= !self.has_stream_backlog() && self.watch_problems();
             self.warn_of_hidden_signals();
             self.warn_of_doubts();
         }
@@ -224,7 +234,7 @@ impl Apiserver {
         };
         let results = self.watch.probe.as_ref().map(Probe::take_results);
         let now = self.clock.wall();
-        let delay = self.sources.delivery(now).map_or(0, |it| it.delay);
+        let delay = now - self.log_time(now);
         let has_changed = (self.processor).apply_observations(
             presence,
             results.unwrap_or_default(),
@@ -235,6 +245,61 @@ impl Apiserver {
             probe.set_hurried(self.processor.pipeline.lifecycle().is_timing_a_start(now));
         }
         has_changed
+    }
+
+    /// All that was logged until then has been read, going by how late pushed lines have been.
+    fn log_time(&self, now: Micros) -> Micros {
+        let delay = self.sources.delivery(now).map_or(0, |it| it.longest_delay);
+        let latest = self.processor.last_time().unwrap_or(0).min(now);
+        latest.max(now - delay.min(self.periods.max_delay))
+    }
+
+    fn situation<'a>(&self, state: &'a CurrentState) -> Situation<'a> {
+        let (now, pipeline) = (self.clock.wall(), &self.processor.pipeline);
+        let has_log = self.gone_since.is_none() && !self.processor.is_audit_log();
+        let is_old = |latest| now - latest > self.periods.max_delay;
+        Situation {
+            log_time: self.log_time(now),
+            is_audit_log: self.processor.is_audit_log(),
+            is_local: self.is_awaited,
+            visibility: (has_log && pipeline.decoder.format().has_records)
+                .then_some(pipeline.runs().current.visibility),
+            has_lost_logs: self.gone_since.is_some() && !self.sources.is_single_instance(),
+            is_stale: self.processor.is_pushed && self.processor.last_time().is_some_and(is_old),
+            is_managed: self.is_managed(),
+            is_probed: self.is_reached(),
+            certificate_expiry: self.certificate_expiry(),
+            ..Situation::at(now, state, self.periods)
+        }
+    }
+
+    fn certificate_expiry(&self) -> Option<Micros> {
+        let probe = self.watch.probe.as_ref().filter(|_| self.is_reached())?;
+        probe.status().certificate_expiry
+    }
+
+    /// Returns true if a save is due.
+    fn watch_problems(&mut self) -> bool {
+        self.has_caught_up = true;
+        let state = self.processor.pipeline.lifecycle().current_state.clone();
+        let situation = self.situation(&state);
+        self.processor.problems.watch(&situation)
+    }
+
+    pub(super) fn judge(&self) -> Judgement {
+        let state = &self.processor.pipeline.lifecycle().current_state;
+        self.processor.problems.judge(&self.situation(state))
+    }
+
+    /// False if this exporter could not tell that it has gone: it has only a closed port, or nothing, to go by.
+    pub(super) fn is_known(&self) -> bool {
+        let pipeline = &self.processor.pipeline;
+        let latest = self.watch.probe.as_ref().and_then(|it| it.status().latest);
+        let is_refused = latest.is_some_and(|latest| latest.answer == Answer::Refused);
+        let has_logged = self.processor.last_time() > is_refused.then_some(self.started);
+        has_logged
+            || self.is_reached()
+            || pipeline.lifecycle().current_state.state != State::Unknown
     }
 
     pub(super) fn has_stream_backlog(&self) -> bool {
@@ -255,8 +320,12 @@ impl Apiserver {
 
     /// Whether a cloud runs it, so that its flags cannot be changed.
     fn is_managed(&self) -> bool {
-        let delivery = self.sources.delivery(self.last_look);
-        delivery.is_some_and(|delivery| delivery.provider != Provider::Other.as_str())
+        self.cloud().is_some()
+    }
+
+    fn cloud(&self) -> Option<&str> {
+        let provider = self.sources.delivery(self.last_look)?.provider;
+        Some(provider).filter(|provider| *provider != Provider::Other.as_str())
     }
 
     fn warn_of_doubts(&mut self) {
@@ -290,7 +359,7 @@ impl Apiserver {
             has_new = true;
         }
         self.faults = faults;
-        has_new
+        has_new | (self.processor.problems).note_readable(self.faults.is_empty(), self.clock.wall())
     }
 
     pub(super) fn status(&self) -> ApiserverStatus {
@@ -313,8 +382,7 @@ impl Apiserver {
         }
         let current_state = pipeline.lifecycle().current_state.clone();
         store.show(&current_state);
-        let probe = self.watch.probe.as_ref().filter(|_| self.is_reached());
-        if let Some(expiry) = probe.and_then(|probe| probe.status().certificate_expiry) {
+        if let Some(expiry) = self.certificate_expiry() {
             store.set(Metric::CertificateExpiry, &[], seconds(expiry));
         }
         // Zeros from a log that cannot be read would say that nothing has happened.
@@ -338,7 +406,9 @@ impl Apiserver {
             format,
             last_record: self.processor.last_time(),
             advice: pipeline.advice(),
-            is_managed: self.is_managed(),
+            cloud: self.cloud().map(str::to_owned),
+            judgement: self.judge(),
+            has_caught_up: self.has_caught_up,
             runs: pipeline.runs().clone(),
             current_state,
             lacks_cgroup: self.watch.lacks_cgroup() && self.gone_since.is_none(),

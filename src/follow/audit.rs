@@ -4,6 +4,7 @@
 //! hold up, reorder or outlive the other, and the two meet only here.
 
 use std::collections::BTreeSet;
+use std::ptr;
 
 use super::apiserver::Apiserver;
 use super::roster::Apiservers;
@@ -45,9 +46,22 @@ pub(super) fn joined_status<'a>(
     apiservers: &'a Apiservers,
 ) -> impl Iterator<Item = ApiserverStatus> + 'a {
     let names: BTreeSet<_> = (apiservers.by_name.keys().chain(audit_logs.by_name.keys())).collect();
+    let pair = only(apiservers).zip(only(audit_logs));
     names.into_iter().filter_map(move |name| {
         let logs = [apiservers, audit_logs].map(|all| all.by_name.get(name));
         let statuses = logs.into_iter().flatten().map(Apiserver::status);
-        statuses.reduce(ApiserverStatus::joined)
+        let mut status = statuses.reduce(ApiserverStatus::joined)?;
+        // The only two logs belong together whatever their names, so slow etcd is one problem.
+        match (pair, logs) {
+            (Some((own, audit_log)), [Some(log), None]) if ptr::eq(own, log) => {
+                status.judgement.take_etcd_time(&mut audit_log.judge())
+            }
+            (Some((_, audit_log)), [None, Some(log)]) if ptr::eq(audit_log, log) => {
+                status.judgement.etcd_time = 0
+            }
+            _ => {}
+        }
+        status.show_problems();
+        Some(status)
     })
 }

@@ -18,6 +18,7 @@ const ALL_LOADS: usize = 8 * MIB;
 /// Holds the clients of about an hour of a busy audit log.
 const ONE_LOAD: usize = MIB / 4;
 const ALL_RESOURCES: usize = 50_000;
+const ALL_PROBLEMS_OF_A_KIND: usize = 8000;
 /// A scrape waits for whole rounds, so with many logs each reads less in its turn.
 const ROUND_BYTES: usize = 16 * MIB;
 const TURN_BYTES: RangeInclusive<usize> = 16 * 1024..=240 * 1024;
@@ -59,6 +60,7 @@ impl Budget {
     /// Gives a `log` that is about to be read its shares. Returns what [`Self::settle`] must be told.
     pub(super) fn prepare(&self, log: &mut LogProcessor) -> usize {
         (log.pipeline.load).limit_to(ONE_LOAD.min(ALL_LOADS / self.logs.max(1)));
+        (log.problems).limit_to(ALL_PROBLEMS_OF_A_KIND / self.logs.max(1));
         log.pipeline.decoder.unfinished_bytes()
     }
 

@@ -272,6 +272,14 @@ impl Follower {
             store.set(Metric::ProbeReached, &[url], probe.has_reached.into());
         }
         for (gauge, value) in [
+            (
+                Metric::ApiserversKnown,
+                self.apiservers
+                    .by_name
+                    .values()
+                    .filter(|it| it.is_known())
+                    .count(),
+            ),
             (Metric::ApiserversIgnored, self.ignored().count()),
             (Metric::SeriesUsed, self.weights().sum()),
             (Metric::SeriesLimit, self.apiservers.config.all_series),

@@ -5,15 +5,16 @@
 
 use std::mem::discriminant;
 
+use super::observers::Observers;
 use crate::detect::{Event, Observer, Phase, Run, RunChange, Runs};
-use crate::metrics::{Metric, Recorder};
+use crate::metrics::Metric;
 use crate::time::{MINUTE, Micros};
 
 /// A start and an ending take several lines each, of which only some may be late.
 const SAME_EVENT: Micros = MINUTE;
 
 pub(super) struct LateRecorder<'a> {
-    pub recorder: Recorder<'a>,
+    pub observers: Observers<'a>,
     /// What the lines that were in time have shown.
     pub known: &'a Runs,
 }
@@ -32,18 +33,22 @@ impl Observer for LateRecorder<'_> {
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         match event {
             Event::Record(_) | Event::Signal { .. } | Event::Request(_) | Event::Custom { .. } => {
-                self.recorder.observe(at, event)
+                self.observers.observe(at, event)
             }
             // The recorder would take it for the latest start, and forget that one's version.
             Event::Run(RunChange::Started, run) if self.is_news(run.start, |known| known.start) => {
-                self.recorder.store.add(Metric::Starts, &[], 1)
+                self.observers.recorder.store.add(Metric::Starts, &[], 1)
             }
             Event::Run(RunChange::Ended | RunChange::Corrected, run) => {
                 let ended_alike = |phase: &Phase| discriminant(phase) == discriminant(&run.phase);
                 if self.is_news(run.end, |known| {
                     known.end.filter(|_| ended_alike(&known.phase))
                 }) {
-                    self.recorder.observe(at, event);
+                    // A late stop says nothing of the present run.
+                    match run.death() {
+                        Some(_) => self.observers.observe(at, event),
+                        None => self.observers.recorder.observe(at, event),
+                    }
                 }
             }
             Event::Run(..) | Event::State(_) => {}

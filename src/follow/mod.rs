@@ -10,6 +10,8 @@ mod follower;
 mod health;
 mod last_lines;
 mod late;
+mod mishaps;
+mod observers;
 mod processor;
 mod reader;
 mod retirement;

@@ -2,12 +2,15 @@
 
 use super::last_lines::{self, BYTES_AT_HAND, LINES_AT_HAND};
 use super::late::LateRecorder;
+use super::mishaps::Mishaps;
+use super::observers::Observers;
 use crate::config::Config;
 use crate::decode::NotALog;
 use crate::detect::{LogPresence, ProbeResult};
 use crate::input::{Arrival, Piece};
 use crate::metrics::{Metric, Recorder, Store};
 use crate::pipeline::{Pass, Pipeline, Wanted};
+use crate::problems::{Problems, Reading};
 use crate::time::{Clock, Micros, SECOND};
 
 /// After this long, what is unfinished is counted as it stands.
@@ -28,6 +31,8 @@ pub(super) enum InstanceInput {
 pub(super) struct LogProcessor {
     pub pipeline: Pipeline,
     pub store: Store,
+    pub problems: Problems,
+    mishaps: Mishaps,
     /// The latest bytes set no counters, and neither does a record that they left unfinished.
     pub is_muted: bool,
     /// The next so many bytes were counted before a restart, as the start of a line that was unfinished.
@@ -36,6 +41,7 @@ pub(super) struct LogProcessor {
     pub for_other_instances: Vec<InstanceInput>,
     /// Its log has had other instances' lines.
     pub is_shared: bool,
+    pub is_pushed: bool,
     ends_in_zeros: bool,
     clock: Clock,
     /// On the steady clock, as are the next and `holding_since`.
@@ -52,15 +58,24 @@ pub(super) struct LogProcessor {
 }
 
 impl LogProcessor {
-    pub(super) fn new(mut pipeline: Pipeline, store: Store, is_muted: bool, clock: &Clock) -> Self {
+    pub(super) fn new(
+        mut pipeline: Pipeline,
+        store: Store,
+        problems: Problems,
+        is_muted: bool,
+        clock: &Clock,
+    ) -> Self {
         pipeline.decoder.own_lines();
         Self {
             pipeline,
+            mishaps: Mishaps::resume(&store),
             store,
+            problems,
             is_muted,
             bytes_to_read_again: 0,
             for_other_instances: Vec::new(),
             is_shared: false,
+            is_pushed: false,
             ends_in_zeros: false,
             clock: clock.clone(),
             last_own_read: clock.steady(),
@@ -77,6 +92,7 @@ impl LogProcessor {
         self.store = config.store_with_values_of(&mut self.store, self.clock.wall());
         self.pipeline.decoder.set_line_limit(config.line_bytes);
         self.hide_people(config);
+        self.problems.forget_clients();
     }
 
     /// An earlier configuration may have allowed names that `config` does not.
@@ -104,6 +120,7 @@ impl LogProcessor {
         if std::mem::replace(&mut self.wall_clock, now) > now {
             self.has_unsaved_rewind |= self.store.rewind(now);
             self.pipeline.rewind(now);
+            self.problems.rewind(now);
         }
         self.store.set_now(now);
         now
@@ -113,19 +130,28 @@ impl LogProcessor {
     fn run<T>(
         &mut self,
         config: &Config,
-        step: impl FnOnce(&mut Pipeline, &mut Pass<Recorder>) -> T,
+        step: impl FnOnce(&mut Pipeline, &mut Pass<Observers>) -> T,
     ) -> T {
         let now = self.read_wall_clock();
+        let reading = Reading {
+            is_pushed: self.is_pushed,
+            ..config.reading(now)
+        };
         let mut pass = Pass {
             now,
             rules: &config.rules,
-            observer: &mut Recorder {
-                store: &mut self.store,
-                subnets: &config.subnets,
-                is_counting: !self.is_muted,
+            observer: &mut Observers {
+                recorder: Recorder {
+                    store: &mut self.store,
+                    subnets: &config.subnets,
+                    is_counting: !self.is_muted,
+                },
+                problems: &mut self.problems,
+                reading,
             },
         };
         let result = step(&mut self.pipeline, &mut pass);
+        (self.mishaps).report(&self.store, &mut self.problems, &reading);
         if let truncated @ 1.. = self.pipeline.decoder.take_truncated_lines() {
             self.store.add(Metric::TruncatedLines, &[], truncated);
         }
@@ -193,16 +219,23 @@ impl LogProcessor {
         let now = self.read_wall_clock();
         let calendar = self.pipeline.clock.calendar().clone();
         let mut pipeline = Pipeline::resume(Default::default(), calendar, config.line_bytes);
-        let recorder = Recorder {
-            store: &mut self.store,
-            subnets: &config.subnets,
-            is_counting: true,
+        let observers = Observers {
+            recorder: Recorder {
+                store: &mut self.store,
+                subnets: &config.subnets,
+                is_counting: true,
+            },
+            problems: &mut self.problems,
+            reading: Reading {
+                is_pushed: true,
+                ..config.reading(now)
+            },
         };
         let mut pass = Pass {
             now,
             rules: &config.rules,
             observer: &mut LateRecorder {
-                recorder,
+                observers,
                 known: self.pipeline.runs(),
             },
         };

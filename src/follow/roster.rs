@@ -29,6 +29,7 @@ pub(super) struct Apiservers {
     wanted: Wanted,
     calendar: Calendar,
     clock: Clock,
+    started: Micros,
 }
 
 impl Apiservers {
@@ -48,6 +49,7 @@ impl Apiservers {
             wanted,
             calendar,
             clock: clock.clone(),
+            started: clock.wall(),
         }
     }
 
@@ -66,7 +68,7 @@ impl Apiservers {
                 calendar,
                 self.wanted,
                 at_hand,
-                &self.clock,
+                (&self.clock, self.started),
             )
         })
     }
@@ -88,6 +90,7 @@ impl Apiservers {
         self.show_missing(missing);
         for apiserver in self.by_name.values_mut() {
             has_changes |= apiserver.report_faults();
+            apiserver.processor.problems.forget_old(now);
         }
         has_changes
     }

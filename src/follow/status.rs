@@ -4,6 +4,7 @@ use crate::advice::Advice;
 use crate::detect::{CurrentState, Runs};
 use crate::input::SourceStatus;
 use crate::metrics::{Metric, StoreView};
+use crate::problems::Judgement;
 use crate::time::Micros;
 use crate::witness::ProbeStatus;
 
@@ -20,8 +21,11 @@ pub(crate) struct ApiserverStatus {
     pub format: Option<String>,
     pub last_record: Option<Micros>,
     pub advice: Advice,
-    /// A cloud runs it, so its flags cannot be changed.
-    pub is_managed: bool,
+    /// The cloud that runs it, if one does. Its flags then cannot be changed.
+    pub cloud: Option<String>,
+    pub judgement: Judgement,
+    /// Its log has been read to the end at least once.
+    pub has_caught_up: bool,
     pub runs: Runs,
     pub current_state: CurrentState,
     /// It is a pod whose cgroup cannot be found, so an OOM kill would go unseen.
@@ -37,9 +41,15 @@ impl ApiserverStatus {
 
     pub(super) fn joined(mut self, audit_log: Self) -> Self {
         self.metrics.store.absorb(&audit_log.metrics.store);
+        self.judgement.absorb(audit_log.judgement.clone());
         self.audit_log = Some(Box::new(audit_log));
         self.show_sources();
         self
+    }
+
+    pub(super) fn show_problems(&mut self) {
+        let cloud = self.cloud.as_deref().unwrap_or_default();
+        (self.metrics.store).show_problems(&self.judgement, cloud, self.has_caught_up);
     }
 
     pub(super) fn show_sources(&mut self) {

@@ -66,8 +66,7 @@ pub(crate) trait Source: Any + Send {
 /// How pushed lines reach us.
 pub(crate) struct Delivery<'a> {
     pub provider: &'a str,
-    /// From being logged to being read: of the latest line, and the most of late.
-    pub delay: Micros,
+    /// From being logged to being read: the most of late.
     pub longest_delay: Micros,
     /// A silence this long may be the sender's and not the log's.
     pub longest_pause: Micros,

@@ -43,6 +43,11 @@ macro_rules! metrics {
 const FATAL_REASON: Label = Label::of::<FatalReason>("reason");
 pub(super) const USER: Label = Label::open("user");
 const USER_AGENT: Label = Label::open("user_agent");
+const PROBLEM: Label = Label::bounded("problem");
+const REASON: Label = Label::new("reason", Values::Sparse);
+const SUBJECT: Label = Label::new("subject", Values::Sparse);
+/// Targets often have a label `provider` of their own.
+const PROVIDER: Label = Label::new("apiserver_provider", Values::Sparse);
 const VERB: Label = Label::open("verb");
 const RESOURCE: Label = Label::open("resource");
 
@@ -97,11 +102,32 @@ metrics! {
         OverflowedEvents: Counter, "overflowed_events_total", [Label::bounded("metric")],
             "Events that were counted under __overflow__ because their metric was at its own series limit, or at its share of the limit on all series.";
     }
+    Problems {
+        ProblemInfo: Gauge, "problem_info", [PROBLEM, REASON, SUBJECT, PROVIDER, Label::new("detail", Values::Sparse)],
+            "1 for each open problem, and 0 for one that is shown only for its detail.";
+        ProblemAge: Gauge, "problem_age_seconds", [PROBLEM, REASON, SUBJECT, PROVIDER],
+            "Time since a problem's latest evidence, by the exporter's clock. A pushed line counts from its arrival. A problem that turned out not to count has an age of a day or more.";
+        ProblemDuration: Gauge, "problem_duration_seconds", [PROBLEM, REASON, SUBJECT, PROVIDER],
+            "How long a problem has lasted, or 0 once it has ended. A fault with several reasons has it under the first.";
+        LostStarts: Gauge, "lost_starts", [PROVIDER],
+            "Runs of the last hour that were killed, or stopped in bad health, with no known cause. 0 after 12 minutes without a start.";
+        RecentTimeToReady: Gauge, "recent_time_to_ready_seconds", [PROVIDER], "The latest start's time to ready, or 0 after 30 minutes.";
+        RecentEtcdTime: Gauge, "recent_etcd_seconds", [PROVIDER],
+            "Time of the slow etcd calls in the log's last 5 minutes, by the traces or the audit log, whichever has more. 0 while a death explains them.";
+        RecentThrottled: Gauge, "recent_throttled_requests", [PROVIDER],
+            "Answers of 429 in the audit log's last 5 minutes, apart from creates of pods, which may be evictions. 0 for 5 minutes after a start.";
+        HandshakeSurge: Gauge, "tls_handshake_surge", [PROVIDER],
+            "Handshakes that ended in eof, reset or timeout in the log's last 5 minutes, if they are over five times the upper quartile of the last 2 hours. Otherwise 0.";
+        ExpectedUp: Gauge, "expected_up", [],
+            "For a static pod or a probed apiserver: 0 during a planned stop, and otherwise 1. At 1, losing its node is an outage.";
+    }
     Reader {
         FilesOpen: Gauge, "files_open", [], "Log files and streams that are being followed.";
         FilesUnreadable: Gauge, "files_unreadable", [], "Logs that are missing, unreadable, unrecognisable or hung now.";
         LagBytes: Gauge, "lag_bytes", [], "Bytes on disk that are not read yet.";
         LastRecord: Gauge, "last_record_timestamp_seconds", [], "Unix time of the latest record.";
+        LastBacklog: Gauge, "last_backlog_timestamp_seconds", [],
+            "Unix time at which lines were last counted that had been logged before the exporter knew their log, or 0. A counter's rise at that time is no news.";
         ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
         ReadErrors: Counter, "read_errors_total", [Label::of::<ReadFaultKind>("reason")], "Times that a log became missing, unreadable, unrecognisable or hung.";
         Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted, truncated or lost in a power cut before it was read.";
@@ -112,6 +138,8 @@ metrics! {
     }
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
+        ApiserversKnown: Gauge, "apiservers_known", [],
+            "Apiservers of which the exporter has any evidence. One whose log shows no state, and whose port has been closed since the exporter started, is not among them.";
         ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";
         SeriesUsed: Gauge, "series", [], "The series of all apiservers that count against limits.series. Once half of the limit is used, the rest is shared out.";
         SeriesLimit: Gauge, "series_limit", [], "The value of limits.series.";

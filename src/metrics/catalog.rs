@@ -92,7 +92,9 @@ fn built_in(trace_bounds: &[f64], ready_bounds: &[f64]) -> Vec<Declaration> {
     let advice = Advice::general();
     let declarations = BUILT_IN.iter().map(|metric| Declaration {
         name: match metric.scope {
-            Scope::Log | Scope::State | Scope::Audit => format!("{PREFIX}{}", metric.name),
+            Scope::Log | Scope::State | Scope::Audit | Scope::Problems => {
+                format!("{PREFIX}{}", metric.name)
+            }
             _ => format!("{EXPORTER_PREFIX}{}", metric.name),
         },
         help: metric.help.replace("{advice}", &advice),

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::labels::{LabelValue, UNKNOWN};
 
 pub(crate) const PREFIX: &str = "apiserver_log_";
+pub(super) const NO_VALUE: &str = "__none__";
 
 /// What a metric describes, which decides where it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +18,8 @@ pub(crate) enum Scope {
     Audit,
     /// What the limits cut from an apiserver's log.
     Limits,
+    /// What is wrong with it.
+    Problems,
     /// The following of an apiserver's files.
     Reader,
     /// The exporter as a whole. These have no `apiserver` label.
@@ -33,6 +36,8 @@ pub(crate) enum Values {
     Optional,
     /// The same, but the log's own words, so it is shown only to someone who asks for those.
     Message,
+    /// Bounded where it is made. A series whose value is [`NO_VALUE`] lacks the label, so it can be `unknown` too.
+    Sparse,
     Listed(&'static [&'static str]),
 }
 
@@ -145,6 +150,7 @@ impl Declaration {
     ) -> impl Iterator<Item = (&'a str, &'a str)> {
         let is_shown = move |(label, value): &(&Label, &str)| match label.values {
             Values::Optional => *value != UNKNOWN,
+            Values::Sparse => *value != NO_VALUE,
             Values::Message => *value != UNKNOWN && shows_messages,
             Values::Open | Values::Bounded | Values::Listed(_) => true,
         };

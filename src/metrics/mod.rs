@@ -7,6 +7,7 @@ mod exposition;
 mod family;
 mod key;
 mod pool;
+mod problems;
 mod process;
 mod recorder;
 #[cfg(test)]

@@ -31,12 +31,14 @@ fn the_reference_page_lists_every_metric() {
     let catalog = Catalog::new(&[], &[], Vec::new());
     let mut tables = String::new();
     for (title, scopes) in [
+        ("What is wrong", Scope::Problems..=Scope::Problems),
         ("How the apiserver stands now", Scope::State..=Scope::State),
         ("What the apiserver logged", Scope::Log..=Scope::Log),
         ("What its audit log has", Scope::Audit..=Scope::Audit),
+        ("What the limits have cut", Scope::Limits..=Scope::Limits),
         (
             "The exporter's health, for each apiserver",
-            Scope::Limits..=Scope::Reader,
+            Scope::Reader..=Scope::Reader,
         ),
         ("The exporter as a whole", Scope::Exporter..=Scope::Exporter),
     ] {

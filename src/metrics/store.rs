@@ -10,8 +10,8 @@ use super::pool::SeriesPool;
 use super::series::{Second, Series};
 use super::table::{Alias, Table};
 use super::transfer::{self, Exported, Extent};
-use crate::detect::is_a_persons;
-use crate::time::{Micros, seconds};
+use crate::detect::{Signal, is_a_persons};
+use crate::time::{Micros, SECOND, seconds};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
@@ -219,6 +219,19 @@ impl Store {
     /// A metric's series with their label values, sorted. `metric` indexes the catalog.
     pub(crate) fn all(&self, metric: impl Into<usize>) -> Vec<(Vec<&str>, &Series)> {
         self.families[metric.into()].series.sorted().collect()
+    }
+
+    /// Each signal's latest events, with the labels of their gauge.
+    pub(crate) fn last_events(&self) -> impl Iterator<Item = (Signal, Vec<&str>, Micros)> {
+        let gauge = |&signal| Some((signal, self.catalog.places_of(signal).1?));
+        Signal::ALL
+            .iter()
+            .filter_map(gauge)
+            .flat_map(|(signal, gauge)| {
+                let time = |series: &Series| Micros::from(series.value as u32) * SECOND;
+                let all = self.all(gauge).into_iter();
+                all.map(move |(labels, series)| (signal, labels, time(series)))
+            })
     }
 
     /// The sum of a counter's series.

@@ -1,17 +1,27 @@
 //! Events and the time in, each apiserver's problems out. Nothing here does I/O or reads a clock.
+//!
+//! [`Problems`] remembers, and gives a [`Judgement`]. The alerts, the dashboard, the status page, `check` and
+//! `report` all show that, and the alerts add only their thresholds.
+//!
+//! Two times matter. How *old* a problem is counts on the exporter's own clock, from when it was logged or,
+//! if it was pushed, from when it arrived. How long it has *lasted* counts by the log's own times.
+//!
+//! The saved state holds these types as they are, so a field may be added, but its name on disk must stay.
 
-use crate::time::Micros;
+mod conditions;
+mod context;
+mod evidence;
+mod failures;
+mod judgement;
+mod kind;
+mod load;
+mod memory;
+mod outages;
+mod starts;
+mod tally;
+mod window;
 
-/// The thresholds of the alerts that also shape what is remembered.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Periods {
-    /// How long a death pages, and at most explains other faults.
-    pub fatal_hold: Micros,
-    /// How long an apiserver must stay ready for its outage to end.
-    pub recovery: Micros,
-    /// A pushed line that is later than this is part of a backlog.
-    pub max_delay: Micros,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Problems {}
+pub(crate) use context::{Periods, Reading, Situation};
+pub(crate) use judgement::{Judgement, Problem};
+pub(crate) use kind::Kind;
+pub(crate) use memory::Problems;

@@ -51,7 +51,6 @@ impl Progress {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Delays {
-    pub latest: Micros,
     period: i64,
     /// In that period, and in the one before.
     longest: [Micros; 2],
@@ -65,16 +64,12 @@ impl Delays {
             1 => [0, self.longest[0]],
             _ => [0, 0],
         };
-        Self {
-            period,
-            longest,
-            ..self
-        }
+        Self { period, longest }
     }
 
     pub(super) fn note(&mut self, delay: Micros, now: Micros) {
         *self = self.at(now);
-        (self.latest, self.longest[0]) = (delay, self.longest[0].max(delay));
+        self.longest[0] = self.longest[0].max(delay);
     }
 
     /// Fresh lines follow a backlog at once, and an alert on the backlog must outlast that.
@@ -93,6 +88,6 @@ mod tests {
         delays.note(700, 10 * PERIOD - 1);
         delays.note(3, 10 * PERIOD);
         let longest = [11 * PERIOD - 1, 11 * PERIOD, 12 * PERIOD].map(|now| delays.longest(now));
-        assert_eq!((delays.latest, longest), (3, [700, 3, 0]));
+        assert_eq!(longest, [700, 3, 0]);
     }
 }

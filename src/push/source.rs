@@ -172,7 +172,6 @@ impl Source for Pushed {
     fn delivery(&self, now: Micros) -> Option<Delivery<'_>> {
         Some(Delivery {
             provider: &self.progress.provider,
-            delay: self.progress.delays.latest.clamp(0, now),
             longest_delay: self.progress.delays.longest(now),
             longest_pause: LONGEST_PAUSE,
             has_more: !self.waiting.is_empty(),

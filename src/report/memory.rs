@@ -6,13 +6,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::incident::{RunEntry, run_entry};
-use super::run_words;
 use super::screen::{Screen, Tone};
 use super::window::Window;
 use super::words::{counted, timestamp};
+use super::{problem_list, run_words};
 use crate::bytes::printable;
 use crate::detect::{CurrentState, Phase, Run, Runs, State};
 use crate::labels::LabelValue;
+use crate::problems::Problem;
 use crate::time::{Micros, Period};
 
 const TIME: &str = "%F %T %Z";
@@ -21,6 +22,8 @@ pub(crate) struct Remembered {
     pub apiserver: String,
     pub current_state: CurrentState,
     pub runs: Runs,
+    /// The open ones.
+    pub problems: Vec<Problem>,
 }
 
 pub(crate) struct Memory {
@@ -45,6 +48,7 @@ struct Apiserver<'a> {
     state: &'a str,
     state_since: Option<Timestamp>,
     failing_checks: &'a [String],
+    problems: Vec<problem_list::Json<'a>>,
     runs: Vec<Entry<'a>>,
     runs_omitted: usize,
 }
@@ -111,6 +115,7 @@ impl Memory {
                 state: one.current_state.state.as_str(),
                 state_since: one.current_state.since.map(timestamp),
                 failing_checks: &one.current_state.failing_checks,
+                problems: problem_list::json(&one.problems),
                 runs: runs.into_iter().map(entry).collect(),
                 runs_omitted,
             }
@@ -155,6 +160,11 @@ impl Memory {
                 "\nFailing checks: {}",
                 current_state.failing_checks.join(", ")
             );
+        }
+        if !one.problems.is_empty() {
+            text.push_str("\n\nOpen problems:");
+            let lines = one.problems.iter().map(problem_list::line);
+            text.extend(lines.map(|line| format!("\n  {line}")));
         }
         let deaths = runs.iter().filter(|run| run.death().is_some()).count();
         let (count, deaths) = (

@@ -3,6 +3,7 @@
 mod backfill;
 mod incident;
 mod memory;
+mod problem_list;
 mod run_words;
 mod screen;
 mod status;

@@ -8,6 +8,7 @@ mod directory;
 mod files;
 mod inspect;
 mod journal;
+mod problems;
 mod restored;
 mod scalars;
 mod schema;

@@ -15,6 +15,7 @@ use crate::decode::Level;
 use crate::detect::{Death, GatedSignal, Heaviest, Milestone, Phase, Run, Visibility};
 use crate::input::SetAside;
 use crate::labels::LabelValue;
+use crate::report::problem_list;
 use crate::report::window::Window;
 use crate::report::words::timestamp;
 use crate::time::{Period, seconds};
@@ -48,6 +49,7 @@ struct Apiserver<'a> {
     signal_visible: Map<'a, Option<bool>>,
     revealing_flag: &'a str,
     advice: Vec<AdviceEntry>,
+    problems: Vec<problem_list::Json<'a>>,
     runs: Vec<RunEntry<'a>>,
     runs_omitted: u64,
     findings: Map<'a, Finding<'a>>,
@@ -193,6 +195,7 @@ fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {
         signal_visible: signals(summary.visibility()),
         revealing_flag: FIRST_STEP.flag,
         advice: advice.collect(),
+        problems: problem_list::json(&summary.problems),
         runs: runs.map(run).collect(),
         runs_omitted,
         findings: findings.collect(),

@@ -8,10 +8,11 @@ use super::top_k::TopK;
 use super::{sample, shape};
 use crate::config::Config;
 use crate::detect::{
-    Event, MOST_LABELS, Observer, Phase, Rows, Run, RunChange, Runs, Signal, Value,
+    CurrentState, Event, MOST_LABELS, Observer, Phase, Rows, Run, RunChange, Runs, Signal, Value,
 };
 use crate::labels::LabelValue;
 use crate::metrics::{Declaration, PREFIX, labels_of};
+use crate::problems::{Problems, Situation};
 use crate::report::window::Window;
 use crate::time::{Micros, Period};
 
@@ -25,6 +26,9 @@ pub(crate) struct Summarizer<'a> {
     signals: Vec<SignalRows>,
     rules: Vec<TopK>,
     audit: Gathering,
+    /// These two are as at the end of the window.
+    problems: Problems,
+    state: CurrentState,
 }
 
 /// The rows of one signal, arranged as its catalog entry asks.
@@ -116,6 +120,9 @@ impl Observer for Summarizer<'_> {
     #[inline]
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         let is_wanted = self.window.holds(at);
+        if at.is_some() && self.window.until.is_none_or(|until| at < Some(until)) {
+            self.remember(at, event);
+        }
         let plain = Occurrence {
             at,
             ..Occurrence::default()
@@ -167,7 +174,18 @@ impl<'a> Summarizer<'a> {
             signals: signals.collect(),
             rules: config.catalog.rules().iter().map(|_| new_rows()).collect(),
             audit: Gathering::new(new_rows),
+            problems: Problems::default(),
+            state: CurrentState::default(),
         }
+    }
+
+    /// As an exporter would have that read each line as it was written.
+    #[inline]
+    fn remember(&mut self, at: Option<Micros>, event: Event) {
+        if let Event::State(state) = event {
+            self.state = state.clone();
+        }
+        (self.problems).observe(at, event, &self.config.reading(at.unwrap_or(0)));
     }
 
     fn count_signal(
@@ -236,10 +254,17 @@ impl<'a> Summarizer<'a> {
         };
         let rules = self.config.catalog.rules().iter().zip(self.rules);
         let audit = log.has_audit_events.then(|| self.audit.finish());
+        let period = self.period.or_else(|| audit.as_ref()?.period());
+        let problems = period.map(|period| {
+            let situation = Situation::at(period.last, &self.state, self.config.periods);
+            self.problems.watch(&situation);
+            self.problems.judge(&situation).open_problems()
+        });
         Summary {
             log,
+            problems: problems.unwrap_or_default(),
             whole_period: (self.whole_period).or_else(|| audit.as_ref()?.whole_period),
-            period: self.period.or_else(|| audit.as_ref()?.period()),
+            period,
             audit,
             totals: self.totals,
             runs: self.runs,

@@ -10,6 +10,7 @@ use crate::advice::Step;
 use crate::decode::Level;
 use crate::detect::{Load, Signal, Visibility};
 use crate::labels::LabelValue;
+use crate::problems::Problem;
 use crate::report::words;
 use crate::time::Period;
 
@@ -57,6 +58,8 @@ pub(crate) struct Summary {
     /// Of the whole log, and of its records in the window.
     pub(super) whole_period: Option<Period>,
     pub(super) period: Option<Period>,
+    /// Those that are open at the last record in the window.
+    pub(super) problems: Vec<Problem>,
     pub(super) totals: Totals,
     pub(super) runs: RunList,
     /// In the order of the catalog.

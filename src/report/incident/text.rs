@@ -8,6 +8,7 @@ use super::{aside, audit_text, messages, runs, tables};
 use crate::decode::Level;
 use crate::detect::GatedSignal;
 use crate::input::SetAside;
+use crate::labels::LabelValue;
 use crate::report::screen::{Screen, Tone, wrap};
 use crate::report::words::counted;
 use crate::time::Period;
@@ -84,6 +85,7 @@ fn draw_sheet(summary: &Summary, screen: &Screen, layout: Layout) -> String {
         return sheet.lines.join("\n") + "\n";
     }
     heading(&mut sheet);
+    open_problems(&mut sheet);
     if summary.has_records() {
         runs::draw(&mut sheet, layout.runs);
     }
@@ -137,6 +139,16 @@ fn heading(sheet: &mut Sheet) {
         if !sheet.layout.is_tight || log.truncated_lines > 0 {
             sheet.paragraph(Tone::Plain, &facts[1..].join(" · "));
         }
+    }
+}
+
+/// Only their kinds, since the rest of the report has the details.
+fn open_problems(sheet: &mut Sheet) {
+    let mut kinds = Vec::from_iter(sheet.summary.problems.iter().map(|it| it.kind.as_str()));
+    kinds.dedup();
+    if !kinds.is_empty() && !sheet.layout.is_tight {
+        let text = format!("Open problems at the end: {}", kinds.join(", "));
+        sheet.paragraph(Tone::Warning, &text);
     }
 }
 

@@ -9,9 +9,9 @@ use crate::detect::{GatedSignal, Milestone, Phase};
 use crate::follow::ApiserverStatus;
 use crate::labels::LabelValue;
 use crate::metrics::Metric;
-use crate::report::run_words;
 use crate::report::screen::Tone;
 use crate::report::words::{self, counted, duration};
+use crate::report::{problem_list, run_words};
 use crate::time::{Micros, SECOND};
 
 const MOST_FILES: usize = 6;
@@ -55,7 +55,12 @@ impl Card {
         let current_state = &status.current_state;
         let checks = Some(current_state.failing_checks.join(", ")).filter(|all| !all.is_empty());
         let audit_log = status.logs().find(|log| log.is_audit_log);
+        let problems = status.judgement.open_problems();
         let mut facts = vec![
+            (
+                "Problems",
+                problems.iter().map(problem_list::line).collect(),
+            ),
             ("Since", Vec::from_iter(current_state.since.map(when))),
             ("Failing", Vec::from_iter(checks)),
             (
@@ -184,9 +189,9 @@ fn notes_on_signals(status: &ApiserverStatus) -> Vec<Note> {
     let blind: Vec<_> = hidden.into_iter().chain(unknown).collect();
     if !blind.is_empty() {
         notes.push(Note {
-            advice: match status.is_managed {
-                true => Vec::new(),
-                false => status.advice.steps(),
+            advice: match status.cloud {
+                Some(_) => Vec::new(),
+                None => status.advice.steps(),
             },
             // As a warning it would press everyone to take the risky step.
             ..Note::new(Tone::Faint, &blind.join("; "))

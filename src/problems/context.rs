@@ -1,0 +1,92 @@
+//! What only the caller knows: the time, the settings, and how the log reaches us.
+
+use crate::detect::{CurrentState, State, Visibility};
+use crate::subnets::Subnets;
+use crate::time::Micros;
+
+/// The thresholds of the alerts that also shape what is remembered.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Periods {
+    /// How long a death pages, and at most explains other faults.
+    pub fatal_hold: Micros,
+    /// How long an apiserver must stay ready for its outage to end.
+    pub recovery: Micros,
+    /// A pushed line that is later than this is part of a backlog.
+    pub max_delay: Micros,
+}
+
+/// The circumstances in which an event is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a> {
+    pub now: Micros,
+    pub is_pushed: bool,
+    pub periods: Periods,
+    pub subnets: &'a Subnets,
+    pub label_bytes: usize,
+    pub shows_people: bool,
+}
+
+impl Reading<'_> {
+    /// The time from which an event that was logged `at` ages.
+    pub(super) fn seen(&self, at: Micros) -> Micros {
+        match self.is_pushed && self.now - at <= self.periods.max_delay {
+            true => self.now,
+            false => at,
+        }
+    }
+}
+
+/// How an apiserver stands at one moment.
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub now: Micros,
+    /// All that was logged until then has been read. Only a pushed log's is before `now`.
+    pub log_time: Micros,
+    pub periods: Periods,
+    pub state: &'a CurrentState,
+    /// The log is an audit log, which has no state.
+    pub is_audit_log: bool,
+    /// It belongs to the exporter's node.
+    pub is_local: bool,
+    /// What its log shows. `None` without an open log that has records.
+    pub visibility: Option<Visibility>,
+    pub has_lost_logs: bool,
+    /// Its log is pushed, and the newest line is part of a backlog.
+    pub is_stale: bool,
+    /// A cloud runs it.
+    pub is_managed: bool,
+    /// A probe has reached it.
+    pub is_probed: bool,
+    pub certificate_expiry: Option<Micros>,
+}
+
+impl<'a> Situation<'a> {
+    /// With no more known than the `state`.
+    pub(crate) fn at(now: Micros, state: &'a CurrentState, periods: Periods) -> Self {
+        Self {
+            now,
+            log_time: now,
+            periods,
+            state,
+            is_audit_log: false,
+            is_local: false,
+            visibility: None,
+            has_lost_logs: false,
+            is_stale: false,
+            is_managed: false,
+            is_probed: false,
+            certificate_expiry: None,
+        }
+    }
+
+    /// Whether the state must not begin an outage. A provider stops and replaces instances at will,
+    /// so there only a death counts, or a check that fails.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        let checks = &self.state.failing_checks;
+        let is_at_fault = self.state.state == State::Dead || checks.iter().any(|it| it != SHUTDOWN);
+        self.is_stale || self.is_managed && !is_at_fault
+    }
+}
+
+/// The check that fails while an apiserver drains.
+pub(super) const SHUTDOWN: &str = "shutdown";

@@ -1,0 +1,75 @@
+//! Which problem a signal is evidence of.
+
+use super::kind::Kind;
+use crate::detect::Signal;
+use crate::labels::UNKNOWN;
+
+/// One failure. A label that its kind does not have is empty.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence<'a> {
+    pub kind: Kind,
+    pub subject: &'a [u8],
+    pub reason: &'a [u8],
+}
+
+/// A TCP health check ends so too, which is why only a surge of these is a problem.
+#[inline]
+pub(super) fn is_abandoned_handshake(reason: &[u8]) -> bool {
+    matches!(reason, b"eof" | b"reset" | b"timeout")
+}
+
+impl<'a> Evidence<'a> {
+    pub(super) fn plain(kind: Kind) -> Self {
+        Self {
+            kind,
+            subject: b"",
+            reason: b"",
+        }
+    }
+
+    /// `labels` are those of the signal's metric, without a subnet.
+    #[inline]
+    pub(super) fn of(signal: Signal, labels: &[&'a [u8]]) -> Option<Self> {
+        let named = |name: &'a [u8]| match name {
+            b"" => UNKNOWN.as_bytes(),
+            name => name,
+        };
+        let (kind, subject, reason): (_, &[u8], &[u8]) = match (signal, labels) {
+            (Signal::TlsError, &[_, reason]) if is_abandoned_handshake(reason) => return None,
+            (Signal::TlsError, &[network, reason]) => (Kind::TlsHandshake, named(network), reason),
+            (Signal::AcceptError, &[reason]) => (Kind::Accept, b"", reason),
+            (Signal::WebhookFailure, &[webhook, b"closed", reason]) => {
+                (Kind::WebhookClosed, named(webhook), reason)
+            }
+            (Signal::WebhookFailure, &[webhook, _, reason]) => {
+                (Kind::WebhookOpen, named(webhook), reason)
+            }
+            (Signal::EtcdClientError, &[b"too_large" | b"other"]) => return None,
+            (Signal::EtcdClientError, &[reason @ b"space_exceeded"]) => {
+                (Kind::EtcdFull, b"", reason)
+            }
+            (Signal::EtcdClientError, &[reason]) => (Kind::EtcdUnreachable, b"", reason),
+            (Signal::RequestTimeout, _) => (Kind::RequestTimeouts, b"", b""),
+            (Signal::DependencyFailure, &[dependency, reason]) => {
+                (Kind::Dependency, dependency, reason)
+            }
+            // An OIDC issuer that is lost after the start shows only in the tokens that are refused.
+            (Signal::AuthenticationFailure, &[b"authenticator_unavailable"]) => {
+                (Kind::Dependency, b"authenticator", b"")
+            }
+            (Signal::AuthenticationFailure, &[reason @ b"certificate_expired"]) => {
+                (Kind::ClientCertificate, b"", reason)
+            }
+            (Signal::DecryptionFailure, _) => (Kind::Decryption, b"", b""),
+            (Signal::ConversionFailure, &[kind]) => (Kind::Conversion, named(kind), b""),
+            (Signal::AggregatedApiError, &[name]) => (Kind::AggregatedApi, named(name), b""),
+            (Signal::AuditError, &[plugin]) => (Kind::Audit, named(plugin), b""),
+            _ => return None,
+        };
+        Some(Self {
+            kind,
+            subject,
+            reason,
+        })
+    }
+}

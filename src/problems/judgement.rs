@@ -1,0 +1,112 @@
+//! One apiserver's problems at one moment, as plain data.
+
+use super::kind::Kind;
+use crate::time::{Micros, SECOND};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Problem {
+    pub kind: Kind,
+    /// Each of these is empty if its kind has none. The first two tell problems apart.
+    pub reason: String,
+    pub subject: String,
+    pub detail: String,
+    /// Since its latest evidence.
+    pub age: Option<Micros>,
+    /// 0 once it has ended. `None` if that cannot be told yet.
+    pub duration: Option<Micros>,
+    /// It goes on or is recent. Otherwise it is only remembered.
+    pub is_open: bool,
+}
+
+impl Problem {
+    pub(super) fn of(kind: Kind) -> Self {
+        Self {
+            kind,
+            reason: String::new(),
+            subject: String::new(),
+            detail: String::new(),
+            age: None,
+            duration: None,
+            is_open: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Judgement {
+    pub(super) found: Vec<Problem>,
+    pub lost_starts: u64,
+    pub time_to_ready: Micros,
+    pub etcd_time: Micros,
+    /// Each with its detail.
+    pub throttled: (u64, String),
+    pub handshake_surge: (u64, String),
+    /// Whether it would be an outage if nothing more were heard of it. `None` unless it is the node's own.
+    pub is_expected_up: Option<bool>,
+    /// When lines were last counted that had been logged before the exporter knew their log, or 0.
+    pub last_backlog: Micros,
+    /// A death explains slow etcd calls.
+    pub(super) is_dying: bool,
+    /// From 1.31 an apiserver answers 429 until its watch caches are filled.
+    pub(super) has_just_started: bool,
+}
+
+impl Judgement {
+    /// Every problem that is open or remembered, the gravest first.
+    pub(crate) fn problems(&self) -> Vec<Problem> {
+        // An amount is a problem above the default threshold of its alert.
+        let amounts = [
+            (Kind::CrashLoop, self.lost_starts >= 4, ""),
+            (Kind::SlowStart, self.time_to_ready > 60 * SECOND, ""),
+            (Kind::EtcdSlow, self.etcd_time > 30 * SECOND, ""),
+            (Kind::Throttling, self.throttled.0 > 100, &self.throttled.1),
+            (
+                Kind::TlsSurge,
+                self.handshake_surge.0 > 300,
+                &self.handshake_surge.1,
+            ),
+        ];
+        let amounts = amounts.into_iter().map(|(kind, is_open, detail)| Problem {
+            detail: detail.to_owned(),
+            age: is_open.then_some(0),
+            is_open,
+            ..Problem::of(kind)
+        });
+        let mut all = Vec::from_iter(self.found.iter().cloned().chain(amounts));
+        all.sort_by_key(|problem| (problem.kind, problem.age));
+        all
+    }
+
+    pub(crate) fn open_problems(&self) -> Vec<Problem> {
+        let all = self.problems().into_iter();
+        all.filter(|problem| problem.is_open).collect()
+    }
+
+    /// Takes over the slow etcd calls in this apiserver's `audit_log`. Traces show the same calls, so
+    /// the two are not added.
+    pub(crate) fn take_etcd_time(&mut self, audit_log: &mut Self) {
+        let audited = std::mem::take(&mut audit_log.etcd_time);
+        self.etcd_time = self.etcd_time.max(audited * Micros::from(!self.is_dying));
+    }
+
+    /// Takes over all of an `audit_log` that has this apiserver's name.
+    pub(crate) fn absorb(&mut self, mut audit_log: Self) {
+        self.take_etcd_time(&mut audit_log);
+        if !self.has_just_started {
+            self.throttled = std::mem::take(&mut self.throttled).max(audit_log.throttled);
+        }
+        self.last_backlog = self.last_backlog.max(audit_log.last_backlog);
+        for other in audit_log.found {
+            let is_same =
+                |own: &&mut Problem| (own.kind, &own.subject) == (other.kind, &other.subject);
+            match self.found.iter_mut().find(is_same) {
+                None => self.found.push(other),
+                Some(own) => {
+                    own.age = own.age.min(other.age);
+                    own.duration = own.duration.max(other.duration);
+                    own.is_open |= other.is_open;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,345 @@
+//! All that is remembered of one log's problems, and the way from an event to the part that keeps it.
+
+use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
+
+use super::conditions::Conditions;
+use super::context::{Reading, Situation};
+use super::evidence::{Evidence, is_abandoned_handshake};
+use super::failures::Failures;
+use super::judgement::Judgement;
+use super::kind::Kind;
+use super::load::{Load, RECENT};
+use super::outages::{Outages, is_down};
+use super::starts::Starts;
+use crate::detect::{
+    Death, Event, GatedSignal, Milestone, Phase, Run, RunChange, Signal, State, Value,
+};
+use crate::labels::LabelValue;
+use crate::time::{HOUR, MINUTE, Micros, SECOND};
+
+/// A stop after a check has failed for this long is no planned one.
+const FAILING_BEFORE_A_KILL: Micros = 20 * SECOND;
+/// The probe reads the certificate anew within this time, so one that was renewed just in time is no problem.
+const TIME_TO_SEE_A_RENEWAL: Micros = MINUTE;
+/// A new pod's log is found sooner than this, and no log's lines are further out of order.
+const LONGEST_LAG: Micros = 5 * MINUTE;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Problems {
+    failures: Failures,
+    conditions: Conditions,
+    starts: Starts,
+    outages: Outages,
+    load: Load,
+    /// A line from before this time is part of a backlog. `None` until there has been a line.
+    news_since: Option<Micros>,
+    last_backlog: Micros,
+    /// When the exporter started, if it remembered nothing of this log then.
+    #[serde(skip)]
+    blank_since: Option<Micros>,
+}
+
+impl Problems {
+    /// For a log that is new to an exporter which `started` then.
+    pub(crate) fn new(started: Micros) -> Self {
+        Self {
+            blank_since: Some(started),
+            ..Self::default()
+        }
+    }
+
+    /// Takes an event that was logged `at`.
+    #[inline(always)]
+    pub(crate) fn observe(&mut self, at: Option<Micros>, event: Event, reading: &Reading) {
+        let at = at.map(|at| at.min(reading.now));
+        match (event, at) {
+            (Event::Record(_), Some(at)) => self.note_line(at, reading.now),
+            (Event::Request(request), Some(at)) => {
+                self.note_line(at, reading.now);
+                self.load.note_request(request, at, reading);
+            }
+            (
+                Event::Signal {
+                    finding, duration, ..
+                },
+                Some(at),
+            ) => finding.with_labels(|signal, values| {
+                self.note_signal(signal, values, duration, at, reading)
+            }),
+            (Event::Run(change, run), _) => self.note_run(change, run, reading),
+            (Event::State(current), _) => {
+                self.outages.note_state(current.state);
+                let ready = current.since.filter(|_| current.state == State::Ready);
+                self.starts.note_ready(ready, None);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn note_line(&mut self, at: Micros, now: Micros) {
+        let found = || (now - LONGEST_LAG).max(self.blank_since.unwrap_or(0));
+        let news_since = self.news_since.unwrap_or_else(found);
+        if at < news_since {
+            self.last_backlog = now;
+        }
+        self.news_since = Some(news_since.max(at - LONGEST_LAG));
+    }
+
+    #[inline]
+    fn note_signal(
+        &mut self,
+        signal: Signal,
+        values: &[Value],
+        duration: Option<Micros>,
+        at: Micros,
+        reading: &Reading,
+    ) {
+        let subnet = match (signal, values) {
+            (Signal::EtcdSpan, _) => {
+                return (self.load.traced_etcd).add(at, duration.unwrap_or(0).unsigned_abs());
+            }
+            (Signal::TlsError, &[Value::Peer(peer), Value::Listed(reason, _)]) => {
+                let subnet = reading.subnets.subnet_of(peer);
+                if is_abandoned_handshake(reason.as_bytes()) {
+                    return self.load.note_abandoned_handshake(subnet, at);
+                }
+                subnet
+            }
+            _ => None,
+        };
+        (reading.subnets).with_texts(values, false, |labels| {
+            self.note_labels(signal, labels, subnet, at, reading)
+        });
+    }
+
+    /// Takes a signal by the labels of its metric, without a subnet.
+    #[inline]
+    pub(crate) fn note_labels(
+        &mut self,
+        signal: Signal,
+        labels: &[&[u8]],
+        subnet: Option<IpNet>,
+        at: Micros,
+        reading: &Reading,
+    ) {
+        if let Some(evidence) = Evidence::of(signal, labels) {
+            self.note_failure(evidence, subnet, at, reading);
+        }
+    }
+
+    fn note_failure(
+        &mut self,
+        evidence: Evidence,
+        subnet: Option<IpNet>,
+        at: Micros,
+        reading: &Reading,
+    ) {
+        if evidence.kind == Kind::EtcdUnreachable && self.starts.is_in_transition(at) {
+            return;
+        }
+        if self.is_explained(evidence.kind, at, reading.periods.fatal_hold) {
+            return self.failures.keep_open(evidence, at, reading);
+        }
+        let failure = self.failures.note(evidence, at, reading);
+        subnet
+            .into_iter()
+            .for_each(|it| failure.subnets.add(it, at));
+    }
+
+    /// Whether `kind` is the symptom of a death that still pages, and after which no run was ready by `at`.
+    #[inline]
+    fn is_explained(&self, kind: Kind, at: Micros, fatal_hold: Micros) -> bool {
+        let since = (at - fatal_hold).max(self.starts.ready.unwrap_or(0));
+        self.failures.has_death_behind(kind, since)
+    }
+
+    #[cold]
+    fn note_run(&mut self, change: RunChange, run: &Run, reading: &Reading) {
+        let time = |at: Option<Micros>| at.map(|at| at.min(reading.now));
+        match (change, &run.phase) {
+            (RunChange::Started, _) if let Some(at) = time(run.start) => {
+                let is_explained =
+                    self.is_explained(Kind::CrashLoop, at, reading.periods.fatal_hold);
+                self.starts.note_start(at, reading.seen(at), is_explained);
+            }
+            (RunChange::Reached(Milestone::Ready), _) => {
+                let took = run.time_to(Milestone::Ready);
+                let at = run.start.zip(took).map(|(start, took)| start + took);
+                let at = at.map(|at| at.min(run.end.unwrap_or(at)));
+                self.starts.note_ready(time(at), took);
+            }
+            (RunChange::Ended, Phase::Stopped) if let Some(at) = time(run.end) => {
+                let was_failing = self.outages.failing_for() >= FAILING_BEFORE_A_KILL
+                    || self.failures.is_lasting(Kind::RequestTimeouts, at);
+                self.starts.note_stop(at, was_failing);
+            }
+            (RunChange::Ended, Phase::UncleanExit { noticed }) if let Some(at) = time(*noticed) => {
+                self.note_failure(Evidence::plain(Kind::UncleanExit), None, at, reading);
+            }
+            (RunChange::Ended | RunChange::Corrected, Phase::Died(_)) | (RunChange::Killed, _) => {
+                if let Some((Death { reason, detail, .. }, at)) = run.death().zip(time(run.end)) {
+                    let ready = self.starts.ready;
+                    self.failures
+                        .note_death((*reason, detail), at, ready, reading);
+                    if Kind::CrashLoop.follows_from(*reason) {
+                        self.starts.note_death(at);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes a mishap of the exporter's own, which is news however old the lines are.
+    pub(crate) fn note_mishap(&mut self, kind: Kind, subject: &str, reading: &Reading) {
+        let evidence = Evidence {
+            subject: subject.as_bytes(),
+            ..Evidence::plain(kind)
+        };
+        self.failures.note(evidence, reading.now, reading);
+    }
+
+    /// Returns true if that is news.
+    pub(crate) fn note_readable(&mut self, is_readable: bool, now: Micros) -> bool {
+        self.conditions.set(Kind::Unreadable, "", !is_readable, now)
+    }
+
+    /// For an apiserver that has been down for this long by an earlier account.
+    pub(crate) fn note_down_for(&mut self, duration: Micros) {
+        self.outages.down_for(duration);
+    }
+
+    /// Lets time pass, now that the log is read. Returns true if a save is due.
+    pub(crate) fn watch(&mut self, situation: &Situation) -> bool {
+        let Situation { now, state, .. } = *situation;
+        if self
+            .blank_since
+            .take_if(|_| self.news_since.is_some())
+            .is_some()
+            && self.last_backlog > 0
+        {
+            self.outages.joined = Some(now);
+        }
+        let mut has_news = self
+            .outages
+            .watch(situation, self.may_be_starting(situation));
+        let visibility = situation.visibility.filter(|_| !situation.is_managed);
+        for &signal in GatedSignal::ALL {
+            let is_visible = visibility.map(|visibility| visibility.of(signal));
+            for (kind, sign) in [
+                (Kind::SignalHidden, Some(false)),
+                (Kind::SignalUnknown, None),
+            ] {
+                has_news |=
+                    (self.conditions).set(kind, signal.as_str(), is_visible == Some(sign), now);
+            }
+        }
+        match (situation.visibility).and_then(|it| it.of(GatedSignal::TlsHandshake)) {
+            Some(true) => {
+                _ = self
+                    .load
+                    .handshakes_visible_since
+                    .get_or_insert(situation.log_time)
+            }
+            Some(false) => self.load.handshakes_visible_since = None,
+            None => {}
+        }
+        // While it is down, its certificate may have been renewed unseen.
+        let expiry = situation
+            .certificate_expiry
+            .filter(|_| !is_down(state.state));
+        let has_expired = expiry.is_some_and(|expiry| now - expiry >= TIME_TO_SEE_A_RENEWAL);
+        has_news
+            | self
+                .conditions
+                .set(Kind::CertificateExpired, "", has_expired, now)
+    }
+
+    /// With only the log's silence as evidence, a start counts for an hour. So an old log that lacks
+    /// the line for ready is no outage.
+    fn may_be_starting(&self, situation: &Situation) -> bool {
+        let is_recent = (self.starts.latest()).is_some_and(|(_, seen)| situation.now - seen < HOUR);
+        (is_recent || situation.is_probed || !situation.state.failing_checks.is_empty())
+            && !self.is_explained(
+                Kind::Starting,
+                situation.log_time,
+                situation.periods.fatal_hold,
+            )
+    }
+
+    pub(crate) fn judge(&self, situation: &Situation) -> Judgement {
+        let Situation { now, log_time, .. } = *situation;
+        let mut found = Vec::from_iter(self.failures.judge(situation));
+        found.extend(self.conditions.judge(now));
+        if !situation.is_audit_log {
+            found.extend(
+                self.outages
+                    .judge(situation, self.may_be_starting(situation)),
+            );
+        }
+        let is_dying = self.is_explained(Kind::EtcdSlow, log_time, situation.periods.fatal_hold);
+        let has_just_started = (self.starts.latest()).is_some_and(|(at, _)| log_time - at < RECENT);
+        let etcd = [&self.load.traced_etcd, &self.load.audited_etcd].map(|it| it.sum(log_time));
+        let throttled = self.load.throttled.sum(log_time) * u64::from(!has_just_started);
+        let client = self.load.throttled_clients.leaders().into_iter().next();
+        Judgement {
+            found,
+            lost_starts: self.starts.lost(situation) as u64,
+            time_to_ready: self.starts.recent_time_to_ready(now),
+            etcd_time: Micros::try_from(etcd[0].max(etcd[1]) * u64::from(!is_dying)).unwrap_or(0),
+            throttled: (
+                throttled,
+                client
+                    .filter(|_| throttled > 0)
+                    .cloned()
+                    .unwrap_or_default(),
+            ),
+            handshake_surge: self.load.handshake_surge(log_time).unwrap_or_default(),
+            is_expected_up: situation
+                .is_local
+                .then(|| !self.outages.is_planned_stop(situation)),
+            last_backlog: self.last_backlog,
+            is_dying,
+            has_just_started,
+        }
+    }
+
+    /// Forgets what no alert can need any more.
+    pub(crate) fn forget_old(&mut self, now: Micros) {
+        self.failures.forget_old(now);
+        self.conditions.forget_old(now);
+    }
+
+    /// Further subjects of a kind that has so many problems become `__overflow__`.
+    pub(crate) fn limit_to(&mut self, of_each_kind: usize) {
+        self.failures.limit_to(of_each_kind);
+    }
+
+    /// An earlier configuration may have allowed names that the new one does not.
+    pub(crate) fn forget_clients(&mut self) {
+        self.load.throttled_clients = Default::default();
+    }
+
+    /// What a restart must keep.
+    pub(crate) fn saved(&self) -> Self {
+        let mut saved = self.clone();
+        saved.outages.settle();
+        saved
+    }
+
+    /// Brings every time back from after `now`, where a wrong clock or a damaged state has put it.
+    pub(crate) fn rewind(&mut self, now: Micros) {
+        let times = (self.failures.times().chain(self.conditions.times()))
+            .chain(self.starts.times().chain(self.outages.times()))
+            .chain(
+                self.news_since
+                    .iter_mut()
+                    .chain(&mut self.load.handshakes_visible_since),
+            );
+        times.for_each(|time| *time = (*time).min(now).max(0));
+        self.load.rewind(now);
+    }
+}
