@@ -4,10 +4,9 @@ local g = import 'grafana.libsonnet';
 local q = import 'promql.libsonnet';
 local state = import 'state.libsonnet';
 
-local target = ['cluster', 'instance', 'apiserver'];
 local targetLegend = '{{cluster}} {{instance}} {{apiserver}}';
 local targetColumns = [['cluster', 'Cluster'], ['instance', 'Instance'], ['apiserver', 'Apiserver']];
-local maxByTarget(labels, expr) = 'max by (%s) (%s)' % [std.join(', ', target + labels), expr];
+local maxByTarget(labels, expr) = 'max by (%s) (%s)' % [std.join(', ', q.target + labels), expr];
 
 local noFlags = ' On a managed cluster, only the provider can add a flag.';
 local cures = {
@@ -15,7 +14,6 @@ local cures = {
   tls_handshake: ' Current apiservers hide TLS errors, even with `-v=2`. `--vmodule=secure_serving=5` shows them, at a risk. With any `--vmodule`, a stalled log reader hangs every request.' + noFlags,
 };
 local onlySlow = ' Only calls that the apiserver logs as slow, mostly those over 500 ms: this is not the latency of all requests.';
-local beginsAnew = ' If the exporter lost its state or was down for over an hour, this counts from its return.';
 local uncounted = ' "Some, uncounted": the log has one from before Prometheus could count it.';
 
 local notLogged = [{ value: q.hidden, text: 'Hidden', color: 'purple' }, { value: q.unknown, text: 'Unknown', color: 'gray' }];
@@ -41,28 +39,23 @@ local visibility(title, signal) = g.timeline(
 
 // Bars that never draw a zero. A hidden or unknown signal adds a legend entry, whose bars have no height.
 local signalBars(title, description, signal, counter, label) =
-  local notice(value, text) = 'label_replace(0 * group((%s) == %d), "%s", "%s", "", "")' %
-                              [q.visibility(signal), value, label, text];
-  g.bars(title, description, [g.range(std.join('\nor ', [
-    count.perStep(counter, [label]),
+  local notice(value, text) = g.range('0 * group((%s) == %d)' % [q.visibility(signal), value], text);
+  g.bars(title, description, [
+    g.range(count.perStep(counter, [label]), '{{%s}}' % label),
     notice(q.hidden, 'HIDDEN on an apiserver'),
     notice(q.unknown, 'UNKNOWN on an apiserver'),
-  ]), '{{%s}}' % label)]) + maybeHidden;
+  ]) + maybeHidden;
 
-// Clients decide how many series these have.
-local crowded = ['tls_handshake_errors_total', 'slow_requests_total'];
-local top(counter, columns) =
-  local total = if std.member(crowded, counter) then count.rowsInRange else count.inRange;
-  'topk(20, %s)' % total(counter, [column[0] for column in columns]);
+local top(counter, columns, matchers=[]) =
+  'topk(20, %s)' % count.inRange(counter, [column[0] for column in columns], matchers);
 
 // The top rows, and a row for each apiserver that may not log the signal.
 local signalTable(title, description, signal, counter, columns, heading) = g.table(
   title,
   description,
   g.count,
-  '%s\nor min by (apiserver) (%s) < 0' % [top(counter, columns), q.visibilityInRange(signal)],
   columns + [['apiserver', 'Missing from this table']],
-  heading,
+  [[top(counter, columns), heading], ['min by (apiserver) (%s) < 0' % q.visibilityInRange(signal), 'Signal']],
 ) + g.words(notLogged) + maybeHidden;
 
 // Counters that each have one label of their own, and that differ in it.
@@ -77,23 +70,23 @@ local otherErrors =
   local named = std.foldl(
     function(expr, kind) 'label_replace(%s, "problem", "%s", "%s", ".+")' % [expr, kind[2], kind[1]],
     kinds,
-    count.eachInRange([kind[0] for kind in kinds]),
+    count.eachInRange([kind[0] for kind in kinds], [kind[1] for kind in kinds]),
   );
   'topk(20, sum by (problem, subject) (label_join(%s, "subject", "", "%s")))' %
   [named, std.join('", "', [kind[1] for kind in kinds])];
 
 // The latest death of each reason in the range, with its detail if the exporter gave one.
 local latestDeaths =
-  local time = q.select('last_fatal_timestamp_seconds');
-  local latest = maxByTarget(['reason'], 'max_over_time(%s[$__range])' % time);
-  local info = q.select('last_fatal_info');
+  local time = q.metric('last_fatal_timestamp_seconds');
+  local latest = maxByTarget(['reason'], 'max_over_time(%s[$__range])' % (time + q.scoped()));
+  local info = q.metric('last_fatal_info');
   local join = 'ignoring (detail, message) group_left ()';
   // A detail belongs to a time if the same scrapes had both. In imported data, an ended series lingers for minutes.
   local dated(value, scrapes) = maxByTarget(
     ['reason', 'detail'],
     '0 * (%s == %s %s) + %s %s' % [scrapes % info, join, scrapes % time, join, value % time],
   );
-  local on = 'on (%s, reason)' % std.join(', ', target);
+  local on = 'on (%s, reason)' % std.join(', ', q.target);
   '1000 * ((%s\nor max_over_time((%s)[$__range:$__interval] offset -$__interval))\n== %s group_left () %s\nor %s %s)' % [
     dated('%s', 'timestamp(%s)'),
     dated('last_over_time(%s[$__interval])', 'count_over_time(%s[$__interval])'),
@@ -101,6 +94,16 @@ local latestDeaths =
     latest,
     on,
     latest,
+  ];
+
+local openProblems =
+  local labels = ['problem', 'reason', 'subject'];
+  local open = q.select('problem_info') + ' == 1';
+  local ofOpen(name) = maxByTarget(labels, '%s and ignoring (detail) %s' % [q.select(name), open]);
+  [
+    [maxByTarget(labels + ['detail'], open), null],
+    [ofOpen('problem_age_seconds'), 'Since last seen'],
+    [ofOpen('problem_duration_seconds'), 'Has lasted'],
   ];
 
 local isItUp = [
@@ -138,12 +141,20 @@ local isItUp = [
   ],
   [
     g.table(
+      'Open problems',
+      'What is wrong at the end of this range. The alerts and the status page show the same list. An exporter that is not scraped lists nothing, and neither does an imported log.',
+      's',
+      targetColumns + [['problem', 'Problem'], ['reason', 'Reason'], ['subject', 'Subject'], ['detail', 'Detail']],
+      openProblems,
+    ) + g.whenEmpty('None open, or no exporter scraped') + g.height(5),
+  ],
+  [
+    g.table(
       'Latest death, by reason',
       'When each apiserver last died of each cause, by the clock of its node, even if that is before this range. The detail is the flag, file, hook, check, endpoint or Go function at fault. "interrupted" is a fatal after shutdown began.',
       'dateTimeAsIso',
-      latestDeaths,
       targetColumns + [['reason', 'Reason'], ['detail', 'Detail']],
-      'Died at',
+      [[latestDeaths, 'Died at']],
     ) + noneRecorded + g.height(5),
   ],
   [
@@ -171,7 +182,7 @@ local startsAndStops = [
         count.perStepByKind(
           { fatal_events_total: 'fatal:', unclean_exits_total: 'unclean exit', shutdowns_total: 'graceful stop' },
           ['reason'],
-        ) + ' > 0',
+        ),
         '{{kind}} {{reason}}',
       )],
     ) + noneRecorded,
@@ -179,10 +190,7 @@ local startsAndStops = [
       'Time to ready, per start',
       'One point for each start that became ready, from its first log record. Starts within one step are averaged. Without the probe, the time of a restart can be a lower bound.',
       's',
-      [g.range('%s / (%s > 0)' % [
-        count.perStep('time_to_ready_seconds_sum', target),
-        count.perStep('time_to_ready_seconds_count', target),
-      ], targetLegend)],
+      [g.range(count.meanPerStep('time_to_ready_seconds'), targetLegend)],
     ) + g.whenEmpty('No start was seen to become ready'),
     g.lines(
       'Milestones of the latest start',
@@ -217,22 +225,21 @@ local whatIsFailing = [
     g.bars(
       'etcd client errors',
       'Failed dials and calls to etcd in each step. A frozen etcd gives timeout, and a full one space_exceeded. too_large is no outage.',
-      [g.range(count.perStep('etcd_client_errors_total', ['reason']), '{{reason}}')],
+      [g.range(count.perStep('etcd_client_errors_total', ['reason'], withZeros=true), '{{reason}}')],
     ),
   ],
   [
     g.bars(
       'Log records by level',
       'Records in each step, info left out. A rise that no other panel explains is in "Other errors", or in the log.',
-      [g.range(count.perStep('records_total', ['level'], ['level!="info"']), '{{level}}')],
+      [g.range(count.perStep('records_total', ['level'], ['level!="info"'], withZeros=true), '{{level}}')],
     ),
     g.table(
       'Other errors',
       'The 20 most frequent in this range: failing aggregated APIs, audit backends and conversion webhooks, terminated watches, and error records that no detector claims, by Go file. A single watcher that is closed for being slow is logged only from `-v=1`.',
       g.count,
-      otherErrors,
       [['problem', 'Problem'], ['subject', 'Subject']],
-      'Events',
+      [[otherErrors, 'Events']],
     ) + noneRecorded,
   ],
   [visibility('Are traces logged?', 'trace')],
@@ -294,9 +301,8 @@ local whoIsAffected = [
       'Top failing webhooks',
       'The 20 most frequent failures in this range.',
       g.count,
-      top('webhook_failures_total', columns),
       columns,
-      'Failures',
+      [[top('webhook_failures_total', columns), 'Failures']],
     ) + noneRecorded,
   ],
   [
@@ -309,7 +315,7 @@ local whoIsAffected = [
     ),
     signalTable(
       'Slow requests by client',
-      'The 20 most frequent in this range. A client chooses its own user agent.' + beginsAnew + onlySlow,
+      'The 20 most frequent in this range. A client chooses its own user agent.' + onlySlow,
       'trace',
       'slow_requests_total',
       [['user_agent', 'Client'], ['verb', 'Verb'], ['resource', 'Resource'], ['cause', 'Cause']],
@@ -327,7 +333,7 @@ local whoIsAffected = [
     ),
     signalTable(
       'Top subnets',
-      "The 20 largest sources of failed handshakes in this range. Network names come from the exporter's configuration." + beginsAnew,
+      "The 20 largest sources of failed handshakes in this range. Network names come from the exporter's configuration.",
       'tls_handshake',
       'tls_handshake_errors_total',
       [['subnet', 'Subnet'], ['network', 'Network'], ['reason', 'Reason']],
@@ -338,7 +344,7 @@ local whoIsAffected = [
     g.bars(
       'Authentication failures by reason',
       'Requests with a bad certificate or token, in each step. The log does not name the client.',
-      [g.range(count.perStep('authentication_failures_total', ['reason']), '{{reason}}')],
+      [g.range(count.perStep('authentication_failures_total', ['reason'], withZeros=true), '{{reason}}')],
     ),
     g.bars(
       'Failed requests',
@@ -347,7 +353,7 @@ local whoIsAffected = [
         request_timeouts_total: 'timed out',
         recovered_panics_total: 'recovered panic',
         decryption_failures_total: 'decryption failed',
-      }), '{{kind}}')],
+      }, withZeros=true), '{{kind}}')],
     ),
   ],
 ];
@@ -359,16 +365,15 @@ local auditTable(title, description, counter, columns, heading, matchers=[], uni
   title,
   description,
   unit,
-  'topk(20,%s)' % count.steadyInRange('audit_' + counter, [column[0] for column in columns], matchers),
   columns,
-  heading,
+  [[top('audit_' + counter, columns, matchers), heading]],
 ) + maybeUnaudited;
 
 local whoLoadsIt = [
   [
     g.timeline(
       'Is the audit log read?',
-      'Totals below are those of the audit policy, less each step in which an exporter started or came back. Without latency annotations (before 1.24, 1.34.0 to 1.34.6 and 1.35.0 to 1.35.3), slow requests have no cause and no etcd time.',
+      'Totals below are those of the audit policy. Without latency annotations (before 1.24, 1.34.0 to 1.34.6 and 1.35.0 to 1.35.3), slow requests have no cause and no etcd time.',
       g.range(q.auditVisibility, targetLegend),
       [
         { value: 0, text: 'Read', color: 'green' },
@@ -385,7 +390,7 @@ local whoLoadsIt = [
     g.bars(
       'Audited slow requests by cause',
       'Requests over 500 ms in each step. A write that waits for etcd is "unknown".',
-      [g.range(count.steadyPerStep('audit_slow_requests_total', ['cause']), '{{cause}}')],
+      [g.range(count.perStep('audit_slow_requests_total', ['cause']), '{{cause}}')],
     ) + maybeUnaudited,
     auditTable(
       'etcd time of slow reads and deletes',
@@ -424,17 +429,19 @@ local whoLoadsIt = [
   ],
 ];
 
-local exporter(name) = 'apiserver_log_exporter_%s{cluster=~"$cluster", instance=~"$instance"}' % name;
-local mishaps(name, legend) = g.instant(count.mishapsInRange(q.select('exporter_' + name)), legend);
+local exporterLabels = ['cluster', 'instance'];
+local exporterScope = q.scoped(labels=exporterLabels);
+local exporter(name) = q.metric('exporter_' + name) + exporterScope;
+local mishaps(name, legend) = g.instant(count.mishapsInRange('exporter_' + name, q.scoped()), legend);
 local overflowed = '%s\nor 0 * group(last_over_time(%s[$__range]))' %
-                   [count.steadyInRange('exporter_overflowed_events_total'), q.select('exporter_files_open')];
+                   [count.inRange('exporter_overflowed_events_total'), q.select('exporter_files_open')];
 
 local canITrustIt = [
   [
     g.timeline(
       'Exporter scrapes',
       'Whether Prometheus reached each exporter. Events during a short outage appear in the step that ends it.',
-      g.range('up{%s, cluster=~"$cluster", instance=~"$instance"}' % q.exporters, '{{cluster}} {{instance}}'),
+      g.range('up' + q.scoped(["job=~'.*apiserver-log-exporter.*'"], exporterLabels), '{{cluster}} {{instance}}'),
       [{ value: 0, text: 'Down', color: 'red' }, { value: 1, text: 'Up', color: 'green' }],
     ) + noExporter,
     g.timeline(
@@ -463,10 +470,18 @@ local canITrustIt = [
     ) + noExporter,
     g.lines(
       'Age of the newest record',
-      'Time since each log last had a record. A healthy apiserver can be quiet for minutes; one that is much quieter than its peers may be dead, or logging elsewhere. For a pushed log this includes the delay of delivery, and a replaced instance ages until it expires.',
+      'Time since each log last had a record, which is off by any error in the clock of its node. A healthy apiserver can be quiet for minutes; one that is much quieter than its peers may be dead, or logging elsewhere. For a pushed log this includes the delay of delivery, and a replaced instance ages until it expires.',
       's',
       [g.range('time() - (%s > 0)' % q.select('exporter_last_record_timestamp_seconds'), targetLegend)],
     ) + noExporter,
+    g.bars(
+      'Steps left out',
+      'The counts leave out a step in which the exporter read old lines, or that follows an hour without scrapes. TLS errors, slow requests, the heatmaps and the audit row also leave out a step that follows 5 minutes without scrapes, which is not marked here.',
+      [
+        g.range('group without () (%s)' % count.oldLines, 'old lines: ' + targetLegend),
+        g.range('group without () (%s)' % count.noEarlierScrape, 'no earlier scrape: ' + targetLegend),
+      ],
+    ) + noneRecorded,
   ],
   [
     g.stat(
@@ -487,7 +502,7 @@ local canITrustIt = [
       [
         g.instant('sum(%s)' % exporter('apiservers_ignored'), 'apiservers ignored'),
         g.instant('sum(1 - %s)' % exporter('config_last_reload_successful'), 'failed reloads'),
-        g.instant(count.mishapsInRange(exporter('state_save_errors_total'), restartsAtZero=true), 'failed saves'),
+        g.instant(count.mishapsInRange('exporter_state_save_errors_total', exporterScope, restartsAtZero=true), 'failed saves'),
       ],
     ) + noExporter,
   ],

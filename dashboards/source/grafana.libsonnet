@@ -1,6 +1,8 @@
 // Builders for the parts of Grafana's dashboard JSON that the dashboard uses. Grafana fills in the other options.
 local datasource = { type: 'prometheus', uid: '${datasource}' };
 
+local refId(index) = std.char(std.codepoint('A') + index);
+
 local panel(type, title, description, unit, queries, height) = {
   type: type,
   title: title,
@@ -11,7 +13,7 @@ local panel(type, title, description, unit, queries, height) = {
   maxDataPoints: 200,
   interval: '30s',
   targets: std.mapWithIndex(
-    function(index, query) query { refId: std.char(std.codepoint('A') + index) },
+    function(index, query) query { refId: refId(index) },
     queries,
   ),
   fieldConfig: { defaults: { unit: unit }, overrides: [] },
@@ -111,26 +113,31 @@ local timeseries(title, description, unit, queries, calculation, style) =
       },
     },
 
-  // `columns` is a list of [label, heading]; the value comes last.
-  table(title, description, unit, expr, columns, valueHeading)::
-    local all = columns + [['Value', valueHeading]];
-    panel('table', title, description, unit, [$.instant(expr) { format: 'table' }], 8)
+  // `columns` is a list of [label, heading]. `values` is a list of [query, heading], which come last. Rows with
+  // the same labels are merged. The first value is not shown if its heading is null.
+  table(title, description, unit, columns, values)::
+    local field(index) = 'Value #' + refId(index);
+    local shown = [[field(index), values[index][1]] for index in std.range(0, std.length(values) - 1) if values[index][1] != null];
+    // Grafana does not number the value if only one query has an answer.
+    local all = columns + [['Value', shown[0][1]]] + (if std.length(values) > 1 then shown else []);
+    panel('table', title, description, unit, [$.instant(value[0]) { format: 'table' } for value in values], 8)
     + {
-      options: { sortBy: [{ displayName: valueHeading, desc: true }] },
-      transformations: [{
+      options: { sortBy: [{ displayName: shown[0][1], desc: true }] },
+      transformations: (if std.length(values) > 1 then [{ id: 'merge', options: {} }] else []) + [{
         id: 'organize',
         options: {
-          excludeByName: { Time: true },
+          excludeByName: { Time: true, [if values[0][1] == null then field(0)]: true },
           indexByName: { [all[index][0]]: index for index in std.range(0, std.length(all) - 1) },
           renameByName: { [column[0]]: column[1] for column in all },
         },
       }],
       // Labels stay text, so that a unit does not turn one that looks like a number into a date.
       fieldConfig+: {
-        overrides: [{
-          matcher: { id: 'byType', options: 'string' },
-          properties: [{ id: 'unit', value: 'string' }, { id: 'noValue', value: '-' }],
-        }],
+        overrides: [
+          { matcher: { id: 'byType', options: 'string' }, properties: [{ id: 'unit', value: 'string' }] },
+          // The panel's own text is for an empty table, and not for an empty cell.
+          { matcher: { id: 'byRegexp', options: '/.*/' }, properties: [{ id: 'noValue', value: '-' }] },
+        ],
       },
     },
 

@@ -1,18 +1,20 @@
 // The PromQL that the panels share.
 
-// Single quotes need no escape in JSON, nor a second one in a ConfigMap.
-local scope = "cluster=~'$cluster',instance=~'$instance',apiserver=~'$apiserver'";
-
 {
   // Values that stand for a word. They are negative so that no count is mistaken for one.
   hidden: -1,
   unknown: -2,
   uncounted: -3,
 
-  // For the series that Prometheus's other jobs have too.
-  exporters: "job=~'.*apiserver-log-exporter.*'",
+  // The labels that name an apiserver. Each has a variable.
+  target: ['cluster', 'instance', 'apiserver'],
 
-  select(name, matchers=[]):: 'apiserver_log_' + name + '{' + std.join(',', matchers + [scope]) + '}',
+  // Single quotes need no escape in JSON, nor a second one in a ConfigMap.
+  scoped(matchers=[], labels=$.target):: '{%s}' % std.join(',', matchers + ["%s=~'$%s'" % [label, label] for label in labels]),
+
+  // A selector of few series needs no variables if it is joined to one that has them.
+  metric(name):: 'apiserver_log_' + name,
+  select(name, matchers=[]):: $.metric(name) + $.scoped(matchers),
 
   // Present in every scrape of an apiserver's log, whatever the log holds.
   scraped:: $.select('records_total', ['level="info"']),
@@ -29,8 +31,7 @@ local scope = "cluster=~'$cluster',instance=~'$instance',apiserver=~'$apiserver'
   ],
 
   // As `visibility`, but a signal that was hidden for part of the range is hidden.
-  visibilityInRange(signal):: '(%s) < 0\nor min without (signal) (min_over_time(%s[$__range])) - 1\nor %d * %s' % [
-    $.visibility(signal),
+  visibilityInRange(signal):: 'min without (signal) (min_over_time(%s[$__range])) - 1\nor %d * %s' % [
     $.select('signal_visible', ['signal="%s"' % signal]),
     $.unknown,
     $.apiserversInRange,
@@ -40,7 +41,10 @@ local scope = "cluster=~'$cluster',instance=~'$instance',apiserver=~'$apiserver'
   auditVisibility: '%s-1\nor 0*group without(user,user_agent,verb,resource,code)(%s)\nor %d*%s' %
                    [$.select('audit_latency_visible'), $.select('audit_requests_total'), $.unknown, $.apiserversNow],
 
-  // A last-event gauge, where that event lies in the range.
-  lastInRange(event):: 'max_over_time(%s[$__range]) >= time() - $__range_s' %
-                       $.select('last_%s_timestamp_seconds' % event),
+  // A last-event gauge, where that event lies in the range. If the gauge held such a time before the range
+  // began, the node's clock is ahead.
+  lastInRange(event)::
+    local name = 'last_%s_timestamp_seconds' % event;
+    'max_over_time(%s[$__range]) >= time() - $__range_s\n  unless %s offset $__range >= time() - $__range_s' %
+    [$.select(name), $.metric(name)],
 }

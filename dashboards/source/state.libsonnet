@@ -15,16 +15,21 @@ local states = [
 ];
 local unknown = states[0];
 
-local is(word, expr) = '%d * group without (state) (%s)' % [word.value, expr];
-local reported(state) = is(state, q.select('state', ['state="%s"' % state.name]) + ' == 1');
+local is(word, expr) = '%d * %s' % [word.value, expr];
+
+// The gauge is 1 for one state, and 0 for the others.
+local reported = 'max without (state) (%s) > 0\n  and ignoring (level) %s' % [
+  std.join('\n  or ', [is(state, q.metric("state{state='%s'}" % state.name)) for state in states if state != unknown]),
+  q.scraped,
+];
 
 {
   words: [noData, noLog] + states,
 
   // The first that applies wins, so a missing log never hides a known state.
-  atEachStep: std.join('\nor ', [reported(state) for state in states if state != unknown] + [
-    is(noLog, q.select('exporter_files_open') + ' == 0'),
-    is(noLog, q.select('exporter_files_unreadable') + ' > 0'),
+  atEachStep: std.join('\nor ', [
+    reported,
+    is(noLog, 'group without () (%s == 0 or %s > 0)' % [q.select('exporter_files_open'), q.select('exporter_files_unreadable')]),
     is(unknown, q.apiserversNow),
   ]),
 

@@ -1,6 +1,6 @@
 // What the queries of open-ended counters cost on Prometheus, against a plain increase() of the same series.
 import assert from "node:assert/strict";
-import { audited, openEnded, queriesOf, standIns } from "./counters";
+import { audited, openEnded, queriesOf } from "./counters";
 import { Engine, type Labels, type Sample, type Series } from "./engine";
 import { type Query, type View, substitute } from "./shipped";
 
@@ -38,13 +38,10 @@ export async function write(engine: Engine, load: Load): Promise<void> {
     const exporter = { job: "apiserver-log-exporter", instance: `node-${node}` };
     const named = (name: string, labels: Labels = {}): Labels => ({ __name__: `apiserver_log_${name}`, ...exporter, apiserver: `a-${node}`, ...labels });
     await engine.write([
-      scraped({ __name__: "process_start_time_seconds", ...exporter }, () => Engine.epoch),
+      scraped({ __name__: "apiserver_log_exporter_series", ...exporter }, () => load.series),
       scraped(named("records_total", { level: "info" }), (scrape) => 1 + scrape),
       scraped(named("exporter_files_open"), () => 1),
-      scraped(named("exporter_lag_bytes"), () => 0),
-      scraped(named("exporter_last_record_timestamp_seconds"), (_, seconds) => seconds),
-      scraped(named("exporter_read_errors_total", { reason: "permission" }), () => 0),
-      ...standIns.map(([name, labels]) => scraped(named(name, labels), () => 1)),
+      scraped(named("exporter_last_backlog_timestamp_seconds"), () => 0),
       ...["tls_handshake", "trace"].map((signal) => scraped(named("signal_visible", { signal }), () => 1)),
     ]);
     for (const name of load.counters) {
@@ -64,7 +61,7 @@ export function comparisons(load: Load): { title: string; query: Query; plain: Q
   return queriesOf(counters)
     .filter(({ names }) => names.some((name) => load.counters.includes(name)))
     .map(({ title, query, names }) => {
-      const by = /sum by\((.*?)\)/.exec(query.expr)?.[1] ?? "";
+      const by = /sum by \((.*?)\)/.exec(query.expr)?.[1] ?? "";
       // A chart's increase() needs several scrapes in its window, for which Grafana takes four.
       const window = query.instant ? "$__range" : `${Math.max(load.step, 4 * load.scrapeInterval)}s`;
       const sum = `sum by (${by}) (${names.map((name) => `increase(apiserver_log_${name}[${window}])`).join(" or ")})`;

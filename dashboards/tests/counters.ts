@@ -32,7 +32,7 @@ export const openEnded: Record<string, Labels> = {
   webhook_failures_total: { webhook: "policy.example.com", mode: "open", reason: "timeout" },
 };
 
-/** As `openEnded`, but an audit log raises these, so their queries cannot rely on a main log. */
+/** As `openEnded`, but an audit log raises these, and there may be no main log. */
 export const audited: Record<string, Labels> = {
   audit_deprecated_requests_total: { user: "system:node", user_agent: "kubelet", resource: "endpoints", removed_release: "unknown" },
   audit_etcd_duration_seconds_sum: { resource: "pods", verb: "list" },
@@ -42,12 +42,6 @@ export const audited: Record<string, Labels> = {
   audit_unauthorized_requests_total: { subnet: "10.0.3.0/24", network: "unknown", user_agent: "kubelet" },
   exporter_overflowed_events_total: { metric: "audit_requests_total" },
 };
-
-/** A query reads these only to learn whether the first scrape had any series of its counter. */
-export const standIns: [name: string, labels: Labels][] = [
-  ["last_tls_handshake_error_timestamp_seconds", { network: "unknown", reason: "eof" }],
-  ["trace_duration_seconds_count", { resource: "pods", trace: "List" }],
-];
 
 /** Each query that counts some of `counters`, with their names. */
 export function queriesOf(counters: Record<string, Labels>) {

@@ -18,6 +18,14 @@ export const series = (name: string, labels: Labels, values: string): History =>
   values,
 });
 
+export const exporter = { job: "apiserver-log-exporter", instance: "node-1" };
+
+/** What an exporter serves beside its counters. `backlog` is the gauge of old lines, in each scrape that has the apiserver. */
+export const served = (target: Labels, backlog: string, scrapes = backlog): History[] => {
+  const { apiserver: _apiserver, ...ofExporter } = target;
+  return [series("exporter_last_backlog_timestamp_seconds", target, backlog), series("exporter_series", ofExporter, scrapes)];
+};
+
 export function expand(values: string): (Sample[1] | undefined)[] {
   return values.split(" ").flatMap((word): (Sample[1] | undefined)[] => {
     if (word === "stale") return [word];
@@ -27,7 +35,7 @@ export function expand(values: string): (Sample[1] | undefined)[] {
   });
 }
 
-/** One history in the engine. Times in the history and in `view` count from its start. */
+/** One history in the engine. Times in the history and in `view` count from its start, but a timestamp of 0 stays 0. */
 export interface Day {
   start: number;
   ask(query: Query, view?: Partial<View>): Promise<Answer["series"]>;
@@ -47,9 +55,9 @@ after(() => engine.stop());
 export function given(name: string, histories: History[], check: (day: Day) => Promise<void>, phase = 0): void {
   const start = Engine.epoch + ++days * 86400;
   for (const { labels, values } of histories) {
-    const zero = /_(timestamp|start_time)_seconds$/.test(labels["__name__"] ?? "") ? start : 0;
+    const zero = labels["__name__"]?.endsWith("_timestamp_seconds") ? start : 0;
     const samples = expand(values).flatMap((value, minute): Sample[] =>
-      value === undefined ? [] : [[start + 60 * minute - phase, value === "stale" ? value : zero + value]],
+      value === undefined ? [] : [[start + 60 * minute - phase, value === "stale" || value === 0 ? value : zero + value]],
     );
     if (samples.length > 0) pending.push({ labels, samples });
   }

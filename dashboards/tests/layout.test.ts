@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { parse } from "yaml";
-import { dashboard, panels } from "./shipped";
+import { dashboard, expressions, panels } from "./shipped";
 
 void test("links to the dashboard keep working", () => {
   assert.equal(dashboard.uid, "apiserver-log-exporter");
@@ -11,21 +11,28 @@ void test("links to the dashboard keep working", () => {
 });
 
 void test("it opens on one screen", () => {
-  const open = dashboard.panels.filter((each) => !("panels" in each)).map(({ title }) => title);
-  for (const title of ["State", "Failing checks", "Fatal events", "Latest death, by reason"]) assert(open.includes(title), title);
+  const open = dashboard.panels.filter((each) => !("panels" in each));
+  for (const title of ["State", "Open problems", "Failing checks", "Fatal events", "Latest death, by reason"]) {
+    assert(open.some((each) => each.title === title), title);
+  }
   assert(dashboard.panels.every((each) => !("panels" in each) || each.collapsed));
   // A unit of height takes 38 pixels.
-  const pixels = 38 * Math.max(...dashboard.panels.map(({ gridPos }) => gridPos.y + gridPos.h));
+  const pixels = 38 * Math.max(...open.map(({ gridPos }) => gridPos.y + gridPos.h));
   assert(pixels <= 750, `${pixels} pixels`);
   assert(panels.every(({ gridPos }) => gridPos.x + gridPos.w <= 24));
 });
 
 // Managed Prometheus services refuse a regular expression on a metric's name.
 void test("no query selects by __name__, or needs a recording rule", () => {
-  const queries = [...panels.flatMap(({ targets }) => targets), ...dashboard.annotations.list].map(({ expr }) => expr);
-  for (const expr of [...queries, ...dashboard.templating.list.map(({ query }) => query)]) {
-    assert.doesNotMatch(expr, /__name__|apiserver_log\w*:/);
-  }
+  for (const expr of expressions) assert.doesNotMatch(expr, /__name__|apiserver_log\w*:/);
+});
+
+void test("queries are short enough to read", (context) => {
+  const lengths = expressions.map(({ length }) => length).toSorted((a, b) => a - b);
+  const [median, longest] = [lengths[Math.floor(lengths.length / 2)] ?? assert.fail(), Math.max(...lengths)];
+  context.diagnostic(`of ${lengths.length} queries, the median has ${median} characters and the longest ${longest}`);
+  assert(median < 600, `the median has ${median} characters`);
+  assert(longest < 2600, `the longest has ${longest} characters`);
 });
 
 void test("the chart's ConfigMap takes at most half of what a client-side apply allows", (context) => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { text } from "./display";
 import type { Labels } from "./engine";
-import { type Day, type History, RANGE, given, series, sum } from "./histories";
+import { type Day, type History, RANGE, given, series, served, sum } from "./histories";
 import { type View, dashboard, only, panel, panels, query } from "./shipped";
 
 const a = { apiserver: "a" };
@@ -12,10 +12,16 @@ const last = (event: string, values: string, labels: Labels = {}): History => of
 
 /** Each series of a panel as its label values, in the order of their names, and the texts that it goes through. */
 async function shown(day: Day, title: string, view: Partial<View> = {}, legend?: string): Promise<string[]> {
-  const rows = (await day.ask(query(title, legend), view)).map(({ labels, values }) => {
-    const texts = values.map((value) => text(panel(title), value)).filter((each, index, all) => each !== all[index - 1]);
-    return [...Object.keys(labels).toSorted().map((name) => labels[name]), texts.join(" > ")].join(" | ");
-  });
+  const rows: string[] = [];
+  for (const target of legend === undefined ? panel(title).targets : [query(title, legend)]) {
+    // Words in a legend stand before the labels.
+    const words = panel(title).targets.length > 1 && legend === undefined ? target.legendFormat?.replaceAll(/:? ?\{\{\w+\}\}/g, "") : "";
+    for (const { labels, values } of await day.ask(target, view)) {
+      const texts = values.map((value) => text(panel(title), value)).filter((each, index, all) => each !== all[index - 1]);
+      const names = Object.keys(labels).toSorted().map((name) => labels[name]);
+      rows.push([...(words ? [words] : []), ...names, texts.join(" > ")].join(" | "));
+    }
+  }
   return rows.toSorted();
 }
 
@@ -73,6 +79,35 @@ shows(
   { "Serving certificate": ["a | 3.0 days"] },
 );
 
+// Problems
+
+const problem = (labels: Labels, detail: Labels, open: string, age: string, duration: string): History[] => [
+  of("problem_info", open, { ...labels, ...detail }),
+  of("problem_age_seconds", age, labels),
+  of("problem_duration_seconds", duration, labels),
+];
+
+given("only open problems are listed, each with its age and duration", [
+  ...problem({ problem: "down" }, { detail: "dead" }, "_x230 1x10", "_x230 0x10", "_x230 0+60x10"),
+  of("problem_info", "_x228 1 1 stale", { problem: "down", detail: "unresponsive" }),
+  ...problem({ problem: "webhook_closed", reason: "timeout", subject: "w", provider: "eks" }, {}, "1x240", "45x240", "300x240"),
+  ...problem({ problem: "webhook_closed", reason: "timeout", subject: "mended" }, {}, "1x99 0x140", "9000x240", "0x240"),
+  ...problem({ problem: "etcd_full", apiserver: "b" }, {}, "1x240", "5x240", "5x240"),
+], async (day) => {
+  const down = { ...a, problem: "down" };
+  const webhook = { ...a, problem: "webhook_closed", reason: "timeout", subject: "w" };
+  const answers = await Promise.all(panel("Open problems").targets.map(async (target) => {
+    const rows = await day.ask(target, { apiserver: "a" });
+    return rows.toSorted((x, y) => Object.keys(x.labels).length - Object.keys(y.labels).length).map(({ labels, values }) => [labels, ...values]);
+  }));
+  // Grafana joins the three answers on the labels that they share.
+  assert.deepEqual(answers, [
+    [[{ ...down, detail: "dead" }, 1], [webhook, 1]],
+    [[down, 0], [webhook, 45]],
+    [[down, 600], [webhook, 300]],
+  ]);
+});
+
 // Deaths
 
 const configuration = { reason: "configuration" };
@@ -119,9 +154,18 @@ deaths(
 const fatals = (values: string): History => of("fatal_events_total", values, configuration);
 
 shows("a fatal from before the range", [scraped(), fatals("1x240"), died("-100x240")], { "Fatal events": ["0"] });
-shows("a fatal in the range, before the first scrape", [scraped("_x100 1x140"), fatals("_x100 1x140"), died("_x100 3000x140")], {
-  "Fatal events": ["Some, uncounted"],
-});
+shows("a fatal in the range, before the first scrape", [
+  scraped("_x100 1x140"),
+  ...served(a, "_x100 5990x140"),
+  fatals("_x100 1x140"),
+  died("_x100 3000x140"),
+], { "Fatal events": ["Some, uncounted"] });
+shows(
+  "a fatal from before the range, on a node whose clock is half an hour ahead",
+  [scraped(), fatals("0x109 1x130"), died("_x110 8390x130")],
+  { "Fatal events": ["0"] },
+  { range: 7200 },
+);
 shows("a fatal in the unfinished last step", [scraped("1x235"), fatals("0x233 1 1")], { "Fatal events": ["1"] }, { step: 1200, end: 235 * 60 });
 shows("fatals on both sides of the range's start", [scraped(), fatals("0x119 1 3x119")], { "Fatal events": ["2"] }, { range: 7200 });
 shows(
@@ -172,7 +216,9 @@ shows(
     scraped(),
     handshakes("900x104 stale", "10.0.0.0/24"),
     handshakes("_x105 7x135", "10.0.1.0/24"),
+    ...served(a, "0x240"),
     scraped("_x105 1x135", { apiserver: "b" }),
+    of("exporter_last_backlog_timestamp_seconds", "_x105 6290x135", { apiserver: "b" }),
     handshakes("_x105 500x135", "10.0.1.0/24", "b"),
   ],
   { "TLS handshake errors": ["7"] },
@@ -234,6 +280,11 @@ shows("a probe reaches its apiserver", [series("exporter_probe_reached", { url: 
 shows("an exporter goes down", [{ labels: { __name__: "up", job: "apiserver-log-exporter" }, values: "1x9 0x230" }], {
   "Exporter scrapes": ["apiserver-log-exporter | Up > Down"],
 });
+shows("no step is left out for a new pod", served(a, "_x105 0x135", "1x240"), { "Steps left out": [] });
+shows("a step is left out for old lines", served(a, "0x104 6290x135"), { "Steps left out": ["old lines | a | 1"] }, { range: 3 * 3600 });
+shows("a step is left out after two hours down", served(a, "0x89 stale _x119 0x30"), {
+  "Steps left out": ["no earlier scrape | a | 1"],
+}, { range: 3 * 3600 });
 shows("the exporter falls behind", [of("exporter_lag_bytes", "0x9 2048x230")], { "Unread bytes": ["a | 0 B > 2 KiB"] });
 
 for (const [name, legend] of Object.entries({ gaps: "gaps", read_errors: "read errors", truncated_lines: "truncated lines" })) {

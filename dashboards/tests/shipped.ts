@@ -35,6 +35,12 @@ export const dashboard: Dashboard = JSON.parse(readFileSync("dashboards/apiserve
 
 export const panels: Panel[] = dashboard.panels.flatMap((each) => ("panels" in each ? each.panels : [each]));
 
+/** The PromQL of every panel, annotation and variable. */
+export const expressions: string[] = [
+  ...[...panels.flatMap(({ targets }) => targets), ...dashboard.annotations.list].map(({ expr }) => expr),
+  ...dashboard.templating.list.map((variable) => variable.query).filter((each) => each.startsWith("query_result")),
+];
+
 export function only<Item>(items: Item[], what: string): Item {
   const [item, ...others] = items;
   assert(item !== undefined && others.length === 0, `there is no single ${what}`);
@@ -43,9 +49,9 @@ export function only<Item>(items: Item[], what: string): Item {
 
 export const panel = (title: string): Panel => only(panels.filter((each) => each.title === title), `panel "${title}"`);
 
-/** A panel's query, which needs its legend if there are several. */
+/** A panel's first query, or the one with that legend. */
 export const query = (title: string, legend?: string): Query =>
-  only(panel(title).targets.filter((each) => legend === undefined || each.legendFormat === legend), `query in "${title}"`);
+  panel(title).targets.find((each) => legend === undefined || each.legendFormat === legend) ?? assert.fail(`no such query in "${title}"`);
 
 /** What the user has selected. Times are in seconds. */
 export interface View {
