@@ -12,29 +12,23 @@ local reachOf(name) = if isCrowded(name) then '5m' else '1h';
 local now(selector) = 'last_over_time(%s[$__interval])' % selector;
 local before(selector, reach='1h') = 'last_over_time(%s[%s] offset $__interval)' % [selector, reach];
 
-local backlog = q.metric('exporter_last_backlog_timestamp_seconds');
-
-// The gauge changed, or first appeared above 0. It holds the node's time, so it is never compared with time().
-local oldLines(gauge, reach='1h') = '%s != (%s or 0 * %s)' % [now(gauge), before(backlog, reach), now(backlog)];
-
-// After a long gap or a change of target labels, every series looks newly born, even with the gauge at 0.
-// Any series that every scrape of an exporter has would do here.
-local noEarlierScrape(gauge, reach='1h') =
-  '%s unless ignoring (apiserver) %s' % [now(gauge), before(q.metric('exporter_series'), reach)];
+// The exporter's mark is not what it was a step earlier. Either it has read old lines, or there is no earlier scrape,
+// after a long gap or a change of target labels, and every series looks newly born.
+local leftOut(reach='1h', scope='') =
+  local mark = q.metric('exporter_backlog_mark');
+  '%s unless %s == %s' % [now(mark + scope), now(mark), before(mark, reach)];
 
 // `each` applies a function to the counter's selector. Unlike `-`, the sum keeps a series that was just born.
 local difference(each, reach) =
   "sum without (end) (label_replace(%s, 'end', '1', '', '')\n  or -%s)" %
   [each(now), each(function(selector) before(selector, reach))];
 
-// Imported data has no gauge, so none of its steps is left out.
+// Imported data has no mark, so none of its steps is left out.
 local rise(each, reach, by, withZeros=false) =
-  'sum%s (%s\nunless on (%s) (%s\n  or %s))' % [
+  'sum%s (%s\nunless on (cluster, instance) (%s))' % [
     if by == [] then '' else ' by (%s)' % std.join(', ', by),
     (if withZeros then 'clamp_min(%s, 0)' else '%s > 0') % difference(each, reach),
-    std.join(', ', q.target),
-    oldLines(backlog, reach),
-    noEarlierScrape(backlog, reach),
+    leftOut(reach),
   ];
 
 local one(name, matchers=[]) = function(apply) apply(q.select(name, matchers));
@@ -67,8 +61,7 @@ local overRange(perStep) = 'sum_over_time((%s)[${__range_s}s1ms:$__interval] off
   eachInRange(names, by):: overRange(rise(several(names), '1h', by)),
 
   // The steps that the counts leave out.
-  oldLines:: oldLines(backlog + q.scoped()),
-  noEarlierScrape:: noEarlierScrape(backlog + q.scoped()),
+  leftOut:: leftOut(scope=q.scoped(labels=['cluster', 'instance'])),
 
   // For a counter of the exporter's own mishaps, which are news however old the lines are.
   // With `restartsAtZero`, a counter that fell has counted its whole value since.

@@ -470,17 +470,14 @@ local canITrustIt = [
     ) + noExporter,
     g.lines(
       'Age of the newest record',
-      'Time since each log last had a record, which is off by any error in the clock of its node. A healthy apiserver can be quiet for minutes; one that is much quieter than its peers may be dead, or logging elsewhere. For a pushed log this includes the delay of delivery, and a replaced instance ages until it expires.',
+      'Time since each log last had a record. A healthy apiserver can be quiet for minutes; one that is much quieter than its peers may be dead, or logging elsewhere. For a pushed log this includes the delay of delivery, and a replaced instance ages until it expires.',
       's',
-      [g.range('time() - (%s > 0)' % q.select('exporter_last_record_timestamp_seconds'), targetLegend)],
+      [g.range(q.select('exporter_last_record_age_seconds'), targetLegend)],
     ) + noExporter,
     g.bars(
       'Steps left out',
       'The counts leave out a step in which the exporter read old lines, or that follows an hour without scrapes. TLS errors, slow requests, the heatmaps and the audit row also leave out a step that follows 5 minutes without scrapes, which is not marked here.',
-      [
-        g.range('group without () (%s)' % count.oldLines, 'old lines: ' + targetLegend),
-        g.range('group without () (%s)' % count.noEarlierScrape, 'no earlier scrape: ' + targetLegend),
-      ],
+      [g.range('group without () (%s)' % count.leftOut, '{{instance}}')],
     ) + noneRecorded,
   ],
   [

@@ -20,10 +20,12 @@ export const series = (name: string, labels: Labels, values: string): History =>
 
 export const exporter = { job: "apiserver-log-exporter", instance: "node-1" };
 
-/** What an exporter serves beside its counters. `backlog` is the gauge of old lines, in each scrape that has the apiserver. */
+/** What an exporter serves beside its counters. `backlog` is its mark of old lines, in each scrape that has the apiserver. */
 export const served = (target: Labels, backlog: string, scrapes = backlog): History[] => {
   const { apiserver: _apiserver, ...ofExporter } = target;
-  return [series("exporter_last_backlog_timestamp_seconds", target, backlog), series("exporter_series", ofExporter, scrapes)];
+  const marks = expand(backlog);
+  const inEachScrape = expand(scrapes).map((scrape, minute) => (typeof scrape === "number" ? (marks[minute] ?? 0) : (scrape ?? "_")));
+  return [series("exporter_backlog_mark", ofExporter, inEachScrape.join(" "))];
 };
 
 export function expand(values: string): (Sample[1] | undefined)[] {

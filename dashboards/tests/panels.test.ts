@@ -211,15 +211,14 @@ shows(
   { "Top subnets": ["b | Unknown", "lb | eof | 10.0.0.0/24 | 1,499"], "TLS handshake errors": ["1,499"] },
 );
 shows(
-  "a series that is dropped takes nothing from another, and an old log nothing from another apiserver",
+  "a series that is dropped takes nothing from another, and an old log nothing from another exporter",
   [
     scraped(),
     handshakes("900x104 stale", "10.0.0.0/24"),
     handshakes("_x105 7x135", "10.0.1.0/24"),
     ...served(a, "0x240"),
-    scraped("_x105 1x135", { apiserver: "b" }),
-    of("exporter_last_backlog_timestamp_seconds", "_x105 6290x135", { apiserver: "b" }),
-    handshakes("_x105 500x135", "10.0.1.0/24", "b"),
+    ...served({ ...a, instance: "node-2" }, "0x104 6290x135"),
+    of("tls_handshake_errors_total", "_x105 500x135", { instance: "node-2", subnet: "10.0.1.0/24", network: "unknown", reason: "eof" }),
   ],
   { "TLS handshake errors": ["7"] },
 );
@@ -281,9 +280,9 @@ shows("an exporter goes down", [{ labels: { __name__: "up", job: "apiserver-log-
   "Exporter scrapes": ["apiserver-log-exporter | Up > Down"],
 });
 shows("no step is left out for a new pod", served(a, "_x105 0x135", "1x240"), { "Steps left out": [] });
-shows("a step is left out for old lines", served(a, "0x104 6290x135"), { "Steps left out": ["old lines | a | 1"] }, { range: 3 * 3600 });
+shows("a step is left out for old lines", served(a, "0x104 6290x135"), { "Steps left out": ["1"] }, { range: 3 * 3600 });
 shows("a step is left out after two hours down", served(a, "0x89 stale _x119 0x30"), {
-  "Steps left out": ["no earlier scrape | a | 1"],
+  "Steps left out": ["1"],
 }, { range: 3 * 3600 });
 shows("the exporter falls behind", [of("exporter_lag_bytes", "0x9 2048x230")], { "Unread bytes": ["a | 0 B > 2 KiB"] });
 

@@ -371,6 +371,11 @@ impl Apiserver {
         let mut store = self.processor.store.clone();
         if let Some(time) = self.processor.last_time() {
             store.set(Metric::LastRecord, &[], seconds(time));
+            store.set(
+                Metric::LastRecordAge,
+                &[],
+                seconds((self.clock.wall() - time).max(0)),
+            );
         }
         if let Some(delivery) = self.sources.delivery(self.clock.wall()) {
             let provider = [delivery.provider.as_bytes()];

@@ -19,7 +19,7 @@ use crate::metrics::{Extent, Metric, Scope, SeriesPool, Store, StoreView};
 use crate::pipeline::Wanted;
 use crate::push::Inbox;
 use crate::state::{Encoder, Restored, Save};
-use crate::time::{Clock, MILLISECOND, Micros, Moment, SECOND};
+use crate::time::{Clock, MILLISECOND, Micros, Moment, SECOND, seconds};
 
 const LONGEST_SEARCH_INTERVAL: Micros = 5 * SECOND;
 
@@ -261,6 +261,12 @@ impl Follower {
         audit::joined_status(&self.audit_logs, &self.apiservers)
     }
 
+    /// Must be read with the counters that it is about.
+    pub(super) fn backlog_mark(&self) -> f64 {
+        let times = self.each().map(|log| log.processor.problems.last_backlog());
+        seconds(times.max().unwrap_or(0))
+    }
+
     pub(super) fn probes(&self) -> Vec<ProbeReport> {
         self.witnesses.probe_reports(&self.apiservers)
     }
@@ -271,6 +277,7 @@ impl Follower {
             let url = probe.status.url.as_bytes();
             store.set(Metric::ProbeReached, &[url], probe.has_reached.into());
         }
+        store.set(Metric::BacklogMark, &[], self.backlog_mark());
         for (gauge, value) in [
             (
                 Metric::ApiserversKnown,

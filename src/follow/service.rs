@@ -93,11 +93,14 @@ impl Service {
         let follower = self.caught_up();
         let views = follower.status().map(|apiserver| apiserver.metrics);
         let exposition = Exposition::new(views, shows_messages);
+        let backlog_mark = follower.backlog_mark();
         drop(follower);
         let (service, save) = (Arc::clone(self), self.begin_save(false));
         exposition.followed_by(move || {
             service.wait_for(save);
-            service.own_metrics()
+            let mut own = service.own_metrics();
+            own.store.set(Metric::BacklogMark, &[], backlog_mark);
+            own
         })
     }
 

@@ -6,6 +6,7 @@ use super::declaration::{Label, Scope, Values};
 use crate::decode::Level;
 use crate::detect::{AuditCause, FatalReason, GatedSignal, Milestone, State};
 use crate::labels::ReadFaultKind;
+use crate::problems;
 
 pub(super) struct BuiltIn {
     pub scope: Scope,
@@ -43,7 +44,7 @@ macro_rules! metrics {
 const FATAL_REASON: Label = Label::of::<FatalReason>("reason");
 pub(super) const USER: Label = Label::open("user");
 const USER_AGENT: Label = Label::open("user_agent");
-const PROBLEM: Label = Label::bounded("problem");
+const PROBLEM: Label = Label::of::<problems::Kind>("problem");
 const REASON: Label = Label::new("reason", Values::Sparse);
 const SUBJECT: Label = Label::new("subject", Values::Sparse);
 /// Targets often have a label `provider` of their own.
@@ -126,8 +127,7 @@ metrics! {
         FilesUnreadable: Gauge, "files_unreadable", [], "Logs that are missing, unreadable, unrecognisable or hung now.";
         LagBytes: Gauge, "lag_bytes", [], "Bytes on disk that are not read yet.";
         LastRecord: Gauge, "last_record_timestamp_seconds", [], "Unix time of the latest record.";
-        LastBacklog: Gauge, "last_backlog_timestamp_seconds", [],
-            "Unix time at which lines were last counted that had been logged before the exporter knew their log, or 0. A counter's rise at that time is no news.";
+        LastRecordAge: Gauge, "last_record_age_seconds", [], "Time since the latest record, by the exporter's clock.";
         ReadBytes: Counter, "read_bytes_total", [], "Bytes of log that were read.";
         ReadErrors: Counter, "read_errors_total", [Label::of::<ReadFaultKind>("reason")], "Times that a log became missing, unreadable, unrecognisable or hung.";
         Gaps: Counter, "gaps_total", [], "Times that part of the log was, or may have been, deleted, truncated or lost in a power cut before it was read.";
@@ -138,6 +138,8 @@ metrics! {
     }
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
+        BacklogMark: Gauge, "backlog_mark", [],
+            "Changes whenever lines are counted that had been logged before the exporter knew their log. A counter's rise in that scrape is no news.";
         ApiserversKnown: Gauge, "apiservers_known", [],
             "Apiservers of which the exporter has any evidence. One whose log shows no state, and whose port has been closed since the exporter started, is not among them.";
         ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";

@@ -49,7 +49,6 @@ impl Store {
         if let Some(is_expected) = judgement.is_expected_up {
             self.set(Metric::ExpectedUp, &[], is_expected.into());
         }
-        self.set(Metric::LastBacklog, &[], seconds(judgement.last_backlog));
     }
 }
 

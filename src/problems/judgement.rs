@@ -43,8 +43,6 @@ pub(crate) struct Judgement {
     pub handshake_surge: (u64, String),
     /// Whether it would be an outage if nothing more were heard of it. `None` unless it is the node's own.
     pub is_expected_up: Option<bool>,
-    /// When lines were last counted that had been logged before the exporter knew their log, or 0.
-    pub last_backlog: Micros,
     /// A death explains slow etcd calls.
     pub(super) is_dying: bool,
     /// From 1.31 an apiserver answers 429 until its watch caches are filled.
@@ -95,7 +93,6 @@ impl Judgement {
         if !self.has_just_started {
             self.throttled = std::mem::take(&mut self.throttled).max(audit_log.throttled);
         }
-        self.last_backlog = self.last_backlog.max(audit_log.last_backlog);
         for other in audit_log.found {
             let is_same =
                 |own: &&mut Problem| (own.kind, &own.subject) == (other.kind, &other.subject);

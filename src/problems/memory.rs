@@ -301,10 +301,14 @@ impl Problems {
             is_expected_up: situation
                 .is_local
                 .then(|| !self.outages.is_planned_stop(situation)),
-            last_backlog: self.last_backlog,
             is_dying,
             has_just_started,
         }
+    }
+
+    /// When lines were last read that had been logged before the exporter knew the log, or 0.
+    pub(crate) fn last_backlog(&self) -> Micros {
+        self.last_backlog
     }
 
     /// Forgets what no alert can need any more.

@@ -14,8 +14,16 @@ pub struct Query {
     pub expr: String,
 }
 
-/// These are empty without the probe or an audit log, or while no check or dependency fails. `dashboards/tests` gives them data.
-const MAY_BE_EMPTY: [&str; 12] = [
+impl Query {
+    /// A panel's further queries for its signal's visibility give a row only if that is hidden or unknown.
+    fn is_notice(&self) -> bool {
+        !self.place.ends_with("(A)") && self.expr.contains("apiserver_log_signal_visible")
+    }
+}
+
+/// These are empty without the probe, an audit log or an old log, or while no check or dependency fails. `dashboards/tests` gives them data.
+const MAY_BE_EMPTY: [&str; 13] = [
+    "Steps left out",
     "Failing checks",
     "Serving certificate",
     "Probe",
@@ -35,7 +43,7 @@ pub fn check_every_panel() {
     let queries = queries();
     let empty: Vec<&str> = queries
         .iter()
-        .filter(|each| !has_data(&ask(&each.expr)))
+        .filter(|each| !has_data(&ask(&each.expr)) && !each.is_notice())
         .map(|each| each.place.as_str())
         .filter(|place| !MAY_BE_EMPTY.iter().any(|title| *place == first_of(title)))
         .collect();
@@ -136,12 +144,11 @@ fn ask(expr: &str) -> Value {
     query(&substitute(expr, 5, 1800))
 }
 
-/// Negative values and a legend's notices stand for words such as "Hidden", and are not data.
+/// Negative values stand for words such as "Hidden", and are not data.
 fn has_data(result: &Value) -> bool {
     items(result).iter().any(|series| {
-        !series["metric"].to_string().contains(" on an apiserver")
-            && text(&series["value"][1])
-                .parse::<f64>()
-                .is_ok_and(|value| value >= 0.0)
+        text(&series["value"][1])
+            .parse::<f64>()
+            .is_ok_and(|value| value >= 0.0)
     })
 }

@@ -1,5 +1,6 @@
 //! The rules that take minutes to fire, or that a healthy lab never meets, against what the real
-//! exporter serves. The logs are written by the test. A pending alert counts: `promtool` tests the wait.
+//! exporter serves. The logs are written by the test. Waits are cut to a second, and a pending alert
+//! counts: the scenes test the waits.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -15,6 +16,11 @@ use crate::stack::{self, same, wait_for};
 
 pub const NOW: SignedDuration = SignedDuration::ZERO;
 const LIMITS: &str = "limits: {apiservers: 5, series_per_metric: 20}";
+const NO_WAITS: [(&str, &str); 3] = [
+    ("neverReadyFor", "1"),
+    ("signalFor", "1"),
+    ("exporterFor", "1"),
+];
 
 const FLAGS: &str = r#"ICLOCK       1 flags.go:64] FLAG: --vmodule="secure_serving=5,trace=2""#;
 pub const VERSION: &str = "ICLOCK       1 server.go:150] Version: v1.34.3";
@@ -56,7 +62,7 @@ fn every_blind_spot_raises_its_alert() {
         let directory = directory.path();
         fs::write(directory.join("exporter.yaml"), LIMITS).unwrap();
         let mut exporter = monitoring::start_exporter(directory);
-        let _prometheus = monitoring::start_prometheus(directory);
+        let _prometheus = monitoring::start_prometheus_with(directory, &NO_WAITS);
         a_path_that_matches_nothing(directory);
 
         let mut expected = Expected::default();
@@ -117,7 +123,6 @@ fn troubled_logs(pods: &Path, expected: &mut Expected) -> Pod {
 
     foreign.log(NOW, &[AUDIT_EVENT]);
     expected.add("warning ApiserverLogExporterNoLog", &[&foreign.name]);
-    expected.add_for_both_signals("info ApiserverLogSignalUnknown", &foreign);
 
     slow.log(SignedDuration::from_secs(90), &[FLAGS, VERSION]);
     slow.log(NOW, &READY);

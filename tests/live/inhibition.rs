@@ -20,10 +20,10 @@ const INHIBITED: bool = true;
 type Case<'a> = (bool, &'a str, &'a str, &'a str, &'a str, &'a [&'a str]);
 
 #[rustfmt::skip]
-const ALERTS: [Case; 31] = [
+const ALERTS: [Case; 37] = [
     (SENT, "critical", "ApiserverFatal", "east", "n1", &["reason=etcd_full"]),
     (INHIBITED, "warning", "ApiserverFatal", "east", "n1", &["reason=interrupted"]),
-    // That death may be mended, so the route lets these pass. The rules hold back what it explains.
+    // That death may be mended, so the route lets these pass. The exporter holds back what it explains.
     (SENT, "critical", "ApiserverNeverReady", "east", "n1", &[]),
     (SENT, "critical", "ApiserverEtcdFull", "east", "n1", &[]),
     (SENT, "critical", "ApiserverEtcdUnreachable", "east", "n1", &[]),
@@ -47,6 +47,13 @@ const ALERTS: [Case; 31] = [
     (INHIBITED, "critical", "ApiserverUnready", "down", "n1", &[]),
     (INHIBITED, "warning", "ApiserverLogExporterNoLog", "down", "n1", &[]),
     (SENT, "warning", "ApiserverLogExporterNoLog", "down", "n2", &["reason=other-node"]),
+    // A lost node explains its exporter, and an expired certificate the handshakes that fail.
+    (SENT, "critical", "ApiserverLost", "lost", "n1", &[]),
+    (INHIBITED, "warning", "ApiserverLogExporterDown", "lost", "n1", &[]),
+    (SENT, "warning", "ApiserverLogExporterDown", "lost", "n2", &["reason=other-node"]),
+    (SENT, "critical", "ApiserverServingCertificateExpired", "expired", "n1", &[]),
+    (INHIBITED, "warning", "ApiserverServingCertificateExpiring", "expired", "n1", &[]),
+    (INHIBITED, "warning", "ApiserverTLSHandshakeErrors", "expired", "n1", &[]),
     // A lost etcd is one page, and another check does not explain it.
     (SENT, "critical", "ApiserverUnready", "etcd", "n1", &["check=etcd"]),
     (INHIBITED, "critical", "ApiserverEtcdUnreachable", "etcd", "n1", &[]),
@@ -116,18 +123,11 @@ fn a_mended_crash_loop_pages_no_more_and_hides_nothing() {
             let age = SignedDuration::from_secs(60 - 10 * i64::from(run));
             pod.log(age, &[VERSION, DEATH]);
             expect("apiserver_log_fatal_events_total", run);
-            expect(
-                "count(count_over_time(apiserver:apiserver_log_start_timestamp_seconds:each[1h]))",
-                run,
-            );
             pod.next_run();
         }
         pod.log(SignedDuration::from_secs(5), &[VERSION, ETCD_FULL]);
         pod.log(NOW, &READY);
-        expect(
-            "count(apiserver:apiserver_log_mended_timestamp_seconds:min)",
-            1,
-        );
+        expect("apiserver_log_state{state='ready'}", 1);
         expect(
             "apiserver_log_etcd_client_errors_total{reason='space_exceeded'}",
             1,

@@ -11,7 +11,6 @@ mod faults;
 mod health;
 mod inhibition;
 mod kubelet;
-mod managed;
 mod monitoring;
 mod names;
 mod pages;

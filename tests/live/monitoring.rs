@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use jiff::Timestamp;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::stack::{Process, Response, curl, wait_for};
@@ -60,9 +61,26 @@ pub fn start_alertmanager(directory: &Path) -> Process {
 }
 
 pub fn start_prometheus(directory: &Path) -> Process {
+    start_prometheus_with(directory, &[])
+}
+
+/// With these `thresholds` in place of the shipped ones.
+pub fn start_prometheus_with(directory: &Path, thresholds: &[(&str, &str)]) -> Process {
+    let mut rules = fs::read_to_string(format!("{ALERTS_DIRECTORY}/rules.yaml")).unwrap();
+    for (name, value) in thresholds {
+        let marked = Regex::new(&format!(
+            r"(?m)^( +[<>=]+ |.*\) [<>=]+ )\S+( # tunable: {name})$"
+        ))
+        .unwrap();
+        assert!(marked.is_match(&rules), "no expression has {name}");
+        rules = marked
+            .replace_all(&rules, format!("${{1}}{value}${{2}}"))
+            .into();
+    }
+    fs::write(directory.join("rules.yaml"), rules).unwrap();
     let config = json!({
         "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-        "rule_files": [format!("{ALERTS_DIRECTORY}/*rules.yaml")],
+        "rule_files": ["rules.yaml"],
         "alerting": {"alertmanagers": [{"static_configs": [{"targets": [ALERTMANAGER]}]}]},
         "scrape_configs": [{
             "job_name": "apiserver-log-exporter",
@@ -76,7 +94,12 @@ pub fn start_prometheus(directory: &Path) -> Process {
         .arg(directory.join("prometheus.yaml"))
         .arg("--storage.tsdb.path")
         .arg(directory.join("prometheus"))
-        .args(["--web.listen-address", PROMETHEUS]);
+        .args(["--web.listen-address", PROMETHEUS])
+        .args(
+            std::env::var("PROMETHEUS_FLAGS")
+                .unwrap_or_default()
+                .split_whitespace(),
+        );
     serve(&mut command, &directory.join("prometheus.log"), PROMETHEUS)
 }
 

@@ -48,14 +48,15 @@ fn a_late_death_pages_like_a_prompt_one_and_a_backlog_does_not() {
         assert!(texts[0].ends_with("to your provider."), "{texts:?}");
 
         // The backlog's instance is dead too, and that must not even begin the wait for a page.
-        let down = |name: &str| format!("critical ApiserverDown live {name}");
-        wait_for("the wait to begin", || {
-            let active = monitoring::active();
-            let has_begun = active.contains(&down(&late)) && active.contains(&down(&prompt));
-            has_begun.then_some(()).ok_or(format!("{active:#?}"))
-        });
+        let down = |name: &str| {
+            format!(
+                "count(apiserver_log_problem_duration_seconds{{problem='down', apiserver='{name}'}} > 0)"
+            )
+        };
+        expect(&down(&late), 1);
+        expect(&down(&prompt), 1);
         settle();
-        assert!(!monitoring::active().contains(&down(&backlog)));
+        assert_eq!(monitoring::total(&down(&backlog)), None);
         assert_eq!(monitoring::ever_fired(), pages);
     });
 }
