@@ -19,6 +19,8 @@ mod memory;
 mod outages;
 mod starts;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod window;
 
 pub(crate) use context::{Periods, Reading, Situation};

@@ -79,3 +79,46 @@ impl Progress {
         longest.clamp(0, crate::time::DAY)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::labels::LabelValue;
+    use crate::problems::{Kind, Situation};
+    use crate::state::{Restored, journal, version1};
+    use crate::time::{MINUTE, SECOND};
+
+    const VERSION_1: &str = include_str!("../../tests/fixtures/state/version-1-halfway.json");
+    const VERSION_2: &[u8] =
+        include_bytes!("../../tests/fixtures/state/version-2-halfway.jsonl.gz");
+    /// Of the apiserver whose log was gone when those were saved.
+    const DEATH: Micros = 1_767_366_243 * SECOND;
+
+    /// The reason and the age of each death that pages `now`.
+    fn paging(mut restored: Restored, now: Micros) -> Vec<(String, Option<Micros>)> {
+        let config = Config::default();
+        let (mut progress, store) = restored.apiservers.remove("kube-system/gone").unwrap();
+        let problems = progress.take_problems(&store, &config, now).unwrap();
+        let state = &progress.pipeline.detector.lifecycle.current_state;
+        let open = problems
+            .judge(&Situation::at(now, state, config.periods))
+            .open_problems();
+        let deaths = open.into_iter().filter(|it| it.kind == Kind::Death);
+        deaths.map(|it| (it.reason, it.age)).collect()
+    }
+
+    #[test]
+    fn a_death_that_was_paging_in_a_released_state_pages_for_the_rest_of_its_time() {
+        let file: Value = serde_json::from_str(VERSION_1).unwrap();
+        let config = Config::default();
+        let readers: [&dyn Fn() -> Restored; 2] = [
+            &|| version1::read(&file["state"].to_string(), &config).unwrap(),
+            &|| journal::read(VERSION_2, &config).unwrap().0,
+        ];
+        for read in readers {
+            let panic = crate::detect::FatalReason::Panic.as_str().to_owned();
+            assert_eq!(paging(read(), DEATH + MINUTE), [(panic, Some(MINUTE))]);
+            assert_eq!(paging(read(), DEATH + 20 * MINUTE), []);
+        }
+    }
+}

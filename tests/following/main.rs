@@ -16,6 +16,7 @@ mod node;
 mod outages;
 mod past_runs;
 mod probe;
+mod problems;
 mod reload;
 mod restarts;
 mod rotation;
