@@ -31,6 +31,9 @@ mod problems;
 mod push;
 mod repair;
 mod report;
+#[cfg(test)]
+#[path = "../tests/scenes/mod.rs"]
+mod scenes;
 mod state;
 mod subnets;
 mod time;

@@ -43,7 +43,7 @@ pub(crate) struct Follower {
     audit_logs: Apiservers,
     has_audit_paths: bool,
     /// The metrics of the exporter as a whole.
-    pub(super) own: Store,
+    pub own: Store,
     series: Arc<SeriesPool>,
     has_warned_of_series: bool,
     /// When the finders last searched, and how long that took.
@@ -233,7 +233,7 @@ impl Follower {
     }
 
     /// Keeps the values of every metric that the new configuration still has.
-    pub(super) fn reconfigure(&mut self, config: Config) {
+    pub(crate) fn reconfigure(&mut self, config: Config) {
         let now = self.clock.wall();
         self.own = with_own_gauges(config.store_with_values_of(&mut self.own, now));
         self.audit_logs.reconfigure(config.clone());
@@ -248,7 +248,7 @@ impl Follower {
         sources.flat_map(|source| source.paths_to_watch()).collect()
     }
 
-    pub(super) fn encode(&mut self, encoder: &mut Encoder, extent: Extent) -> io::Result<Save> {
+    pub(crate) fn encode(&mut self, encoder: &mut Encoder, extent: Extent) -> io::Result<Save> {
         let own = (self.apiservers.by_name.iter_mut()).map(|(name, each)| (name.clone(), each));
         let of_audit = self.audit_logs.by_name.iter_mut();
         let all = own.chain(of_audit.map(|(name, each)| (format!("{name}{AUDIT_SUFFIX}"), each)));
@@ -265,7 +265,7 @@ impl Follower {
         self.witnesses.probe_reports(&self.apiservers)
     }
 
-    pub(super) fn own_metrics(&self) -> StoreView {
+    pub(crate) fn own_metrics(&self) -> StoreView {
         let mut store = self.own.clone();
         for probe in self.probes() {
             let url = probe.status.url.as_bytes();

@@ -7,7 +7,7 @@ use crate::time::{Micros, Period, SECOND};
 
 pub(crate) struct Boot {
     pub id: String,
-    began: Option<Micros>,
+    pub began: Option<Micros>,
 }
 
 impl Boot {

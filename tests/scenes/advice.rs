@@ -1,0 +1,65 @@
+//! What every rendered description must satisfy, whether or not its scene records it.
+
+use once_cell::sync::Lazy;
+use regex::Regex;
+
+use super::outcome::Firing;
+use super::scene::Scene;
+
+/// Words for the apiserver's flags, files, node and etcd, which only a cloud's provider can reach.
+static OUT_OF_REACH: Lazy<Regex> = Lazy::new(|| {
+    Regex::new(concat!(
+        r"(?i)\s-v\b|--(?:vmodule|tls|etcd|audit|service)|\bflags\b|manifest|crictl|journal|kubeadm|etcdctl|\bss -",
+        r"|kubelet's|systemd|kernel|\bnode's (?:cpu|memory|uptime)|(?:on|from) the node|apiserver's cpu|etcd's|\. check (?:that )?etcd",
+        r"|defragment|encryption configuration|restore the file|plugin's socket|konnectivity's server|restart the apiserver",
+    ))
+    .unwrap()
+});
+
+/// What a template leaves behind when it fails, or prints a label that is not there.
+static BROKEN: Lazy<Regex> =
+    Lazy::new(|| Regex::new(r"<no value>|<error|%!|  | [.,](?: |$)|^ ").unwrap());
+
+const NOT_IN_MANAGED_SCENES: &[(&str, &str)] = &[
+    // These leave a managed apiserver out.
+    ("ApiserverFatal", "warning"),
+    ("ApiserverSlowStart", "warning"),
+    ("ApiserverEtcdUnreachable", "warning"),
+    ("ApiserverLogSignalHidden", "info"),
+    ("ApiserverLogSignalUnknown", "info"),
+    // These need a probe.
+    ("ApiserverServingCertificateExpiring", "warning"),
+    ("ApiserverLogExporterProbeFailing", "warning"),
+    // These need a file. In a pushed log, a run's last lines may just have been lost.
+    ("ApiserverUncleanExit", "warning"),
+    ("ApiserverLogExporterNoLog", "warning"),
+    // This one can fire, but every scene has a target.
+    ("ApiserverLogExporterAbsent", "warning"),
+];
+
+pub(super) fn needs_managed_scene(name: &str, severity: &str) -> bool {
+    !NOT_IN_MANAGED_SCENES.contains(&(name, severity))
+}
+
+pub(super) fn faults(scene: &Scene, firings: &[Firing]) -> Vec<String> {
+    let is_managed = |firing: &Firing| {
+        let mut managed = scene.roles.iter().filter(|role| role.kind.is_managed());
+        let label = firing.labels.get("apiserver");
+        scene.is_managed() || managed.any(|role| Some(&role.label()) == label)
+    };
+    let fault = |firing: &Firing| {
+        let (name, text) = (firing.name(), firing.description());
+        if BROKEN.is_match(text) {
+            return Some(format!("{name} has a broken description: {text}"));
+        }
+        let words = OUT_OF_REACH.find(text).filter(|_| is_managed(firing))?;
+        let words = words.as_str();
+        Some(format!(
+            "{name} sends a managed cluster's user to {words:?}: {text}"
+        ))
+    };
+    let mut faults = Vec::from_iter(firings.iter().filter_map(fault));
+    faults.sort();
+    faults.dedup();
+    faults
+}
