@@ -9,27 +9,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
+import cases
 
-HOLDS_A_TIME = re.compile(r"\w+_(timestamp|start_time)_seconds\b")
+# tests/scenes/series.rs knows an instant by the same names.
+HOLDS_A_TIME = re.compile(r"\w+_(timestamp|time)_seconds\b")
 RUN = re.compile(r"(?P<first>-?[\d.e]+|_)(?P<step>[+-][\d.e]+)?(x(?P<count>\d+))?")
-
-
-class Loader(yaml.SafeLoader):
-    """Reads 0x20 as promtool does: as a run of zeros, and not as 32."""
-
-
-def integer(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> int | str:
-    return str(node.value) if "x" in node.value else loader.construct_yaml_int(node)
-
-
-Loader.add_constructor("tag:yaml.org,2002:int", integer)
 
 
 def samples(notation: str, shift: int) -> list[str]:
     """Spells out a run such as 0+60x3."""
-    if notation == "stale":
-        return [notation]
+    if notation in ("stale", "+Inf", "-Inf"):
+        return [notation.removeprefix("+")]
     run = RUN.fullmatch(notation)
     if not run:
         raise ValueError(f"{notation!r} is not a run of samples")
@@ -40,10 +30,7 @@ def samples(notation: str, shift: int) -> list[str]:
 
 
 def convert(path: Path, start: int) -> Any:
-    file = yaml.load(path.read_text(), Loader)
-    file["rule_files"] = [str((path.parent / name).resolve()) for name in file["rule_files"]]
-    # Through JSON, so that a series which two cases share is not shifted twice.
-    file = json.loads(json.dumps(file))
+    file = cases.load(path)
     for case in file["tests"]:
         case["metricsql_expr_test"] = case.pop("promql_expr_test", [])
         for series in case.get("input_series", []):
