@@ -64,7 +64,7 @@ impl Test<'_> {
         let query_tests = self.scene.evaluations().map(|at| {
             let sample = |it: &Firing| json!({"labels": labels::show(&it.labels), "value": 1});
             json!({
-                "expr": r#"group without (alertstate) (count_over_time(ALERTS{alertstate="firing"}[10s]))"#,
+                "expr": r#"group without (alertstate, alertgroup) (count_over_time(ALERTS{alertstate="firing"}[10s]))"#,
                 "eval_time": times::show(at),
                 "exp_samples": Vec::from_iter(firing_at(at).map(sample)),
             })
