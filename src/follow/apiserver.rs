@@ -7,7 +7,7 @@ use super::watch::Watch;
 use crate::clock::Calendar;
 use crate::config::Config;
 use crate::decode::otlp::Provider;
-use crate::detect::{Answer, CurrentState, LogPresence, State};
+use crate::detect::{Answer, CurrentState, FatalReason, LogPresence, State};
 use crate::input::{Arrival, Cursor, Look, Piece, ReadFault, SourceStatus, Sources, Turn};
 use crate::labels::{LabelValue, ReadFaultKind};
 use crate::metrics::{Metric, Scope, Store, StoreView};
@@ -265,6 +265,8 @@ impl Apiserver {
             visibility: (has_log && pipeline.decoder.format().has_records)
                 .then_some(pipeline.runs().current.visibility),
             has_lost_logs: self.gone_since.is_some() && !self.sources.is_single_instance(),
+            was_interrupted: (pipeline.runs().latest().death())
+.is_some_and(|death| death.reason == FatalReason::Interrupted),
             is_stale: self.processor.is_pushed && self.processor.last_time().is_some_and(is_old),
             is_managed: self.is_managed(),
             is_probed: self.is_reached(),

@@ -51,6 +51,8 @@ pub(crate) struct Situation<'a> {
     /// What its log shows. `None` without an open log that has records.
     pub visibility: Option<Visibility>,
     pub has_lost_logs: bool,
+    /// Its latest run died only after it was told to stop.
+    pub was_interrupted: bool,
     /// Its log is pushed, and the newest line is part of a backlog.
     pub is_stale: bool,
     /// A cloud runs it.
@@ -72,6 +74,7 @@ impl<'a> Situation<'a> {
             is_local: false,
             visibility: None,
             has_lost_logs: false,
+            was_interrupted: false,
             is_stale: false,
             is_managed: false,
             is_probed: false,
@@ -79,12 +82,20 @@ impl<'a> Situation<'a> {
         }
     }
 
+    /// Whether it is draining or has ended because it was told to stop.
+    pub(super) fn is_stopping(&self) -> bool {
+        match self.state.state {
+            State::Stopped => true,
+            State::Dead => self.was_interrupted,
+            _ => self.state.failing_checks.iter().any(|it| it == SHUTDOWN),
+        }
+    }
+
     /// Whether the state must not begin an outage. A provider stops and replaces instances at will,
     /// so there only a death counts, or a check that fails.
     pub(super) fn is_in_doubt(&self) -> bool {
-        let checks = &self.state.failing_checks;
-        let is_at_fault = self.state.state == State::Dead || checks.iter().any(|it| it != SHUTDOWN);
-        self.is_stale || self.is_managed && !is_at_fault
+        let is_failing = self.state.state == State::Dead || !self.state.failing_checks.is_empty();
+        self.is_stale || self.is_managed && (self.is_stopping() || !is_failing)
     }
 }
 

@@ -193,10 +193,7 @@ impl Outages {
 
     /// Whether it is being stopped, and has not been down for long enough to page.
     pub(super) fn is_planned_stop(&self, situation: &Situation) -> bool {
-        let checks = &situation.state.failing_checks;
-        let is_stopping =
-            situation.state.state == State::Stopped || checks.iter().any(|it| it == SHUTDOWN);
-        is_stopping && self.down.peak < default_wait(Kind::Down)
+        situation.is_stopping() && self.down.peak < default_wait(Kind::Down)
     }
 
     /// The longest that a check has failed, apart from a drain.

@@ -29,11 +29,14 @@ const NOT_IN_MANAGED_SCENES: &[(&str, &str)] = &[
     ("ApiserverLogSignalUnknown", "info"),
     // These need a probe.
     ("ApiserverServingCertificateExpiring", "warning"),
+    ("ApiserverServingCertificateExpired", "critical"),
     ("ApiserverLogExporterProbeFailing", "warning"),
     // These need a file. In a pushed log, a run's last lines may just have been lost.
     ("ApiserverUncleanExit", "warning"),
     ("ApiserverLogExporterNoLog", "warning"),
-    // This one can fire, but every scene has a target.
+    ("ApiserverLost", "critical"),
+    // These can fire, but every scene has a target, which is this exporter.
+    ("ApiserverLogExporterOutdated", "warning"),
     ("ApiserverLogExporterAbsent", "warning"),
 ];
 
