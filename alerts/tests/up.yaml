@@ -1,5 +1,5 @@
-# The alerts that read only `up`. All others are tested in ../scenes. Samples are a minute apart from time 0,
-# and the query that ends each case counts the minutes for which each alert fired.
+# The alerts that read only `up`, or that need an older exporter. All others are tested in ../scenes.
+# Samples are a minute apart from time 0, and the query that ends each case counts the minutes for which each alert fired.
 rule_files: [../rules.yaml]
 evaluation_interval: 1m
 tests:
@@ -40,3 +40,28 @@ tests:
       - <<: *minutes
         exp_samples:
           - {labels: '{alertname="ApiserverLogExporterAbsent", cluster="east"}', value: 46}
+
+  - name: an exporter from before the problem gauges warns until it is upgraded, and a rollback to one is no lost node
+    interval: 1m
+    input_series:
+      - {series: 'up{job="apiserver-log-exporter", instance="n1"}', values: 1x60}
+      - {series: 'apiserver_log_exporter_build_info{job="apiserver-log-exporter", instance="n1", version="0.1.0"}', values: 1x60}
+      - {series: 'apiserver_log_exporter_apiservers_known{job="apiserver-log-exporter", instance="n1"}', values: _x20 1x9 stale}
+      - {series: 'apiserver_log_expected_up{job="apiserver-log-exporter", instance="n1", apiserver="a"}', values: _x20 1x9 stale}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: ApiserverLogExporterOutdated}
+      - {eval_time: 60m, alertname: ApiserverLost}
+      - eval_time: 5m
+        alertname: ApiserverLogExporterOutdated
+        exp_alerts:
+          - exp_labels: {severity: warning, job: apiserver-log-exporter, instance: n1, version: 0.1.0}
+            exp_annotations:
+              summary: The exporter is older than these rules, so an outage would go unseen.
+              description: >-
+                The exporter on n1 does not serve the problems that these rules read.
+                Upgrade the exporter first, and the rules after it. Until then, load the rules that came with it.
+              runbook: docs/runbooks.md#apiserverlogexporteroutdated
+    promql_expr_test:
+      - <<: *minutes
+        exp_samples:
+          - {labels: '{alertname="ApiserverLogExporterOutdated"}', value: 38}
