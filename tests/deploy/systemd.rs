@@ -61,6 +61,10 @@ fn in_a_virtual_machine_it_reads_pod_logs_and_the_journal() {
     }
     for (name, expected) in [
         ("pod logs", "process_start_time_seconds "),
+        ("probe", "--probe.url https://127.0.0.1:6443"),
+        ("probe", "the connection is refused"),
+        // The user's URL takes the place of the unit's.
+        ("journal", r#"probe_reached{url="https://127.0.0.1:16443"}"#),
         // CAP_DAC_READ_SEARCH alone, and a system call filter.
         ("service", "CapEff:\t0000000000000004"),
         ("service", "Seccomp:\t2"),
