@@ -1,7 +1,7 @@
 //! One live apiserver, or its audit log: its sources, its metrics, and the health of its reading.
 
 use super::processor::LogProcessor;
-use super::retirement::is_replaced;
+use super::retirement::{is_replaced, is_replaced_pod};
 use super::status::ApiserverStatus;
 use super::watch::Watch;
 use crate::clock::Calendar;
@@ -192,6 +192,9 @@ impl Apiserver {
         };
         (is_one_instance || self.processor.is_shared) && silence >= config.apiserver_expiry
             || name.is_some_and(|name| is_replaced(name, pipeline.runs().latest(), silence))
+            || self.sources.pod_uid().is_some()
+                && !self.is_static_pod()
+                && is_replaced_pod(self.name.as_bytes(), pipeline.runs().latest())
     }
 
     /// kubelet makes a static pod's UID from a hash of its manifest. An apiserver gives a UUID.

@@ -1,4 +1,4 @@
-//! Decides when an instance of a shared or pushed log is no longer expected to log. Nothing announces that.
+//! Decides when a pod, or an instance of a shared or pushed log, is no longer expected to log. Nothing announces that.
 
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
@@ -25,4 +25,9 @@ fn has_generated_name(name: &[u8]) -> bool {
 pub(super) fn is_replaced(name: &[u8], run: &Run, silence: Micros) -> bool {
     let is_for_good = run.death().is_none() || silence >= LONGEST_BACK_OFF;
     run.is_over() && is_for_good && has_generated_name(name)
+}
+
+/// The same for a pod whose log is on this node. One that has died is down for as long as kubelet keeps its log.
+pub(super) fn is_replaced_pod(name: &[u8], run: &Run) -> bool {
+    run.was_stopped() && run.kill.is_none() && has_generated_name(name)
 }

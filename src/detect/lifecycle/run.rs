@@ -182,7 +182,7 @@ impl Run {
     }
 
     /// Whether it was told to stop, whatever happened to it then.
-    pub(super) fn was_stopped(&self) -> bool {
+    pub(crate) fn was_stopped(&self) -> bool {
         let is_interrupted = |death: &Death| death.reason == FatalReason::Interrupted;
         self.phase == Phase::Stopped || self.death().is_some_and(is_interrupted)
     }
