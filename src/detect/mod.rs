@@ -26,8 +26,8 @@ pub(crate) use event::{Emit, Event, Observer, RunChange};
 pub(crate) use lifecycle::{
     Announced, Answer, CurrentState, Death, Doubted, Excerpt, FailedCheck, FatalReason,
     GatedSignal, KillEvidence, LINES_AFTER_DEATH, LastWords, Lifecycle, LineSpan, LogPresence,
-    Milestone, Outside, Phase, ProbeResult, Process, Readiness, Run, Runs, State, Verdict,
-    Visibility, check_names,
+    Milestone, Outside, Phase, ProbeResult, ProbedAddress, Process, Readiness, Run, Runs, State,
+    Verdict, Visibility, check_names,
 };
 pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
 pub(crate) use text::message::REQUEST_ERROR;

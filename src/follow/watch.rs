@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::detect::ProbedAddress;
 use crate::pipeline::Pipeline;
 use crate::state::Surroundings;
 use crate::time::Micros;
@@ -36,7 +37,19 @@ impl Watch {
         }
     }
 
-    pub(super) fn set_probe(&mut self, probe: Option<&Probe>, pipeline: &mut Pipeline) {
+    /// `is_apart` says that the apiserver does not share this machine's addresses.
+    pub(super) fn set_probe(
+        &mut self,
+        probe: Option<&Probe>,
+        is_apart: bool,
+        pipeline: &mut Pipeline,
+    ) {
+        pipeline.lifecycle_mut().outside.probed_address = probe.and_then(|probe| {
+            Some(ProbedAddress {
+                socket: probe.target.address()?,
+                is_local: probe.is_local && !is_apart,
+            })
+        });
         let url = probe.map(|probe| &probe.target.url);
         if url != self.probe_url.as_ref() {
             (self.probe_url, self.has_news) = (url.cloned(), true);

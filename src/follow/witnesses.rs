@@ -32,8 +32,9 @@ impl Witnesses {
             };
             let is_foremost = foremost.as_ref() == Some(name);
             let probe = named(Some(name)).or(named(None).filter(|_| is_foremost));
+            let is_apart = may_have_its_own_network(apiserver);
             let (watch, pipeline) = (&mut apiserver.watch, &mut apiserver.processor.pipeline);
-            watch.set_probe(probe, pipeline);
+            watch.set_probe(probe, is_apart, pipeline);
             // Such an instance runs elsewhere, and the exporter may move from node to node.
             if let Some(boot) = self
                 .boot
@@ -69,6 +70,13 @@ impl Witnesses {
         };
         self.probes.iter().map(report).collect()
     }
+}
+
+/// An instance of a shared or pushed log runs elsewhere, and a hosted pod has addresses of its own.
+fn may_have_its_own_network(apiserver: &Apiserver) -> bool {
+    apiserver.sources.is_single_instance()
+        || apiserver.processor.is_shared
+        || apiserver.sources.pod_uid().is_some() && !apiserver.is_static_pod()
 }
 
 /// The apiserver that a probe without a name belongs to: the only one, or else the only static pod.

@@ -321,6 +321,7 @@ pub(super) struct Process {
     pub last_record: Option<Time>,
     pub failed_checks: Option<(Vec<String>, Time)>,
     pub oom_in_unit: Option<Time>,
+    pub serving_address: Option<String>,
     pub has_listened: bool,
     pub has_answered: bool,
     pub is_known_unready: bool,

@@ -2,6 +2,7 @@
 
 use super::detail;
 use super::outside::{KillEvidence, Outside};
+use super::process::EVIDENCE_LIFE;
 use super::run::{Death, FatalReason, Run};
 use super::runs::Runs;
 use crate::detect::event::Emit;
@@ -55,7 +56,10 @@ impl Outside {
     pub(super) fn blame_previous(&mut self, runs: &mut Runs, emit: &mut Emit) {
         if let (Some(current), Some(previous)) = (runs.current.period, runs.previous())
             && let Some((death, at)) = self.take_best(|kill| {
-                kill.period.first < current.first && kill.may_have_killed(previous)
+                // An exporter that was away since a hang cannot know that it did not pass.
+                let is_stale = kill.reason == FatalReason::Hung
+                    && current.first - kill.period.last >= LONGEST_BACK_OFF;
+                kill.period.first < current.first && !is_stale && kill.may_have_killed(previous)
             })
         {
             runs.kill_previous(death, at.min(current.first - 1), emit);
@@ -79,6 +83,18 @@ impl Outside {
     /// The apiserver was alive `at` this time, so what happened before struck something else.
     pub(super) fn acquit_until(&mut self, at: Micros) {
         self.kills.retain(|kill| kill.period.last >= at);
+    }
+
+    /// Whether the probe found `run` itself hanging, just before the time `at`.
+    pub(super) fn has_just_hung(&self, run: &Run, at: Option<Micros>) -> bool {
+        self.kills.iter().any(|kill| {
+            let is_recent = at.is_some_and(|at| at - kill.period.last <= EVIDENCE_LIFE);
+            kill.reason == FatalReason::Hung && is_recent && kill.may_have_killed(run)
+        })
+    }
+
+    pub(super) fn forget_hang(&mut self) {
+        self.kills.retain(|kill| kill.reason != FatalReason::Hung);
     }
 
     /// Whether something in the pod was OOM-killed, and may yet turn out to have been the apiserver.

@@ -107,6 +107,7 @@ impl Lifecycle {
             self.settle_at_end(Some(message.clock), emit);
             self.end_run(Phase::Stopped, times, emit);
             self.outside.verdict = None;
+            self.outside.forget_hang();
             if let Some(death) = kill {
                 self.runs.kill_current(death, times.at, emit);
             }
@@ -116,7 +117,7 @@ impl Lifecycle {
     /// A stop is a death if the probe found the process sick just before.
     fn reason_for_stop(&self, at: Option<Micros>) -> Option<Death> {
         let is_starting = self.runs.current.phase == Phase::Starting;
-        let (reason, message) = if self.outside.has_kill(FatalReason::Hung) {
+        let (reason, message) = if self.outside.has_just_hung(&self.runs.current, at) {
             (
                 FatalReason::Hung,
                 "stopped while it gave the probe no answer",

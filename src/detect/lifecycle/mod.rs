@@ -26,7 +26,9 @@ mod visibility;
 
 pub(crate) use death::LastWords;
 pub(crate) use knowledge::Lifecycle;
-pub(crate) use outside::{Answer, KillEvidence, LogPresence, Outside, ProbeResult, Verdict};
+pub(crate) use outside::{
+    Answer, KillEvidence, LogPresence, Outside, ProbeResult, ProbedAddress, Verdict,
+};
 pub(crate) use process::{Announced, Doubted, Process};
 pub(crate) use readiness::{FailedCheck, Readiness};
 pub(crate) use run::{Death, Excerpt, FatalReason, LineSpan, Milestone, Phase, Run};

@@ -1,5 +1,7 @@
 //! What the apiserver's own words cannot say, as plain facts.
 
+use std::net::SocketAddr;
+
 use super::run::FatalReason;
 use crate::time::{Micros, Period};
 
@@ -26,8 +28,28 @@ pub(crate) struct ProbeResult {
     /// Whether `/livez` passed, if it was asked and told.
     pub is_live: Option<bool>,
     pub asked: Micros,
-    /// From the first of these answers to the latest.
+    /// From the first of these answers to the latest. A silence is as long as the probe has watched it.
     pub period: Period,
+}
+
+/// Where the probe asks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ProbedAddress {
+    pub socket: SocketAddr,
+    /// It is this machine's, and the apiserver is not known to run elsewhere or in a network of its own.
+    pub is_local: bool,
+}
+
+impl ProbedAddress {
+    /// Whether it leads to an apiserver that has logged this address as its own.
+    pub(super) fn leads_to(self, bound: SocketAddr) -> bool {
+        let is_same_host = match bound.ip() {
+            // Go's `[::]` takes both families.
+            ip if ip.is_unspecified() => self.is_local && (ip.is_ipv6() || self.socket.is_ipv4()),
+            ip => ip == self.socket.ip() && (self.is_local || !ip.is_loopback()),
+        };
+        is_same_host && bound.port() == self.socket.port()
+    }
 }
 
 /// What the probe has established about the current process.
@@ -64,7 +86,9 @@ pub(crate) enum LogPresence {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Outside {
-    /// The probe's address has answered as an apiserver, and nothing has spoken against it since.
+    pub probed_address: Option<ProbedAddress>,
+    /// The probe's address has answered as an apiserver, or the log has named it, and nothing has
+    /// spoken against it since.
     pub has_reached: bool,
     /// With the time from which it holds.
     pub verdict: Option<(Verdict, Micros)>,

@@ -1,5 +1,7 @@
 //! The evidence about the process that is logging now, and the lines that mark a start.
 
+use std::net::SocketAddr;
+
 use super::death::LastWords;
 use super::detail;
 use super::readiness::Readiness;
@@ -12,6 +14,16 @@ use crate::time::{Micros, Period, SECOND};
 
 /// What a process logs before its start lines takes no longer than this.
 const LONGEST_PREAMBLE: Micros = 5 * SECOND;
+
+/// kubelet acts on three failures of `/livez` at the earliest, 10 s apart. The probe asks every 5 s,
+/// so it may have missed that much of those 20 s.
+const SHORTEST_FATAL_FAILURE: Micros = 15 * SECOND;
+/// How long a failure of `/livez` is taken to have lasted after the probe last saw it.
+const KUBELETS_PERIOD: Micros = 10 * SECOND;
+/// Every start fails `/livez` for a while, and kubelet allows for that.
+const SHORTEST_FATAL_FAILURE_OF_A_START: Micros = 20 * SECOND;
+/// What the probe has seen says nothing of a time this much later. One request can take as long.
+pub(super) const EVIDENCE_LIFE: Micros = 30 * SECOND;
 
 /// Times here are the steady clock's, unless they are said to be event times.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,13 +68,15 @@ pub(crate) struct Process {
     pub failed_checks: Option<(Vec<String>, Micros)>,
     /// The event time at which systemd reported an OOM kill in its unit.
     pub oom_in_unit: Option<Micros>,
-    /// What the probe has seen of it.
-    pub was_probed: bool,
+    /// Where it has said that it serves, unless it went on logging while the probe found its port closed.
+    pub serving_address: Option<SocketAddr>,
+    /// When the probe last asked it, since the exporter started.
+    pub last_probed: Option<Micros>,
     pub has_listened: bool,
     pub has_answered: bool,
     /// The probe's latest answer was that it is not ready, so the log's silence does not make it so.
     pub is_known_unready: bool,
-    /// The event times of the first and the latest of an unbroken series of failures of `/livez`.
+    /// The event times of the first request and the latest answer in an unbroken series of failures of `/livez`.
     pub livez_failing: Option<Period>,
 }
 
@@ -164,11 +178,20 @@ impl Process {
         times.is_some_and(|(revived, clock)| clock - revived <= LONGEST_PREAMBLE)
     }
 
-    /// Whether a stop `at` this event time is likely kubelet's answer to a failing `/livez`.
+    /// `/livez` has failed in a round of requests that took this `period`.
+    pub(super) fn note_livez_failure(&mut self, period: Period) {
+        let series = self.livez_failing;
+        let series = series.filter(|series| period.first - series.last <= EVIDENCE_LIFE);
+        self.livez_failing = Some(series.map_or(period, |series| series.spanning(period)));
+    }
+
+    /// Whether `/livez` had failed for long enough that a stop `at` this event time may be kubelet's answer.
     pub(super) fn is_failing_liveness(&self, at: Option<Micros>, is_starting: bool) -> bool {
         self.livez_failing.zip(at).is_some_and(|(failing, at)| {
-            // Every start fails it for a while, and kubelet allows for that.
-            at - failing.last <= 30 * SECOND && (!is_starting || failing.length() >= 20 * SECOND)
+            let unseen = at - failing.last;
+            unseen <= EVIDENCE_LIFE
+                && failing.length() + unseen.min(KUBELETS_PERIOD) >= SHORTEST_FATAL_FAILURE
+                && (!is_starting || failing.length() >= SHORTEST_FATAL_FAILURE_OF_A_START)
         })
     }
 }

@@ -85,9 +85,10 @@ impl Lifecycle {
         };
         let looked_ready = readiness.looks_ready();
         let elapsed = clock - process.began.unwrap_or(clock);
-        if text.begins("Serving securely on ")
+        if let Some(address) = text.skip("Serving securely on ")
             && !std::mem::replace(&mut process.announced.serving, true)
         {
+            process.serving_address = address.trim_ascii().lossy().parse().ok();
             self.runs.reach(Milestone::Serving, elapsed, emit);
         } else if text.begins("Caches are synced") {
             // In k3s the controllers' caches follow.

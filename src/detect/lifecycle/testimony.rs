@@ -6,7 +6,7 @@ use super::outside::{Answer, KillEvidence, LogPresence, ProbeResult, Verdict};
 use super::run::{FatalReason, Phase};
 use super::state::State;
 use crate::detect::event::Emit;
-use crate::time::{MINUTE, Micros, Period, SECOND};
+use crate::time::{HOUR, MINUTE, Micros, Period, SECOND};
 
 /// No answer for this long is a hang. kubelet's probes wait 10 to 15 s.
 const LONGEST_SILENCE: Micros = 10 * SECOND;
@@ -16,6 +16,10 @@ const LAST_WORDS_PATIENCE: Micros = 3 * SECOND;
 const LONGEST_PAUSE_OF_A_START: Micros = 30 * SECOND;
 /// A start that takes longer than this is no longer timed closely.
 const LONGEST_TIMED_START: Micros = 10 * MINUTE;
+/// The first answer of `ready` times a start only if the probe had looked this shortly before.
+const LONGEST_TIMING_GAP: Micros = 2 * SECOND;
+/// A log that has been silent for longer may be a leftover or a copy.
+const LONGEST_SILENCE_OF_A_LIVE_LOG: Micros = HOUR;
 
 impl Lifecycle {
     /// Takes an answer of the probe. `align` places a time on the log's steady clock.
@@ -37,20 +41,25 @@ impl Lifecycle {
             return;
         }
         let since = period.first.max(changed.unwrap_or(period.first));
-        let was_probed = std::mem::replace(&mut self.process.was_probed, true);
+        let last_probed = self.process.last_probed;
+        self.process.last_probed = last_probed.max(Some(result.asked));
         match result.answer {
             Answer::Unusable => self.forget_probe(),
+            Answer::Refused => self.note_refusal(period, since, emit),
             _ if !self.outside.has_reached => {}
             Answer::Silent => self.note_silence(since, period.last),
-            Answer::Refused => self.note_refusal(period, since, emit),
             Answer::Withheld => self.note_answer(None, &result, since),
             Answer::Unready(ref checks) => {
                 self.note_answer(Some(Verdict::Unready(checks.clone())), &result, since)
             }
             Answer::Ready => {
                 self.note_answer(Some(Verdict::Ready), &result, since);
-                let is_timely = was_probed && since == period.first;
-                self.note_ready(is_timely.then(|| (since, align(since))), emit);
+                let unseen = last_probed.filter(|_| since == period.first);
+                self.note_ready(
+                    unseen.map(|first| Period { first, last: since }),
+                    align,
+                    emit,
+                );
             }
         }
     }
@@ -59,12 +68,8 @@ impl Lifecycle {
     pub(crate) fn forget_probe(&mut self) {
         (self.outside.has_reached, self.outside.verdict) = (false, None);
         (self.process.is_known_unready, self.process.livez_failing) = (false, None);
-        self.forget_hang();
+        self.outside.forget_hang();
         self.review_due = None;
-    }
-
-    fn forget_hang(&mut self) {
-        (self.outside.kills).retain(|kill| kill.reason != FatalReason::Hung);
     }
 
     fn note_answer(&mut self, verdict: Option<Verdict>, result: &ProbeResult, since: Micros) {
@@ -72,28 +77,41 @@ impl Lifecycle {
         (process.has_listened, process.has_answered) = (true, true);
         process.is_known_unready = matches!(verdict, Some(Verdict::Unready(_)));
         match result.is_live {
-            Some(false) => Period::widen(&mut process.livez_failing, Some(result.period.last)),
+            Some(false) => process.note_livez_failure(Period {
+                first: result.asked.min(result.period.last),
+                last: result.period.last,
+            }),
             Some(true) => process.livez_failing = None,
             None => {}
         }
         self.outside.verdict = verdict.map(|verdict| (verdict, since));
-        self.forget_hang();
+        self.outside.forget_hang();
         self.outside.acquit_until(result.asked);
         self.note_answer_after_doubt(result.asked);
     }
 
-    /// `seen` is when it became ready, by the wall clock and the steady one, if the probe was watching.
-    fn note_ready(&mut self, seen: Option<(Micros, Micros)>, emit: &mut Emit) {
+    /// It became ready between two looks of the probe, if that was watching.
+    fn note_ready(
+        &mut self,
+        between: Option<Period>,
+        align: impl Fn(Micros) -> Micros,
+        emit: &mut Emit,
+    ) {
         let (run, process) = (&self.runs.current, &self.process);
         if let Some(readiness) = &process.readiness {
-            let timed = seen.zip(run.start).zip(process.began);
-            let timed = timed.map(|(((wall, steady), start), began)| {
+            let on_steady_clock = |wall| {
                 // The steady clock also covers the lines before the start, but it may be another machine's.
-                let by_wall_clock = began + (wall - start);
+                let (steady, by_wall_clock) = (align(wall), process.began? + (wall - run.start?));
                 let agree = (steady - by_wall_clock).abs() < 10 * SECOND;
-                if agree { steady } else { by_wall_clock }
-            });
-            self.settle(timed.or(readiness.earliest()), emit);
+                Some(if agree { steady } else { by_wall_clock })
+            };
+            let ready = match between {
+                Some(gap) if gap.length() <= LONGEST_TIMING_GAP => on_steady_clock(gap.last),
+                // The exporter has stood still or the clock has stepped, so only a lower bound is known.
+                Some(gap) => on_steady_clock(gap.first).max(readiness.earliest()),
+                None => None,
+            };
+            self.settle(ready.or(readiness.earliest()), emit);
         }
         self.runs.confirm_ready();
     }
@@ -105,7 +123,7 @@ impl Lifecycle {
         if is_due && now - since >= LONGEST_SILENCE {
             self.outside.verdict = Some((Verdict::Unresponsive, since));
             let began = self.runs.current.period.map_or(since, |run| run.first);
-            self.forget_hang();
+            self.outside.forget_hang();
             self.outside.add_kill(KillEvidence {
                 reason: FatalReason::Hung,
                 period: Period {
@@ -123,18 +141,30 @@ impl Lifecycle {
         let last_record = process.last_record.unwrap_or(Micros::MIN).min(refused.last);
         let is_serving = process.announced.serving || process.has_worked && !process.has_started();
         if is_serving && !run.is_over() && last_record > refused.first + LAST_LINES_DELAY {
-            // It lives, so it has moved to another port.
+            // It lives, so the probe's address is not its own, whatever it has logged.
+            self.process.serving_address = None;
             return self.forget_probe();
         }
+        // By now, a log that goes on has had its chance to show that.
+        self.outside.has_reached |=
+            refused.length() >= LAST_WORDS_PATIENCE && self.has_logged_probed_address(refused.last);
         let is_yet_to_listen = run.phase == Phase::Starting
             && !(process.has_listened || is_serving)
             && last_record > refused.last - LONGEST_PAUSE_OF_A_START;
-        if !is_yet_to_listen {
+        if self.outside.has_reached && !is_yet_to_listen {
             self.outside.verdict = Some((Verdict::Gone, since));
             if refused.last - since >= LAST_WORDS_PATIENCE {
                 self.conclude(emit);
             }
         }
+    }
+
+    /// Whether the log shows that the current run served where the probe asks, shortly before `now`.
+    fn has_logged_probed_address(&self, now: Micros) -> bool {
+        let addresses = (self.outside.probed_address).zip(self.process.serving_address);
+        addresses.is_some_and(|(probed, bound)| probed.leads_to(bound))
+            && !self.runs.current.is_over()
+            && self.process.last_record >= Some(now - LONGEST_SILENCE_OF_A_LIVE_LOG)
     }
 
     pub(crate) fn note_kill(&mut self, kill: KillEvidence) {
@@ -209,6 +239,7 @@ impl Lifecycle {
             .flat_map(|Period { first, last }| [first, last])
             .chain(&mut self.current_state.since)
             .chain(&mut self.process.last_record)
+            .chain(&mut self.process.last_probed)
             .chain(self.process.failed_checks.iter_mut().map(|(_, at)| at))
             .chain(self.outside.verdict.iter_mut().map(|(_, since)| since));
         times.for_each(|time| *time = now.min(*time));

@@ -31,7 +31,7 @@ pub(super) fn note(probe: &ProbeReport, now: Micros) -> Note {
     let mut text = match (&status.problem, answer) {
         (Some(problem), _) => {
             return Note::warning(format!(
-                "{subject} has reached {owner} before, but now {problem}"
+                "{subject} is where {owner} has served, but now {problem}"
             ));
         }
         (None, Some(Answer::Withheld)) => format!(

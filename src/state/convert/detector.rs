@@ -120,6 +120,7 @@ pub(super) fn save_process(process: Process, quotes_remote_text: bool) -> schema
         last_record: process.last_record.map(Time),
         failed_checks: (process.failed_checks).map(|(checks, at)| (checks, Time(at))),
         oom_in_unit: process.oom_in_unit.map(Time),
+        serving_address: process.serving_address.map(|it| it.to_string()),
         has_listened: process.has_listened,
         has_answered: process.has_answered,
         is_known_unready: process.is_known_unready,
@@ -161,7 +162,8 @@ impl From<schema::Process> for Process {
                 .map(|(checks, at)| (load_checks(&checks), at.get())),
             oom_in_unit: process.oom_in_unit.map(Time::get),
             // No one was watching while the exporter was down.
-            was_probed: false,
+            last_probed: None,
+            serving_address: process.serving_address.and_then(|it| it.parse().ok()),
             has_listened: process.has_listened,
             has_answered: process.has_answered,
             is_known_unready: process.is_known_unready,

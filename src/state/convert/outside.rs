@@ -91,6 +91,7 @@ pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
         evidence: incident.evidence,
     });
     let outside = Outside {
+        probed_address: None,
         has_reached: saved.has_reached,
         verdict,
         kills: incidents.collect(),

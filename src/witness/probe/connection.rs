@@ -1,4 +1,4 @@
-//! One kept-alive connection to an apiserver, made again when it has ended.
+//! One kept-alive connection to an apiserver, made again when it has ended or is old.
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use hyper_util::rt::TokioIo;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet, spawn_blocking};
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
@@ -20,6 +20,7 @@ use super::reply::{self, Failure};
 use super::target::Target;
 use super::trust::{self, Credentials};
 use crate::detect::Answer;
+use crate::time::{Clock, MINUTE, Micros, SECOND};
 
 /// The limit on the headers, and that on the body. A list of all checks has about 2 KB.
 const MOST_BYTES: usize = 64 * 1024;
@@ -27,6 +28,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// A starting or frozen apiserver would log a handshake that we gave up as an error.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(600);
+const FILE_TIMEOUT: Duration = Duration::from_secs(3);
+/// Only a handshake shows a certificate that the apiserver has reloaded.
+const LIFE: Micros = 10 * MINUTE;
+/// An expired certificate pages, so its renewal at the last moment must show at once.
+const LIFE_NEAR_EXPIRY: Micros = 20 * SECOND;
 const USER_AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 
 pub(super) struct Connection {
@@ -34,11 +40,18 @@ pub(super) struct Connection {
     credentials: Credentials,
     tls: TlsConnector,
     mailbox: Arc<Mailbox>,
+    clock: Clock,
     open: Option<Open>,
+    /// The latest reading of the credentials' files.
+    reading: Option<AbortHandle>,
 }
 
 struct Open {
     sender: SendRequest<Body>,
+    /// On the steady clock.
+    made: Micros,
+    /// Of its server's certificate.
+    expiry: Option<Micros>,
     /// Dropping it closes the socket.
     _driver: JoinSet<hyper::Result<()>>,
 }
@@ -48,32 +61,34 @@ impl Connection {
         target: Target,
         credentials: Credentials,
         mailbox: Arc<Mailbox>,
+        clock: Clock,
     ) -> io::Result<Self> {
         Ok(Self {
             target,
             credentials,
             tls: trust::client_config().map_err(io::Error::other)?.into(),
             mailbox,
+            clock,
             open: None,
+            reading: None,
         })
     }
 
     pub(super) async fn ask(&mut self, path: &str) -> Result<Answer, Failure> {
+        let mut open = match self.open.take().filter(|open| self.is_usable(open)) {
+            Some(open) => open,
+            None => self.connect().await?,
+        };
         let mut request = Request::get(format!("{}{path}", self.target.prefix))
             .header(header::HOST, &self.target.authority)
             .header(header::USER_AGENT, USER_AGENT);
-        if let Some(token) = self
-            .credentials
-            .authorization()
-            .map_err(Failure::Unusable)?
+        // The key of an expired certificate may be in other hands.
+        if !self.expires_within(&open, 0)
+            && let Some(token) = self.with_credentials(|it| it.authorization()).await?
         {
             request = request.header(header::AUTHORIZATION, token);
         }
         let request = request.body(Body::empty()).map_err(unusable)?;
-        let mut open = match self.open.take().filter(|open| !open.sender.is_closed()) {
-            Some(open) => open,
-            None => self.connect().await?,
-        };
         let exchange = async {
             open.sender.ready().await.map_err(of_http)?;
             let response = open.sender.send_request(request).await.map_err(of_http)?;
@@ -85,16 +100,48 @@ impl Connection {
             })?;
             Ok((head.status, body))
         };
-        let (status, body) = timeout(REQUEST_TIMEOUT, exchange).await.map_err(late)??;
+        let (status, body) = within(REQUEST_TIMEOUT, exchange).await.ok_or_else(late)??;
         self.open = Some(open);
         reply::answer(status, &body)
     }
 
-    async fn connect(&self) -> Result<Open, Failure> {
-        let Target { host, port, .. } = &self.target;
-        let connecting = TcpStream::connect((host.to_str().into_owned(), *port));
-        let stream = timeout(CONNECT_TIMEOUT, connecting).await;
-        let stream = stream.unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()));
+    /// Whether its certificate has expired when this much more time has passed.
+    fn expires_within(&self, open: &Open, time: Micros) -> bool {
+        (open.expiry).is_some_and(|expiry| expiry < self.clock.wall() + time)
+    }
+
+    fn is_usable(&self, open: &Open) -> bool {
+        let life = match self.expires_within(open, LIFE) {
+            true => LIFE_NEAR_EXPIRY,
+            false => LIFE,
+        };
+        !open.sender.is_closed() && self.clock.steady() - open.made < life
+    }
+
+    /// Reads them on another thread, so that a mount that hangs does not stop the probes.
+    async fn with_credentials<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(Credentials) -> Result<T, String> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let hangs = || unusable("reading --probe.ca-file or --probe.token-file hangs");
+        let credentials = self.credentials.clone();
+        if credentials.ca_file.is_none() {
+            return work(credentials).map_err(unusable);
+        } else if self.reading.as_ref().is_some_and(|it| !it.is_finished()) {
+            return Err(hangs());
+        }
+        let reading = spawn_blocking(|| work(credentials));
+        self.reading = Some(reading.abort_handle());
+        let read = within(FILE_TIMEOUT, reading).await.ok_or_else(hangs)?;
+        self.reading = None;
+        read.map_err(unusable)?.map_err(unusable)
+    }
+
+    async fn connect(&mut self) -> Result<Open, Failure> {
+        let (host, port) = (self.target.host.clone(), self.target.port);
+        let connecting = TcpStream::connect((host.to_str().into_owned(), port));
+        let stream = within(CONNECT_TIMEOUT, connecting).await;
+        let stream = stream.unwrap_or_else(|| Err(ErrorKind::TimedOut.into()));
         let stream = stream.map_err(|error| match error.kind() {
             ErrorKind::ConnectionRefused => Failure::Refused,
             ErrorKind::ConnectionReset => Failure::Broken(error.to_string()),
@@ -105,12 +152,12 @@ impl Connection {
         let keepalive = TcpKeepalive::new().with_time(CONNECT_TIMEOUT);
         _ = SockRef::from(&stream).set_tcp_keepalive(&keepalive.with_interval(CONNECT_TIMEOUT));
         if !self.target.uses_tls {
-            return speak_http(stream).await;
+            return self.speak_http(stream, None).await;
         }
-        let handshake = timeout(HANDSHAKE_TIMEOUT, self.tls.connect(host.clone(), stream));
+        let handshake = within(HANDSHAKE_TIMEOUT, self.tls.connect(host.clone(), stream));
         let stream = handshake
             .await
-            .map_err(late)?
+            .ok_or_else(late)?
             .map_err(|error| match error.kind() {
                 ErrorKind::InvalidData => {
                     unusable(format_args!("the TLS handshake failed: {error}"))
@@ -118,32 +165,51 @@ impl Connection {
                 _ => Failure::Broken(error.to_string()),
             })?;
         let chain = stream.get_ref().1.peer_certificates().unwrap_or_default();
-        (self.mailbox).note_certificate(chain.first().and_then(trust::expiry));
-        (self.credentials.verify(chain, host)).map_err(Failure::Unusable)?;
-        speak_http(stream).await
+        let (chain, expiry) = (chain.to_vec(), chain.first().and_then(trust::expiry));
+        self.mailbox.note_certificate(expiry);
+        // A certificate whose only fault is its expiry is still the apiserver's, and that fault must show.
+        let at = self.clock.wall().min(expiry.unwrap_or(Micros::MAX));
+        self.with_credentials(move |it| it.verify(&chain, &host, at))
+            .await?;
+        self.speak_http(stream, expiry).await
+    }
+
+    async fn speak_http(
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        expiry: Option<Micros>,
+    ) -> Result<Open, Failure> {
+        let handshake = Builder::new()
+            .max_buf_size(MOST_BYTES)
+            .handshake(TokioIo::new(stream));
+        let (sender, connection) = handshake.await.map_err(of_http)?;
+        let mut driver = JoinSet::new();
+        driver.spawn(connection);
+        Ok(Open {
+            sender,
+            made: self.clock.steady(),
+            expiry,
+            _driver: driver,
+        })
     }
 }
 
-async fn speak_http(
-    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-) -> Result<Open, Failure> {
-    let handshake = Builder::new()
-        .max_buf_size(MOST_BYTES)
-        .handshake(TokioIo::new(stream));
-    let (sender, connection) = handshake.await.map_err(of_http)?;
-    let mut driver = JoinSet::new();
-    driver.spawn(connection);
-    Ok(Open {
-        sender,
-        _driver: driver,
-    })
+/// Waits a second at a time, so that a pause of the exporter uses up no more than one of them.
+async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    let mut work = std::pin::pin!(work);
+    for _ in 0..limit.as_secs() {
+        if let Ok(outcome) = timeout(Duration::from_secs(1), &mut work).await {
+            return Some(outcome);
+        }
+    }
+    None
 }
 
 fn unusable(why: impl ToString) -> Failure {
     Failure::Unusable(why.to_string())
 }
 
-fn late(_: tokio::time::error::Elapsed) -> Failure {
+fn late() -> Failure {
     Failure::Late("it does not answer".to_owned())
 }
 

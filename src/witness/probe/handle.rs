@@ -1,6 +1,7 @@
 //! Starts the probes, and gives the reader its end of each.
 
 use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -18,6 +19,8 @@ use crate::time::Clock;
 #[derive(Clone)]
 pub(crate) struct Probe {
     pub target: Arc<Target>,
+    /// Its address is one of this machine's.
+    pub is_local: bool,
     pub(super) mailbox: Arc<Mailbox>,
 }
 
@@ -32,10 +35,18 @@ impl Probe {
         let (mut probes, mut pollers) = (Vec::new(), Vec::new());
         for target in targets {
             let mailbox = Arc::new(Mailbox::new(target.url.clone(), doorbell.clone()));
-            let connection = Connection::new(target.clone(), credentials.clone(), mailbox.clone())?;
+            let connection = Connection::new(
+                target.clone(),
+                credentials.clone(),
+                mailbox.clone(),
+                clock.clone(),
+            )?;
             pollers.push(Poller::new(connection, mailbox.clone(), clock.clone()));
-            let target = target.clone().into();
-            probes.push(Self { target, mailbox });
+            probes.push(Self {
+                target: target.clone().into(),
+                is_local: target.address().is_some_and(is_local),
+                mailbox,
+            });
         }
         if !pollers.is_empty() {
             let runtime = tokio::runtime::Builder::new_current_thread()
@@ -67,4 +78,19 @@ impl Probe {
     pub(crate) fn status(&self) -> ProbeStatus {
         self.mailbox.status.lock().clone()
     }
+}
+
+/// The route to an address of our own starts from that address. Asking for it sends nothing. To bind the
+/// address would prove less, since a node with keepalived often lets a program bind any.
+fn is_local(address: SocketAddr) -> bool {
+    let any = match address {
+        SocketAddr::V4(_) => IpAddr::from(Ipv4Addr::UNSPECIFIED),
+        SocketAddr::V6(_) => IpAddr::from(Ipv6Addr::UNSPECIFIED),
+    };
+    let source = || {
+        let socket = UdpSocket::bind((any, 0))?;
+        socket.connect(address)?;
+        socket.local_addr()
+    };
+    address.ip().is_loopback() || source().is_ok_and(|source| source.ip() == address.ip())
 }

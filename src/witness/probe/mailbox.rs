@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::detect::ProbeResult;
+use crate::detect::{Answer, ProbeResult};
 use crate::input::Doorbell;
 use crate::time::{Micros, Period};
 
@@ -60,7 +60,10 @@ impl Mailbox {
             .latest
             .take()
             .filter(|latest| latest.answer == result.answer);
-        if let Some(ProbeResult { period, .. }) = &same {
+        // A silence comes with the length for which it was watched.
+        if let Some(ProbeResult { period, .. }) = &same
+            && result.answer != Answer::Silent
+        {
             result.period = Period {
                 first: period.first.min(result.period.last),
                 last: result.period.last,

@@ -1,128 +1,72 @@
-//! Decides when to ask, and turns each outcome into a result.
+//! Asks and waits, as the [`Interpreter`] says.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
+use super::interpreter::{HURRIED_INTERVAL, INTERVAL, Interpreter};
 use super::mailbox::Mailbox;
 use super::reply::Failure;
-use crate::detect::{Answer, ProbeResult};
-use crate::time::{Clock, Period};
+use crate::detect::Answer;
+use crate::time::{Clock, Micros};
 
-const INTERVAL: Duration = Duration::from_secs(5);
-const HURRIED_INTERVAL: Duration = Duration::from_millis(250);
-/// While an answer is awaited, the silence is reported this often.
-const SILENCE_INTERVAL: Duration = Duration::from_secs(1);
-/// A dying server breaks a connection or two before its port is closed.
-const QUICK_RETRIES: u32 = 4;
-/// `/livez` can take as long as `/readyz`, and would blur the timing of an ordinary start.
-const LIVEZ_DELAY_IN_A_START: Duration = Duration::from_secs(20);
+/// While an answer is awaited, the silence is reported after each round of these. If the exporter has
+/// stood still in the first, the second lets it read an answer that came meanwhile.
+const WAITS: [Duration; 2] = [Duration::from_millis(980), Duration::from_millis(20)];
 
 pub(super) struct Poller {
     connection: Connection,
+    interpreter: Interpreter,
     mailbox: Arc<Mailbox>,
     clock: Clock,
-    livez_due: Instant,
-    /// How many connections in a row have broken.
-    breaks: u32,
-    /// The latest request came to nothing.
-    was_silent: bool,
 }
 
 impl Poller {
     pub(super) fn new(connection: Connection, mailbox: Arc<Mailbox>, clock: Clock) -> Self {
         Self {
-            clock,
             connection,
+            interpreter: Interpreter::new(mailbox.clone(), clock.clone()),
             mailbox,
-            livez_due: Instant::now(),
-            breaks: 0,
-            was_silent: false,
+            clock,
         }
     }
 
     pub(super) async fn run(mut self) {
         loop {
-            let began = Instant::now();
-            self.poll().await;
-            sleep_until(began + HURRIED_INTERVAL).await;
-            if !self.mailbox.is_hurried() && !(1..=QUICK_RETRIES).contains(&self.breaks) {
+            let began = self.clock.read();
+            let outcome = self.ask("/readyz").await;
+            if let Some(result) = self.interpreter.take_readyz(began.wall, outcome) {
+                let outcome = self.ask("/livez").await;
+                self.interpreter.take_livez(result, outcome);
+            }
+            self.sleep_until(began.steady + HURRIED_INTERVAL).await;
+            if !self.interpreter.is_hurried() {
                 tokio::select! {
-                    () = sleep_until(began + INTERVAL) => {}
+                    () = self.sleep_until(began.steady + INTERVAL) => {}
                     () = self.mailbox.hurry.notified() => {}
                 }
             }
         }
     }
 
-    async fn poll(&mut self) {
-        let asked = self.clock.wall();
-        let outcome = self.ask("/readyz").await;
-        let is_broken = matches!(outcome, Err(Failure::Broken(_)));
-        self.breaks = if is_broken {
-            self.breaks.saturating_add(1)
-        } else {
-            0
-        };
-        let (answer, problem) = match outcome {
-            Ok(answer) => (answer, None),
-            Err(Failure::Refused) => (
-                Answer::Refused,
-                Some("the connection is refused".to_owned()),
-            ),
-            Err(Failure::Broken(_)) if self.breaks <= QUICK_RETRIES => return,
-            Err(Failure::Broken(why) | Failure::Late(why)) => (Answer::Silent, Some(why)),
-            // A frozen server's queue of connections fills up. Otherwise the network is at fault.
-            Err(Failure::Unreachable(why)) if self.was_silent => (Answer::Silent, Some(why)),
-            Err(Failure::Unreachable(why) | Failure::Unusable(why)) => {
-                (Answer::Unusable, Some(why))
-            }
-        };
-        self.was_silent = answer == Answer::Silent;
-        let mut result = ProbeResult {
-            // The checks of `/livez` are among those of `/readyz`.
-            is_live: (answer == Answer::Ready).then_some(true),
-            answer,
-            asked,
-            period: Period::at(self.clock.wall()),
-        };
-        self.mailbox.post(result.clone(), problem);
-        if !matches!(result.answer, Answer::Unready(_) | Answer::Withheld) {
-            let is_start = self.mailbox.is_hurried() && result.answer != Answer::Ready;
-            self.livez_due = Instant::now() + LIVEZ_DELAY_IN_A_START * u32::from(is_start);
-        } else if Instant::now() >= self.livez_due {
-            self.livez_due = Instant::now() + INTERVAL - HURRIED_INTERVAL;
-            result.is_live = match self.ask("/livez").await {
-                Ok(Answer::Ready) => Some(true),
-                Ok(Answer::Unready(_)) => Some(false),
-                _ => return,
-            };
-            result.period = Period::at(self.clock.wall());
-            self.mailbox.post(result, None);
-        }
+    async fn sleep_until(&self, steady: Micros) {
+        let left = u64::try_from(steady - self.clock.steady()).unwrap_or(0);
+        sleep(Duration::from_micros(left)).await;
     }
 
-    /// Reports the silence for as long as the answer takes.
     async fn ask(&mut self, path: &str) -> Result<Answer, Failure> {
-        let asked = self.clock.wall();
+        self.interpreter.begin_request();
         let mut asking = std::pin::pin!(self.connection.ask(path));
         loop {
-            if let Ok(outcome) = timeout(SILENCE_INTERVAL, &mut asking).await {
-                return outcome;
+            for wait in WAITS {
+                if let Ok(outcome) = timeout(wait, &mut asking).await {
+                    return outcome;
+                }
+                self.interpreter.note_waiting();
             }
-            let now = self.clock.wall();
-            let silence = ProbeResult {
-                answer: Answer::Silent,
-                is_live: None,
-                asked: now,
-                period: Period {
-                    first: asked.min(now),
-                    last: now,
-                },
-            };
-            (self.mailbox).post(silence, Some("it does not answer".to_owned()));
+            self.interpreter.report_silence();
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The value of `--probe.url`.
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 use hyper::Uri;
@@ -22,6 +22,17 @@ pub(crate) struct Target {
     /// What stands before `/readyz`.
     pub(super) prefix: String,
     pub(super) uses_tls: bool,
+}
+
+impl Target {
+    /// `None` if the URL has a host name or a path, and so may lead anywhere.
+    pub(crate) fn address(&self) -> Option<SocketAddr> {
+        let ip = match &*self.host.to_str() {
+            "localhost" => Ipv4Addr::LOCALHOST.into(),
+            host => host.parse().ok()?,
+        };
+        (self.prefix.is_empty()).then(|| SocketAddr::new(ip, self.port))
+    }
 }
 
 impl FromStr for Target {

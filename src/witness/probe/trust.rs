@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use hyper::header::HeaderValue;
 use rustls::client::WebPkiServerVerifier;
@@ -40,14 +41,19 @@ impl Credentials {
         self.authorization().map(drop)
     }
 
-    /// Without a CA, any certificate will do.
-    pub(super) fn verify(&self, chain: &[CertificateDer], host: &ServerName) -> Result<(), String> {
+    /// Whether the certificate was good `at` this time. Without a CA, any will do.
+    pub(super) fn verify(
+        &self,
+        chain: &[CertificateDer],
+        host: &ServerName,
+        at: Micros,
+    ) -> Result<(), String> {
         let Some(ca_file) = &self.ca_file else {
             return Ok(());
         };
         let (own, issuers) = chain.split_first().ok_or("it has no certificate")?;
-        let verified =
-            verifier(ca_file)?.verify_server_cert(own, issuers, host, &[], UnixTime::now());
+        let at = UnixTime::since_unix_epoch(Duration::from_micros(at.try_into().unwrap_or(0)));
+        let verified = verifier(ca_file)?.verify_server_cert(own, issuers, host, &[], at);
         let why = |error| format!("--probe.ca-file does not verify it: {error}");
         verified.map(drop).map_err(why)
     }
