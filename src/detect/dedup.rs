@@ -19,8 +19,8 @@ const MOST_BURSTS: usize = 64;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Burst {
     pub signal: Signal,
-    /// A checksum of the label values. Version 1 of the state had none, and `None` fits any.
-    pub labels: Option<u32>,
+    /// A checksum of the label values.
+    pub labels: u32,
     /// How many lines each wording has had.
     pub wordings: Vec<(Cow<'static, str>, u32)>,
     pub last: Micros,
@@ -61,7 +61,7 @@ impl Dedup {
             burst.wordings.clear();
             burst.has_other_clock = false;
         }
-        (burst.labels, burst.last) = (Some(labels), message.clock);
+        burst.last = message.clock;
         burst.has_other_clock |= is_other_clock;
 
         let wordings = &mut burst.wordings;
@@ -78,8 +78,7 @@ impl Dedup {
 
     fn burst(&mut self, signal: Signal, labels: u32, clock: Micros) -> &mut Burst {
         let bursts = &mut self.bursts;
-        let fits =
-            |burst: &Burst| burst.signal == signal && burst.labels.is_none_or(|own| own == labels);
+        let fits = |burst: &Burst| burst.signal == signal && burst.labels == labels;
         let at = bursts.iter().position(fits).unwrap_or_else(|| {
             if bursts.len() >= MOST_BURSTS {
                 let stalest = (0..bursts.len()).max_by_key(|&at| clock - bursts[at].last);
@@ -87,7 +86,7 @@ impl Dedup {
             }
             bursts.push(Burst {
                 signal,
-                labels: Some(labels),
+                labels,
                 wordings: Vec::new(),
                 last: clock,
                 has_other_clock: false,

@@ -24,10 +24,9 @@ pub(crate) use dedup::{Burst, Dedup};
 pub(crate) use detector::{Detector, DetectorState, is_known_message};
 pub(crate) use event::{Emit, Event, Observer, RunChange};
 pub(crate) use lifecycle::{
-    Announced, Answer, CurrentState, Death, Doubted, Excerpt, FailedCheck, FatalReason,
-    GatedSignal, KillEvidence, LINES_AFTER_DEATH, LastWords, Lifecycle, LineSpan, LogPresence,
-    Milestone, Outside, Phase, ProbeResult, ProbedAddress, Process, Readiness, Run, Runs, State,
-    Verdict, Visibility, check_names,
+    Announced, Answer, CurrentState, Death, Excerpt, FatalReason, GatedSignal, KillEvidence,
+    LINES_AFTER_DEATH, Lifecycle, LineSpan, LogPresence, Milestone, Outside, Phase, ProbeResult,
+    ProbedAddress, Process, Readiness, Run, Runs, Saved, State, Verdict, Visibility, check_names,
 };
 pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
 pub(crate) use text::message::REQUEST_ERROR;

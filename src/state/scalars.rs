@@ -3,18 +3,17 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
+use crate::detect::Saved;
 use crate::labels::{LabelValue, UNKNOWN};
-use crate::time::{DAY, Micros, Period};
+use crate::time::{Micros, Period};
 
 /// Microseconds.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub(super) struct Time(pub i64);
 
 impl Time {
-    /// Within a range in which no sum of a few can overflow.
     pub(super) fn get(self) -> Micros {
-        const FARTHEST: Micros = 20_000 * 365 * DAY;
-        self.0.clamp(-FARTHEST, FARTHEST)
+        Saved::load(self.0)
     }
 }
 

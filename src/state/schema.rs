@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::scalars::{Bytes, Time};
+use crate::detect;
 use crate::problems::Problems;
 
 /// Some series of one metric. Later lines of the journal replace the series that they name.
@@ -292,73 +293,13 @@ pub(super) mod phase {
     pub(crate) const UNCLEAN_EXIT: &str = "unclean_exit";
 }
 
-/// The evidence about the process that is logging now.
+/// The evidence about the process that is logging now. Its type pins its own names.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Process {
-    pub pid: Option<u32>,
-    pub writer_pid: Option<u32>,
-    pub began: Option<Time>,
-    pub is_shared: bool,
-    pub is_k3s: bool,
-    pub has_worked: bool,
-    pub has_logged_flags: bool,
-    pub has_logged_host: bool,
-    pub has_logged_version: bool,
-    pub is_serving: bool,
-    pub minor_version: Option<u32>,
-    pub is_verbose: bool,
-    pub readiness: Option<Readiness>,
-    pub last_words: Option<(String, Time)>,
-    pub doubted: Option<Doubted>,
-    pub told_to_stop: Option<Time>,
-    pub has_exited: bool,
-    pub etcd_trouble: Option<(String, Time)>,
-    pub etcd_address: String,
-    pub follows_unclean_exit: bool,
+    #[serde(flatten)]
+    pub evidence: detect::Process,
     pub quotes_remote_text: bool,
-    pub revived: Option<Time>,
-    pub last_record: Option<Time>,
-    pub failed_checks: Option<(Vec<String>, Time)>,
-    pub oom_in_unit: Option<Time>,
-    pub serving_address: Option<String>,
-    pub has_listened: bool,
-    pub has_answered: bool,
-    pub is_known_unready: bool,
-    pub livez_failing: Option<(Time, Time)>,
-}
-
-/// Last words that count only if the process then ends.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Doubted {
-    pub words: String,
-    pub reason: String,
-    pub detail: String,
-    pub message: String,
-    pub clock: Time,
-    pub at: Option<Time>,
-    pub is_complete: bool,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Readiness {
-    pub is_first_boot: bool,
-    pub is_bootstrapped: bool,
-    pub awaits_storage: Option<bool>,
-    pub priority_classes: Option<Time>,
-    pub latest: Time,
-    pub failed_check: Option<FailedCheck>,
-    pub failed_list: Option<Time>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct FailedCheck {
-    pub at: Time,
-    pub interval: Time,
-    pub needs_etcd: bool,
 }
 
 /// Recent lines that may report the same incident.
@@ -367,7 +308,7 @@ pub(super) struct FailedCheck {
 pub(super) struct Burst {
     /// The signal's metric, without `apiserver_log_`.
     pub metric: String,
-    /// A checksum of the label values.
+    /// A checksum of the label values. Version 2 has none for what it took over from version 1.
     pub labels: Option<u32>,
     pub wordings: BTreeMap<String, u32>,
     pub last: Time,

@@ -48,6 +48,7 @@ fn migrated(version_2: &str, changes: Value) -> Value {
     let file = &mut progress["logs"][0]["files"][0];
     let fingerprint = json!({"head": null, "head_length": 4, "head_checksum": checksum(b"head")});
     json_patch::merge(file, &fingerprint);
+    progress["bursts"][0]["labels"] = 0.into();
     let unfinished = progress["unfinished"].as_array_mut().unwrap();
     unfinished.remove(0);
     (unfinished[..2].iter_mut()).for_each(|line| line["bytes"] = "".into());
@@ -113,7 +114,7 @@ fn every_field_of_versions_2_and_3_survives() {
             "process": {
                 "etcd_address": "etcd:2379", "revived": 1, "last_record": 2, "failed_checks": [["etcd"], 3], "oom_in_unit": 4,
                 "has_listened": true, "has_answered": true, "is_known_unready": true, "livez_failing": [5, 6],
-                "is_k3s": true, "told_to_stop": 6, "has_exited": true,
+                "serving_address": "[::]:6443", "is_k3s": true, "told_to_stop": 6, "has_exited": true,
                 "doubted": {"words": "panic", "reason": "panic", "detail": "a", "message": "b", "clock": 7, "at": 8, "is_complete": true},
             },
             "standing": {"state": "starting", "since": 7, "failing_checks": ["etcd"]},
@@ -144,6 +145,18 @@ fn what_a_later_release_added_does_not_cost_the_rest() {
     };
     assert_has(&from_version_1(&later(VERSION_1)), &expected);
     assert_has(&from_version_2(&later(VERSION_2)), &expected);
+}
+
+#[test]
+fn a_time_that_could_overflow_is_brought_within_range() {
+    let (mut progress, far) = (parsed(VERSION_2), i64::MAX);
+    let process = json!({
+        "began": far, "last_words": ["panic", far], "livez_failing": [far, far], "doubted": {"clock": far},
+        "readiness": {"latest": far, "failed_check": {"at": far}},
+    });
+    json_patch::merge(&mut progress["process"], &process);
+    let saved = from_version_2(&progress.to_string()).to_string();
+    assert!(!saved.contains(&far.to_string()), "{saved}");
 }
 
 /// Replaces each word of the state in turn.

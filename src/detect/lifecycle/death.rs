@@ -100,6 +100,13 @@ pub(super) fn is_supervisor_stop(text: &[u8]) -> bool {
             && error.has_any(&["context canceled", "restart without --cluster-reset"])
 }
 
+#[allow(clippy::derivable_impls, reason = "label_enum! cannot mark a variant")]
+impl Default for LastWords {
+    fn default() -> Self {
+        Self::FatalRecord
+    }
+}
+
 impl LastWords {
     #[inline]
     pub(super) fn of(message: &Message) -> Option<Self> {

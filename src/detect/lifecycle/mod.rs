@@ -16,6 +16,7 @@ mod process;
 mod readiness;
 mod run;
 mod runs;
+mod saved;
 mod speaker;
 mod startup;
 mod state;
@@ -24,15 +25,15 @@ mod testimony;
 mod tracker;
 mod visibility;
 
-pub(crate) use death::LastWords;
 pub(crate) use knowledge::Lifecycle;
 pub(crate) use outside::{
     Answer, KillEvidence, LogPresence, Outside, ProbeResult, ProbedAddress, Verdict,
 };
-pub(crate) use process::{Announced, Doubted, Process};
-pub(crate) use readiness::{FailedCheck, Readiness};
+pub(crate) use process::{Announced, Process};
+pub(crate) use readiness::Readiness;
 pub(crate) use run::{Death, Excerpt, FatalReason, LineSpan, Milestone, Phase, Run};
 pub(crate) use runs::{LINES_AFTER_DEATH, Runs};
+pub(crate) use saved::Saved;
 pub(crate) use state::{CurrentState, State, check_names};
 pub(super) use tracker::needs_no_header;
 pub(crate) use visibility::{GatedSignal, Visibility};

@@ -2,10 +2,13 @@
 
 use std::net::SocketAddr;
 
+use serde::{Deserialize, Serialize};
+
 use super::death::LastWords;
 use super::detail;
 use super::readiness::Readiness;
 use super::run::Death;
+use super::saved;
 use crate::bytes::Text;
 use crate::decode::Head;
 use crate::detect::signals::EtcdReason;
@@ -26,13 +29,15 @@ const SHORTEST_FATAL_FAILURE_OF_A_START: Micros = 20 * SECOND;
 pub(super) const EVIDENCE_LIFE: Micros = 30 * SECOND;
 
 /// Times here are the steady clock's, unless they are said to be event times.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Process {
     /// As klog prints it.
     pub pid: Option<u32>,
     /// As the system's logger saw it.
     pub writer_pid: Option<u32>,
     /// The time of its first record.
+    #[serde(with = "saved")]
     pub began: Option<Micros>,
     /// Other components log through it.
     pub is_shared: bool,
@@ -40,6 +45,7 @@ pub(crate) struct Process {
     pub is_k3s: bool,
     /// It has logged something that only a running apiserver would.
     pub has_worked: bool,
+    #[serde(flatten)]
     pub announced: Announced,
     /// The 34 of `v1.34.3`.
     pub minor_version: Option<u32>,
@@ -48,12 +54,15 @@ pub(crate) struct Process {
     /// Present from its start until it is known whether it became ready.
     pub readiness: Option<Readiness>,
     /// How and when it logged its death, unless it has outlived that.
+    #[serde(with = "saved")]
     pub last_words: Option<(LastWords, Micros)>,
     pub doubted: Option<Doubted>,
     /// The event time at which systemd said that it was stopping its unit.
+    #[serde(with = "saved")]
     pub told_to_stop: Option<Micros>,
     /// systemd has reported its end.
     pub has_exited: bool,
+    #[serde(with = "saved")]
     pub etcd_trouble: Option<(EtcdReason, Micros)>,
     /// Of the etcd members that it failed to reach while it started, the first by name. That is the
     /// same one in every run of a crash loop. Empty if there is none.
@@ -61,43 +70,59 @@ pub(crate) struct Process {
     /// The process before it ended without a word.
     pub follows_unclean_exit: bool,
     /// When it was first heard again, long after its last words.
+    #[serde(with = "saved")]
     pub revived: Option<Micros>,
     /// The event time of its latest record that had a header.
+    #[serde(with = "saved")]
     pub last_record: Option<Micros>,
     /// The health checks that it last logged as failed, with the event time.
+    #[serde(with = "saved")]
     pub failed_checks: Option<(Vec<String>, Micros)>,
     /// The event time at which systemd reported an OOM kill in its unit.
+    #[serde(with = "saved")]
     pub oom_in_unit: Option<Micros>,
     /// Where it has said that it serves, unless it went on logging while the probe found its port closed.
     pub serving_address: Option<SocketAddr>,
     /// When the probe last asked it, since the exporter started.
+    #[serde(skip)]
     pub last_probed: Option<Micros>,
     pub has_listened: bool,
     pub has_answered: bool,
     /// The probe's latest answer was that it is not ready, so the log's silence does not make it so.
     pub is_known_unready: bool,
     /// The event times of the first request and the latest answer in an unbroken series of failures of `/livez`.
+    #[serde(with = "saved")]
     pub livez_failing: Option<Period>,
 }
 
 /// Last words that may be part of a remote server's text. They count only if the process then ends.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Doubted {
+    #[serde(with = "saved")]
     pub words: LastWords,
+    #[serde(flatten)]
     pub death: Death,
+    #[serde(with = "saved")]
     pub clock: Micros,
     /// The event time.
+    #[serde(with = "saved")]
     pub at: Option<Micros>,
     /// They are as a real death's would be, and nothing has followed them. So the log's end confirms them.
     pub is_complete: bool,
 }
 
 /// The lines that a process logs once, as it starts. A second of any is another process's.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Announced {
+    #[serde(rename = "has_logged_flags")]
     pub flags: bool,
+    #[serde(rename = "has_logged_host")]
     pub host: bool,
+    #[serde(rename = "has_logged_version")]
     pub version: bool,
+    #[serde(rename = "is_serving")]
     pub serving: bool,
 }
 

@@ -1,5 +1,8 @@
 //! Infers when an apiserver became ready, which it never logs.
 
+use serde::{Deserialize, Serialize};
+
+use super::saved;
 use crate::bytes::Text;
 use crate::time::{Micros, SECOND};
 
@@ -23,16 +26,20 @@ const STORAGE_HOOK_ENDINGS: &[&str] = &[
 ];
 
 /// The last `/readyz` check that failed.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct FailedCheck {
+    #[serde(with = "saved")]
     pub at: Micros,
     /// How long before it the previous one failed.
+    #[serde(with = "saved")]
     pub interval: Micros,
     /// Start-up tasks finish by themselves, but etcd, and the informers that read it, may not.
     pub needs_etcd: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Readiness {
     pub is_first_boot: bool,
     /// It has created the last of the objects that a new cluster needs.
@@ -40,11 +47,14 @@ pub(crate) struct Readiness {
     /// Whether the storage hook has yet to end. `None` until a flag or the version tells.
     pub awaits_storage: Option<bool>,
     /// When the priority classes were in place. No apiserver is ready without them.
+    #[serde(with = "saved")]
     pub priority_classes: Option<Micros>,
     /// The latest evidence since then.
+    #[serde(with = "saved")]
     pub latest: Micros,
     pub failed_check: Option<FailedCheck>,
     /// When one of its informers or watch caches last failed to list.
+    #[serde(with = "saved")]
     pub failed_list: Option<Micros>,
 }
 

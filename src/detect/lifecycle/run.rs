@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
+use super::saved;
 use super::visibility::Visibility;
 use crate::bytes::checksum;
 use crate::detect::audit::Heaviest;
@@ -34,6 +37,13 @@ label_enum! {
     }
 }
 
+#[allow(clippy::derivable_impls, reason = "label_enum! cannot mark a variant")]
+impl Default for FatalReason {
+    fn default() -> Self {
+        Self::Other
+    }
+}
+
 /// How far a run has come, by what its log has said.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Phase {
@@ -52,8 +62,10 @@ pub(crate) enum Phase {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Death {
+    #[serde(with = "saved")]
     pub reason: FatalReason,
     /// What was at fault, in words that are safe to send anywhere. It may be empty.
     pub detail: String,

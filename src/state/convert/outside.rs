@@ -1,7 +1,7 @@
 //! The state, and what the probe and the node have shown.
 
 use crate::detect::{
-    CurrentState, FatalReason, KillEvidence, LogPresence, Outside, State, Verdict, check_names,
+    CurrentState, FatalReason, KillEvidence, LogPresence, Outside, Saved, State, Verdict,
 };
 use crate::labels::LabelValue;
 use crate::state::scalars::{Time, load_period, save_period, word};
@@ -14,10 +14,6 @@ pub(crate) struct Surroundings {
     pub boot_id: Option<String>,
     pub probe_url: Option<String>,
     pub oom_count: Option<OomCount>,
-}
-
-pub(super) fn load_checks(checks: &[String]) -> Vec<String> {
-    check_names(checks.iter().map(String::as_bytes))
 }
 
 impl From<CurrentState> for schema::CurrentState {
@@ -35,7 +31,7 @@ impl From<schema::CurrentState> for CurrentState {
         Self {
             state: word(&standing.state).unwrap_or(State::Unknown),
             since: standing.since.map(Time::get),
-            failing_checks: load_checks(&standing.failing_checks),
+            failing_checks: Saved::load(standing.failing_checks),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How far one apiserver's log is read.
 
-use super::detector::{load_burst, load_lone_part, save_process};
+use super::detector::{load_burst, load_lone_part};
 use super::outside::{self, Surroundings};
 use super::{cursors, decoder};
 use crate::clock::{ClockState, SteadyClock};
@@ -64,7 +64,10 @@ impl From<Progress> for schema::Progress {
             doubtful_run: runs.doubtful.map(Into::into),
             run: runs.current.into(),
             has_undated_death: runs.has_undated_death,
-            process: save_process(process, quotes_remote_text),
+            process: schema::Process {
+                evidence: process,
+                quotes_remote_text,
+            },
             bursts: detector.dedup.bursts.into_iter().map(Into::into).collect(),
             lone_parts: detector.lone_parts.0.into_iter().map(Into::into).collect(),
             standing: current_state.into(),
@@ -91,7 +94,7 @@ impl From<schema::Progress> for Progress {
             reviewed_at: None,
             may_lack_lines: false,
             quotes_remote_text: saved.process.quotes_remote_text,
-            process: saved.process.into(),
+            process: saved.process.evidence,
             runs: Runs {
                 earlier: saved.earlier_runs.into_iter().map(Into::into).collect(),
                 doubtful: saved.doubtful_run.map(Into::into),

@@ -3,8 +3,11 @@
 use super::runs::runs;
 use super::schema as old;
 use super::unfinished::unfinished;
+use crate::bytes::checksum;
 use crate::config::Config;
+use crate::detect::{Announced, Process, Saved};
 use crate::state::restored::Restored;
+use crate::state::scalars::Time;
 use crate::state::schema as new;
 
 /// Version 1 knew an incident, and each of its wordings, by its place in this table.
@@ -74,7 +77,9 @@ fn progress(apiserver: old::Apiserver, metrics: &[new::Metric]) -> new::Progress
         run,
         has_undated_death: undated_fatal.is_some(),
         process: process(memory.lifecycle),
-        bursts: memory.echoes.iter().enumerate().flat_map(bursts).collect(),
+        bursts: (memory.echoes.iter().enumerate())
+            .flat_map(|(place, burst)| bursts(place, burst, metrics))
+            .collect(),
         lone_parts: memory.lone_parts,
         ..new::Progress::default()
     }
@@ -133,37 +138,43 @@ fn format(carry: &old::Carry) -> new::Format {
 
 fn process(lifecycle: old::Lifecycle) -> new::Process {
     let run = lifecycle.run;
-    new::Process {
+    let evidence = Process {
         pid: run.pid,
         writer_pid: run.writer,
-        began: run.began,
+        began: run.began.map(Time::get),
         is_shared: run.shared,
         has_worked: run.has_worked,
-        has_logged_flags: run.flags_seen,
-        has_logged_host: run.host_seen,
-        has_logged_version: run.version_seen,
-        is_serving: run.serving,
+        announced: Announced {
+            flags: run.flags_seen,
+            host: run.host_seen,
+            version: run.version_seen,
+            serving: run.serving,
+        },
         minor_version: run.minor_version,
         is_verbose: run.is_verbose,
         readiness: run.readiness,
-        last_words: run.death,
-        etcd_trouble: run.etcd_trouble,
+        last_words: Saved::load(run.death),
+        etcd_trouble: Saved::load(run.etcd_trouble),
         follows_unclean_exit: run.follows_unclean_exit,
+        ..Process::default()
+    };
+    new::Process {
+        evidence,
         quotes_remote_text: lifecycle.quotes_remote_text,
-        ..new::Process::default()
     }
 }
 
-/// A burst past the table's end has a key: its incident's place plus its label's checksum. That
-/// does not tell which incident it was, so each gets it. Only the right one will ever fit a line.
-fn bursts((place, burst): (usize, &old::Burst)) -> Vec<new::Burst> {
-    let of_kill = |incident: usize, labels| {
+/// A burst within the table has no label, but its lines were counted, so its metric has that label. One past
+/// the table's end has a key: its incident's place plus its label's checksum. Either way, every
+/// candidate gets the burst, and only the right one will fit its further lines.
+fn bursts(place: usize, burst: &old::Burst, metrics: &[new::Metric]) -> Vec<new::Burst> {
+    let of_incident = |incident: usize, labels| {
         let (metric, names) = INCIDENTS[incident];
         let wordings = names.iter().map(|name| name.to_string());
         let wordings = wordings.zip(burst.wordings.iter().copied());
         new::Burst {
             metric: metric.to_owned(),
-            labels,
+            labels: Some(labels),
             wordings: wordings.collect(),
             last: burst.last,
             has_other_clock: names[0] == "client" && burst.wordings.first() > Some(&0),
@@ -171,10 +182,15 @@ fn bursts((place, burst): (usize, &old::Burst)) -> Vec<new::Burst> {
     };
     if burst.wordings.is_empty() {
         Vec::new()
-    } else if place < INCIDENTS.len() {
-        vec![of_kill(place, None)]
+    } else if place < FIRST_LABELLED {
+        vec![of_incident(place, 0)]
+    } else if let Some((name, _)) = INCIDENTS.get(place) {
+        let own = metrics.iter().filter(|metric| metric.name.ends_with(name));
+        let series = own.flat_map(|metric| &metric.series);
+        let labels = series.filter_map(|(labels, _)| labels.first());
+        (labels.map(|label| of_incident(place, checksum(label.as_bytes())))).collect()
     } else {
-        let keyed = |incident| of_kill(incident, Some(burst.key.wrapping_sub(incident as u32)));
+        let keyed = |incident| of_incident(incident, burst.key.wrapping_sub(incident as u32));
         (FIRST_LABELLED..INCIDENTS.len()).map(keyed).collect()
     }
 }

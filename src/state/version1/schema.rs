@@ -3,8 +3,10 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::detect::Readiness;
 use crate::state::scalars::{Bytes, Time};
-use crate::state::schema::{LonePart, Metric, Readiness, WallClock};
+use crate::state::schema::{LonePart, Metric, WallClock};
+use crate::time::Micros;
 
 /// Each apiserver stays text until its turn, which takes a fraction of the memory.
 #[derive(Default, Deserialize)]
@@ -220,8 +222,8 @@ pub(super) struct Run {
     pub serving: bool,
     pub readiness: Option<Readiness>,
     pub shutting_down: bool,
-    pub death: Option<(String, Time)>,
-    pub etcd_trouble: Option<(String, Time)>,
+    pub death: Option<(String, Micros)>,
+    pub etcd_trouble: Option<(String, Micros)>,
     pub follows_unclean_exit: bool,
 }
 
