@@ -1,3 +1,7 @@
+mod outages;
+mod probe;
+mod scene;
+
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;

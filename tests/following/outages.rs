@@ -1,15 +1,13 @@
 //! Deaths that the apiserver does not log, and logs that kubelet deletes.
 
 use std::fs;
-use std::thread::sleep;
-use std::time::Duration;
 
 use rustix::process::Signal;
 
 use crate::node::*;
 use crate::probe::{probed, wait_for_requests};
 use crate::support::Exporter;
-use crate::support::port::{Port, failing, response};
+use crate::support::port::{Port, failing};
 
 const FATALS: &str = "fatal_events_total";
 const UNCLEAN_EXITS: &str = "unclean_exits_total";
@@ -28,12 +26,6 @@ impl Cgroup {
         };
         cgroup.set_kills(4);
         cgroup
-    }
-
-    fn of_static_pod() -> Self {
-        Self::new(format!(
-            "kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod{STATIC_UID}.slice"
-        ))
     }
 
     fn flag(&self) -> String {
@@ -86,72 +78,16 @@ fn an_oom_kill_is_named_at_the_next_start_under_either_cgroup_driver() {
 }
 
 #[test]
-fn a_sidecars_oom_kill_is_not_the_apiservers() {
-    let (node, cgroup) = (Node::new(), Cgroup::of_static_pod());
-    append(&node.static_log(0), cri(&quiet_start()));
-    let exporter = node.follow_with(PODS, &[&cgroup.flag()]);
-    exporter.wait_for(&[("starts_total", 1)]);
-    cgroup.set_kills(5);
-    // The kill must be seen, which not every scrape does, and then be over 2 s older than the next line.
-    for _ in 0..10 {
-        sleep(Duration::from_millis(500));
-        exporter.scrape();
-    }
-    append(&node.static_log(0), cri(&chatter("it lives")));
-    append(&node.static_log(1), cri(&quiet_start()));
-    exporter.wait_for(&[(UNCLEAN_EXITS, 1), (FATALS, 0)]);
-}
-
-#[test]
-fn with_a_probe_an_oom_kill_needs_no_next_start_and_explains_the_hang_before_it() {
-    let (mut port, cgroup) = (Port::ready(), Cgroup::of_static_pod());
-    let (node, exporter) = probed(&port, &[&cgroup.flag()]);
-    wait_for_state(&exporter, "ready");
-    port.record().is_frozen = true;
-    wait_for_state(&exporter, "unresponsive");
-    cgroup.set_kills(6);
-    port.close();
-    exporter.wait_for(&[(&deaths("oom_killed"), 1), (r#"state{state="dead"}"#, 1)]);
-    append(&node.static_log(1), cri(&start()));
-    wait_for_state(&exporter, "starting").assert(&[(FATALS, 1), (UNCLEAN_EXITS, 1)]);
-}
-
-#[test]
-fn a_frozen_apiserver_that_is_killed_has_hung() {
-    let mut port = Port::ready();
+fn a_stop_after_livez_has_failed_for_long_is_a_death() {
+    let port = Port::ready();
     let (node, exporter) = probed(&port, &[]);
     wait_for_state(&exporter, "ready");
-    port.record().is_frozen = true;
-    wait_for_state(&exporter, "unresponsive").assert(&[(FATALS, 0)]);
-    port.close();
-    append(&node.static_log(1), cri(&start()));
-    exporter.wait_for(&[(&deaths("hung"), 1), (FATALS, 1), (UNCLEAN_EXITS, 1)]);
-}
-
-#[test]
-fn a_stop_is_a_death_only_while_livez_fails() {
-    for (livez, state, count) in [
-        (failing(&["etcd"]), "dead", 1),
-        (response(200, "ok"), "stopped", 0),
-    ] {
-        let mut port = Port::ready();
-        let (node, exporter) = probed(&port, &[]);
-        wait_for_state(&exporter, "ready");
-        port.answer_each(&failing(&["etcd"]), &livez);
-        wait_for_requests(&port, "/livez", 2);
-        exporter.scrape();
-        // A run has one death, whatever it logs on its way out.
-        append(&node.static_log(0), cri(&shutdown()));
-        port.close();
-        let metrics = wait_for_state(&exporter, state);
-        metrics.assert(&[(&deaths("liveness_kill"), count)]);
-        let details = metrics.values(r#"last_fatal_info{detail="failing check etcd"}"#);
-        assert_eq!(details.len(), count as usize);
-        append(&node.static_log(0), cri(&fatal()));
-        append(&node.static_log(1), cri(&start()));
-        let metrics = wait_for_state(&exporter, "starting");
-        metrics.assert(&[(FATALS, 1), ("shutdowns_total", 1), (UNCLEAN_EXITS, 0)]);
-    }
+    port.answer(&failing(&["etcd"]));
+    // They come 5 s apart.
+    (1..=5).for_each(|count| wait_for_requests(&port, "/livez", count));
+    exporter.scrape();
+    append(&node.static_log(0), cri(&shutdown()));
+    exporter.wait_for(&[(&deaths("liveness_kill"), 1), (FATALS, 1)]);
 }
 
 /// Gives the saved state another boot's id.
@@ -202,11 +138,11 @@ fn a_boot_after_a_shutdown_or_of_another_machine_is_no_death() {
     reboot(&node, exporter);
     append(&node.static_log(0), cri(&shutdown()));
     let exporter = node.follow_with(PODS, &[&remote]);
-    wait_for_state(&exporter, "stopped").assert(&[(r#"state{state="unknown"}"#, 1)]);
-    // A boot would be blamed for a death after 2 s without a line.
-    sleep(Duration::from_secs(4));
-    append(&log, chatter("it lives"));
-    wait_for_state(&exporter, "ready_unconfirmed").assert(&[(FATALS, 0), (GAPS, 0)]);
+    wait_for_state(&exporter, "stopped").assert(&[
+        (r#"state{state="unknown"}"#, 1),
+        (FATALS, 0),
+        (GAPS, 0),
+    ]);
 }
 
 #[test]
@@ -246,9 +182,6 @@ fn a_static_pod_is_awaited_when_its_logs_go_and_a_hosted_one_is_not() {
     exporter.wait_for(&awaited);
     drop(exporter);
     let exporter = node.follow_with(PODS, &[&config]);
-    exporter.scrape();
-    // It must still be awaited once the time to expire has passed.
-    sleep(Duration::from_secs(2));
     exporter.scrape().assert(&awaited);
 
     // The node has been renamed, so the old name will never come back.

@@ -1,8 +1,7 @@
 //! `--probe.url` against a port whose answers the test chooses.
 
 use std::fs;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::node::*;
 use crate::support::port::{EXPIRY, Port, failing, response};
@@ -59,14 +58,8 @@ fn it_tells_unready_from_unresponsive_from_dead_on_one_connection() {
     port.record().is_frozen = false;
     wait_for_state(&exporter, "ready");
 
-    // It has recovered from the hang, so nothing says what has killed it.
     port.close();
-    wait_for_state(&exporter, "dead");
-    // A cause would be named at the next request, which comes after 5 s.
-    sleep(Duration::from_secs(6));
-    exporter
-        .scrape()
-        .assert(&[("fatal_events_total", 0), (REACHED, 1)]);
+    wait_for_state(&exporter, "dead").assert(&[(REACHED, 1)]);
     let record = port.record();
     assert_eq!(record.connections.len(), 1);
     assert!(
@@ -87,15 +80,14 @@ fn a_start_is_watched_closely_and_its_handshake_is_never_given_up() {
     port.open();
     let (before_start, line, after_start) = (Instant::now(), cri(&start()), Instant::now());
     append(&node.static_log(0), line);
-    // An apiserver that has answered before would be unresponsive after 10 s of silence.
-    sleep(Duration::from_secs(12));
+    wait_for_page(&exporter, "it does not answer");
     wait_for_state(&exporter, "starting");
 
-    // By the log alone it would be ready 15 s after these lines, and 70 requests take longer.
     let rest = quiet_start();
     append(&node.static_log(0), cri(rest.split_once('\n').unwrap().1));
     port.record().is_frozen = false;
-    wait_for_requests(&port, "/readyz", 70);
+    // Unhurried, these would take over a minute.
+    wait_for_requests(&port, "/readyz", 15);
     let starting = wait_for_state(&exporter, "starting");
     starting.assert(&[("failing_check", 1), ("time_to_ready_seconds_count", 0)]);
 
@@ -108,13 +100,7 @@ fn a_start_is_watched_closely_and_its_handshake_is_never_given_up() {
         (earliest - 0.5..before_start.elapsed().as_secs_f64()).contains(&reported),
         "{reported}"
     );
-
-    // From now on it asks every 5 s, and a busy machine can make this sleep last longer than that.
-    let (since, asked) = (Instant::now(), port.record().requests.len());
-    sleep(Duration::from_secs(3));
     let record = port.record();
-    let intervals = since.elapsed().as_secs() as usize / 5;
-    assert!(record.requests.len() <= asked + 2 + intervals);
     assert_eq!((record.connections.len(), record.failed_handshakes), (1, 0));
 }
 
@@ -165,18 +151,12 @@ fn a_port_that_never_answered_as_an_apiserver_decides_nothing() {
 }
 
 #[test]
-fn an_apiserver_that_moves_to_another_port_is_not_dead() {
-    let mut port = Port::ready();
-    let (node, exporter) = probed(&port, &[]);
-    wait_for_state(&exporter, "ready");
-    append(&node.static_log(0), cri(&shutdown()));
-    port.close();
-    wait_for_page(&exporter, "the connection is refused");
-    wait_for_state(&exporter, "stopped");
-    // Only lines from over 2 s after the first refusal show that it lives elsewhere.
-    sleep(Duration::from_secs(3));
-    append(&node.static_log(1), cri(&quiet_start()));
-    exporter.wait_for(&[(REACHED, 0), (r#"state{state="ready_unconfirmed"}"#, 1)]);
+fn a_closed_port_that_the_log_names_is_an_outage_without_an_earlier_answer() {
+    let (node, port) = (Node::new(), Port::closed());
+    let (_, number) = port.url.rsplit_once(':').unwrap();
+    let start = quiet_start().replace("[::]:6443", &format!("[::]:{number}"));
+    append(&node.static_log(0), cri(&start));
+    wait_for_state(&node.follow_with(PODS, &[&port.flag()]), "dead");
 }
 
 #[test]
