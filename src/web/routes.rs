@@ -37,8 +37,8 @@ pub(super) fn check_telemetry_path(path: &str) -> Result<(), WebError> {
         "must start with /"
     } else if !path.chars().all(is_plain) {
         "may hold only letters, digits and / - . _ ~"
-    } else if [STATUS_PATH, HEALTHY_PATH, READY_PATH].contains(&path) {
-        "is taken by the status page or a probe"
+    } else if [STATUS_PATH, REPORT_PATH, HEALTHY_PATH, READY_PATH].contains(&path) {
+        "is taken by the status page, the report or a probe"
     } else {
         return Ok(());
     };
@@ -50,12 +50,9 @@ pub(super) fn check_telemetry_path(path: &str) -> Result<(), WebError> {
 
 /// Every request must carry its `Arc<Connection>` and its `Arc<Settings>` as extensions.
 pub(super) fn router(telemetry_path: &str, site: Arc<dyn Site>, renderer: Renderer) -> Router {
-    let mut documents = Router::new().route(STATUS_PATH, get(status_page));
-    // Metrics may have been served there since before there was a report.
-    if telemetry_path != REPORT_PATH {
-        documents = documents.route(REPORT_PATH, get(report));
-    }
-    let documents = documents
+    let documents = Router::new()
+        .route(STATUS_PATH, get(status_page))
+        .route(REPORT_PATH, get(report))
         .route(telemetry_path, get(metrics))
         .route_layer(middleware::from_fn(require_user))
         .with_state(renderer);

@@ -159,18 +159,6 @@ fn a_long_crash_loop_is_bounded_and_its_lines_are_written_once() {
 }
 
 #[test]
-fn metrics_that_were_served_at_report_stay_there() {
-    let node = Node::new();
-    let exporter = node.follow_with(PODS, &["--web.telemetry-path=/report"]);
-    assert!(
-        exporter
-            .get("/report")
-            .1
-            .contains("apiserver_log_exporter_build_info")
-    );
-}
-
-#[test]
 fn report_says_why_a_directory_is_of_no_use() {
     let node = Node::new();
     let mut command = command();

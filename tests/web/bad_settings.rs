@@ -31,6 +31,7 @@ fn bad_flags() {
         ("--web.telemetry-path", "metrics", "must start with /"),
         ("--web.telemetry-path", "/{name}", "may hold only"),
         ("--web.telemetry-path", "/-/ready", "is taken"),
+        ("--web.telemetry-path", "/report", "is taken"),
         (
             "--web.config.file",
             "absent.yml",
