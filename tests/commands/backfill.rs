@@ -101,25 +101,6 @@ fn apiservers_share_families_and_labels_are_escaped() {
 }
 
 #[test]
-fn a_metrics_label_makes_way_for_one_of_the_same_name() {
-    let log = "Error: unknown flag: --oops\n";
-    let log = [&tls(0, "10.0.0.1"), log].concat();
-    let samples = backfill(&log, &["--label=detail=mine", "--label=state=old"]);
-    let labels = r#"exported_detail="unknown flag --oops",detail="mine",state="old"}"#;
-    assert_eq!(
-        samples.of(&["last_fatal_info", labels]).last().unwrap().1,
-        1
-    );
-    let samples = backfill(&log, &["--label=detail=a", "--label=exported_detail=b"]);
-    let labels =
-        r#",exported_exported_detail="unknown flag --oops",detail="a",exported_detail="b"}"#;
-    assert_eq!(
-        samples.of(&["last_fatal_info", labels]).last().unwrap().1,
-        1
-    );
-}
-
-#[test]
 fn a_clock_that_steps_back_loses_nothing_and_is_reported() {
     let folder = Folder::new();
     let log = folder.write(
@@ -151,9 +132,9 @@ fn what_cannot_work_is_refused_with_its_cure() {
             &["--step", "from 1s to 24h"],
         );
     }
-    for label in ["reason=x", "le=1", "apiserver=x"] {
+    for label in ["reason=x", "detail=x", "le=1", "apiserver=x", "cluster=b"] {
         assert_says(
-            &refusal(&["backfill", "--label", label, EXAMPLE]),
+            &refusal(&["backfill", "--label=cluster=a", "--label", label, EXAMPLE]),
             &["that name is taken"],
         );
     }

@@ -1,7 +1,6 @@
 //! Every change of every series, and their text at every step.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -13,21 +12,11 @@ use crate::time::{Micros, Period, SECOND};
 /// An entry's words before its buckets: the step, whether the series exists, its count and its value.
 const FIXED_WORDS: usize = 4;
 
-/// The names that `--label` refuses. The list never grows, since that would refuse a command that
-/// works today. A metric's label that is not listed makes way: see [`own_name`].
-#[rustfmt::skip]
-const RESERVED_LABELS: &[&str] = &[
-    "apiserver", "apiservice", "cause", "file", "kind", "le", "level", "metric", "milestone", "mode",
-    "network", "operation", "plugin", "reason", "resource", "signal", "subnet", "trace",
-    "user_agent", "verb", "version", "webhook",
-];
-
 pub(crate) struct History {
     catalog: Arc<Catalog>,
     pub(super) step: Micros,
     /// The labels that every series has, as text.
     shared_labels: String,
-    shared_names: Vec<String>,
     spool: Spool,
     /// For each metric in the catalog, the tracks of the apiservers that are finished.
     finished: Vec<Vec<(String, List)>>,
@@ -56,17 +45,8 @@ fn label(name: &str, value: &str, out: &mut String) {
     out.push('"');
 }
 
-/// A metric's label gets `exported_` in front if `--label` has its name, as it would in a scrape.
-fn own_name<'a>(name: &'a str, metric: &Declaration, shared_names: &[String]) -> Cow<'a, str> {
-    let is_shared = |name: &str| shared_names.iter().any(|shared| shared == name);
-    if !is_shared(name) {
-        return name.into();
-    }
-    let mut renamed = format!("exported_{name}");
-    while is_shared(&renamed) || metric.labels.iter().any(|own| own.name == renamed) {
-        renamed.insert_str(0, "exported_");
-    }
-    renamed.into()
+fn is_written(metric: &Declaration) -> bool {
+    metric.scope <= Scope::Limits
 }
 
 impl History {
@@ -76,21 +56,23 @@ impl History {
         labels: &[(String, String)],
     ) -> io::Result<Self> {
         let metrics = catalog.declarations();
-        let (mut shared_names, mut shared_labels) = (Vec::new(), String::new());
+        let written = metrics.iter().filter(|metric| is_written(metric));
+        let own = written.flat_map(|metric| &metric.labels);
+        let mut taken: BTreeSet<&str> = own.map(|label| label.name.as_ref()).collect();
+        taken.extend(["apiserver", "le"]);
+        let mut shared_labels = String::new();
         for (name, value) in labels {
-            if RESERVED_LABELS.contains(&name.as_str()) || shared_names.contains(name) {
+            if !taken.insert(name) {
                 return Err(io::Error::other(format!(
-                    "--label {name}: that name is taken"
+                    "--label {name}: that name is taken, by a metric or another --label; choose another"
                 )));
             }
-            shared_names.push(name.clone());
             label(name, value, &mut shared_labels);
         }
         Ok(Self {
             catalog: Arc::clone(catalog),
             step,
             shared_labels,
-            shared_names,
             spool: Spool::new()?,
             finished: metrics.iter().map(|_| Vec::new()).collect(),
             period: None,
@@ -110,13 +92,12 @@ impl History {
     ) -> io::Result<()> {
         let mut labels = String::new();
         let metrics = self.catalog.declarations().iter().enumerate();
-        for (index, metric) in metrics.filter(|(_, metric)| metric.scope <= Scope::Limits) {
+        for (index, metric) in metrics.filter(|(_, metric)| is_written(metric)) {
             let (tracks, spool) = (&mut open.0[index], &mut self.spool);
             for (values, series) in store.all(index) {
                 labels.clear();
                 for (name, value) in metric.shown_labels(values, false) {
-                    let name = own_name(name, metric, &self.shared_names);
-                    label(&name, value, &mut labels);
+                    label(name, value, &mut labels);
                 }
                 if !tracks.contains_key(&labels) {
                     tracks.insert(labels.clone(), Track::begin(step, metric, spool)?);
