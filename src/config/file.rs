@@ -11,9 +11,6 @@ use super::buckets::Buckets;
 use super::rule::CustomRule;
 
 const YEAR_IN_SECONDS: usize = 365 * 24 * 3600;
-const SERIES_PER_METRIC: usize = 2000;
-/// How many full metrics the default limit on all series stands for.
-const FULL_METRICS: usize = 200;
 
 /// A section may be left out, or left empty.
 #[derive(Default, Deserialize)]
@@ -75,7 +72,7 @@ pub(super) struct Limits {
     pub line_bytes: Within<256, { 64 << 20 }>,
     pub label_bytes: Within<16, 4096>,
     pub series_per_metric: Within<1, 1_000_000>,
-    pub series: Option<Within<1, 1_000_000_000>>,
+    pub series: Within<1, 1_000_000_000>,
     pub series_idle_seconds: Within<1, YEAR_IN_SECONDS>,
     pub apiservers: Within<1, 100_000>,
     pub apiserver_expiry_seconds: Within<1, YEAR_IN_SECONDS>,
@@ -87,20 +84,12 @@ impl Default for Limits {
             line_bytes: Within(1 << 20),
             // The longest name that Kubernetes allows.
             label_bytes: Within(253),
-            series_per_metric: Within(SERIES_PER_METRIC),
-            series: None,
+            series_per_metric: Within(2000),
+            series: Within(400_000),
             series_idle_seconds: Within(3600),
             apiservers: Within(500),
             apiserver_expiry_seconds: Within(3600),
         }
-    }
-}
-
-impl Limits {
-    /// Someone who has raised only the limit for each metric expects it to be reached.
-    pub(super) fn series(&self) -> usize {
-        let per_metric = self.series_per_metric.0.max(SERIES_PER_METRIC);
-        (self.series.as_ref()).map_or(per_metric * FULL_METRICS, |given| given.0)
     }
 }
 

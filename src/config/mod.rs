@@ -130,7 +130,7 @@ impl TryFrom<File> for Config {
             catalog,
             rules: Rules::new(rules),
             series_limits,
-            all_series: limits.series(),
+            all_series: limits.series.0,
             line_bytes: limits.line_bytes.0,
             apiservers: limits.apiservers.0,
             apiserver_expiry: limits.apiserver_expiry_seconds.0 as Micros * SECOND,
