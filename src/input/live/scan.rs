@@ -259,8 +259,8 @@ fn add_new(files: &mut Vec<Tracked>, inspections: Vec<Inspection>, context: Scan
     files.len() > count
 }
 
-/// For a file that the saved state lacks, though a newer one was read. A release that knew only
-/// gzip counted such a rotation while it was plain, and forgot it once it was compressed.
+/// For a file that the saved state lacks, though a newer one was read. The release that saved version 1
+/// knew only gzip, and forgot a rotation once it was compressed otherwise. No migration can name that file.
 fn was_counted_as_plain(listed: &Listed, context: ScanContext) -> bool {
     let compression = listed.name.compression;
     context.arrival == Arrival::Backlog && compression.is_some_and(|kind| kind != Compression::Gzip)
