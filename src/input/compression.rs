@@ -8,7 +8,7 @@ use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
-use super::supply::{Supply, Watched};
+use super::decoder_input::{DecoderInput, Watched};
 use super::zstd::ZstdFrames;
 
 /// How many first bytes tell a [`Compression`].
@@ -50,8 +50,8 @@ impl Compression {
 
     /// Streams that follow each other are read as one.
     pub(super) fn decoder<R: Read>(self, stored: R) -> Decoder<R> {
-        let supply = Supply::default();
-        let stored = BufReader::with_capacity(BUFFER_BYTES, supply.watch(stored));
+        let input = DecoderInput::default();
+        let stored = BufReader::with_capacity(BUFFER_BYTES, input.watch(stored));
         let codec = match self {
             Self::Gzip => Codec::Gzip(Box::new(MultiGzDecoder::new(stored))),
             Self::Xz => {
@@ -65,14 +65,14 @@ impl Compression {
             }
             Self::Bzip2 => Codec::Bzip2(Box::new(MultiBzDecoder::new(stored))),
         };
-        Decoder { codec, supply }
+        Decoder { codec, input }
     }
 }
 
 /// Its errors name the format and the cause.
 pub(super) struct Decoder<R: Read> {
     codec: Codec<BufReader<Watched<R>>>,
-    supply: Supply,
+    input: DecoderInput,
 }
 
 enum Codec<R: BufRead> {
@@ -98,7 +98,7 @@ impl<R: Read> Read for Decoder<R> {
             ErrorKind::OutOfMemory => io::Error::other(format!(
                 "{subject} needs a window of over {WINDOW_MIB} MiB; decompress it first"
             )),
-            _ => self.supply.explain(subject, &error),
+            _ => self.input.explain(subject, &error),
         })
     }
 }

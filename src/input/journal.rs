@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::fault::ReadFault;
 use super::piece::Piece;
-use super::stream::{JOURNAL, Outlet, StreamFinder, pump};
+use super::stream::{JOURNAL, StreamFinder, StreamSender, pump};
 use super::wake::Doorbell;
 use crate::bytes::{Text, printable, recycle};
 use crate::labels::ReadFaultKind;
@@ -30,8 +30,8 @@ pub(super) fn finder(
         name,
         kind: JOURNAL,
         doorbell: doorbell.clone(),
-        produce: Some(Box::new(move |cursor, outlet| {
-            follow(&unit, cursor, muted_before, outlet, &clock)
+        produce: Some(Box::new(move |cursor, sender| {
+            follow(&unit, cursor, muted_before, sender, &clock)
         })),
     }
 }
@@ -41,7 +41,7 @@ fn follow(
     unit: &str,
     cursor: Option<String>,
     muted_before: Option<Micros>,
-    outlet: &Outlet,
+    sender: &StreamSender,
     clock: &Clock,
 ) -> ! {
     let mut entries = Entries {
@@ -49,7 +49,7 @@ fn follow(
         resumption: Resumption::Done,
         muted_before,
         unfinished: Vec::new(),
-        outlet,
+        sender,
         clock,
     };
     loop {
@@ -62,7 +62,7 @@ fn follow(
             Ok(complaint) => {
                 if complaint.contains("Failed to seek to cursor") && entries.cursor.take().is_some()
                 {
-                    outlet.mark(Piece::Gap);
+                    sender.mark(Piece::Gap);
                     entries.muted_before = Some(clock.wall());
                 }
                 ReadFault::new(
@@ -84,7 +84,7 @@ fn follow(
                 )
             }
         };
-        outlet.stalled(fault);
+        sender.stalled(fault);
         thread::sleep(RESTART_DELAY);
     }
 }
@@ -175,7 +175,7 @@ struct Entries<'a> {
     resumption: Resumption,
     muted_before: Option<Micros>,
     unfinished: Vec<u8>,
-    outlet: &'a Outlet,
+    sender: &'a StreamSender,
     clock: &'a Clock,
 }
 
@@ -209,7 +209,7 @@ impl Entries<'_> {
                 let resumption = std::mem::replace(&mut self.resumption, Resumption::Done);
                 if Some(cursor) != self.cursor.as_ref().map(String::as_bytes) {
                     if resumption == Resumption::CursorMustCome {
-                        self.outlet.mark(Piece::Gap);
+                        self.sender.mark(Piece::Gap);
                     }
                     continue;
                 }
@@ -235,7 +235,7 @@ impl Entries<'_> {
         {
             self.cursor = Some(cursor.lossy().into_owned());
         }
-        (self.outlet).bytes(bytes, self.muted_before.is_some(), self.cursor.clone());
+        (self.sender).bytes(bytes, self.muted_before.is_some(), self.cursor.clone());
     }
 }
 

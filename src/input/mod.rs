@@ -5,6 +5,7 @@
 
 mod batch;
 mod compression;
+mod decoder_input;
 mod extent;
 mod fault;
 mod journal;
@@ -15,14 +16,13 @@ mod share;
 mod source;
 mod stdin;
 mod stream;
-mod supply;
 mod task;
 mod wake;
 mod zstd;
 
 pub(crate) use batch::{
-    Content, Entries, Entry, Examiner, Identification, SavedFile, SavedLog, SetAside, Stack, Story,
-    group,
+    Content, Entries, EntriesSummary, Entry, Examiner, Identification, SavedFile, SavedLog,
+    SetAside, Stack, group,
 };
 pub(crate) use fault::ReadFault;
 pub(crate) use live::{Bookmark, Fingerprint, LineageBookmark, Position};

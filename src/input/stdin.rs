@@ -13,11 +13,11 @@ pub(super) fn finder(name: &str, doorbell: &Doorbell) -> StreamFinder {
         kind: "stdin",
         description: "standard input".to_owned(),
         doorbell: doorbell.clone(),
-        produce: Some(Box::new(|_, outlet| {
+        produce: Some(Box::new(|_, sender| {
             // What an earlier exporter read came from another pipe.
-            outlet.mark(Piece::NextFile);
+            sender.mark(Piece::NextFile);
             pump(decompressed(io::stdin())?, |bytes| {
-                outlet.bytes(bytes, false, None)
+                sender.bytes(bytes, false, None)
             })
         })),
     }

@@ -22,7 +22,7 @@ const GATHER: Duration = Duration::from_millis(10);
 const SETTLE_TIME: Duration = Duration::from_millis(500);
 
 /// A stream's thread. It is given the saved cursor, and the stream ends when it returns.
-pub(super) type Produce = Box<dyn FnOnce(Option<String>, &Outlet) -> io::Result<()> + Send>;
+pub(super) type Producer = Box<dyn FnOnce(Option<String>, &StreamSender) -> io::Result<()> + Send>;
 
 /// Starts one stream, at the first search.
 pub(super) struct StreamFinder {
@@ -32,7 +32,7 @@ pub(super) struct StreamFinder {
     pub kind: &'static str,
     pub description: String,
     pub doorbell: Doorbell,
-    pub produce: Option<Produce>,
+    pub produce: Option<Producer>,
 }
 
 enum Message {
@@ -48,12 +48,12 @@ enum Message {
 }
 
 /// Where a stream's thread puts what it reads. Each method waits while the reader is behind.
-pub(super) struct Outlet {
+pub(super) struct StreamSender {
     queue: SyncSender<Message>,
     doorbell: Doorbell,
 }
 
-impl Outlet {
+impl StreamSender {
     pub(super) fn bytes(&self, bytes: &[u8], is_muted: bool, cursor: Option<String>) {
         self.send(Message::Bytes {
             bytes: bytes.to_vec(),
@@ -100,18 +100,18 @@ impl Finder for StreamFinder {
         let sources = roster.named(&self.name);
         let cursor = sources.claim(|cursor| cursor.position_in(self.kind).map(str::to_owned));
         let (sender, receiver) = mpsc::sync_channel(QUEUED_CHUNKS);
-        let outlet = Outlet {
+        let sender = StreamSender {
             queue: sender,
             doorbell: self.doorbell.clone(),
         };
         let (description, start) = (self.description.clone(), cursor.clone());
         let thread = thread::Builder::new().name(self.kind.to_owned());
         let spawned = thread.spawn(move || {
-            if let Err(error) = produce(start, &outlet) {
-                outlet.stalled(ReadFault::new(ReadFaultKind::Io, description, error));
+            if let Err(error) = produce(start, &sender) {
+                sender.stalled(ReadFault::new(ReadFaultKind::Io, description, error));
             }
-            let doorbell = outlet.doorbell.clone();
-            drop(outlet);
+            let doorbell = sender.doorbell.clone();
+            drop(sender);
             doorbell.ring();
         });
         let failure = |error| ReadFault::new(ReadFaultKind::Io, &self.description, error);

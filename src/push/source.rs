@@ -61,13 +61,13 @@ impl Pushed {
 }
 
 /// Gathers lines that arrived in the same way into one piece.
-struct Gathering<'s> {
+struct PieceBuilder<'s> {
     bytes: Vec<u8>,
     arrival: Arrival,
     sink: &'s mut dyn FnMut(Piece),
 }
 
-impl Gathering<'_> {
+impl PieceBuilder<'_> {
     fn add(&mut self, entry: &[u8], arrival: Arrival) {
         if arrival != self.arrival {
             self.hand_on();
@@ -93,7 +93,7 @@ impl Source for Pushed {
         self.cutoff = turn.steady - self.window;
         let mut is_whole = self.collect_arrivals();
         let (mut look, mut budget, mut buffer) = (Look::default(), turn.budget as u64, Vec::new());
-        let mut lines = Gathering {
+        let mut lines = PieceBuilder {
             bytes: Vec::new(),
             arrival: Arrival::Pushed,
             sink,

@@ -6,9 +6,13 @@ use super::site::Format;
 
 /// Whether the client accepts gzip, and ranks plain text no higher.
 pub(super) fn takes_gzip(headers: &HeaderMap) -> bool {
-    let wishes = wishes(headers, header::ACCEPT_ENCODING);
+    let preferences = preferences(headers, header::ACCEPT_ENCODING);
     let quality = |names: &[&str]| {
-        let named = |name: &&str| wishes.iter().find(|it| it.name.eq_ignore_ascii_case(name));
+        let named = |name: &&str| {
+            preferences
+                .iter()
+                .find(|it| it.name.eq_ignore_ascii_case(name))
+        };
         names.iter().find_map(named).map_or(0.0, |it| it.quality)
     };
     let gzip = quality(&["gzip", "x-gzip", "*"]);
@@ -18,7 +22,7 @@ pub(super) fn takes_gzip(headers: &HeaderMap) -> bool {
 /// OpenMetrics if the client names it and ranks plain text no higher; otherwise text 0.0.4,
 /// which serves a scraper better than 406 Not Acceptable would.
 pub(super) fn choose_format(headers: &HeaderMap) -> Format {
-    let ranges = wishes(headers, header::ACCEPT);
+    let ranges = preferences(headers, header::ACCEPT);
     let quality = |media_type: &str, versions: &[&str]| {
         ranges
             .iter()
@@ -40,36 +44,36 @@ pub(super) fn choose_format(headers: &HeaderMap) -> Format {
     }
 }
 
-fn wishes(headers: &HeaderMap, name: HeaderName) -> Vec<Wish<'_>> {
+fn preferences(headers: &HeaderMap, name: HeaderName) -> Vec<Preference<'_>> {
     let values = headers.get_all(name).into_iter();
     let texts = values.filter_map(|value| value.to_str().ok());
     let elements = texts.flat_map(|text| text.split(','));
-    elements.filter_map(Wish::parse).collect()
+    elements.filter_map(Preference::parse).collect()
 }
 
 /// One element of an `Accept` or `Accept-Encoding` header.
-struct Wish<'a> {
+struct Preference<'a> {
     name: &'a str,
     version: Option<&'a str>,
     quality: f32,
 }
 
-impl<'a> Wish<'a> {
+impl<'a> Preference<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let mut parts = text.split(';').map(str::trim);
-        let mut wish = Self {
+        let mut preference = Self {
             name: parts.next()?,
             version: None,
             quality: 1.0,
         };
         for (name, value) in parts.filter_map(|parameter| parameter.split_once('=')) {
             if name.eq_ignore_ascii_case("q") {
-                wish.quality = value.parse().ok().filter(|q| (0.0..=1.0).contains(q))?;
+                preference.quality = value.parse().ok().filter(|q| (0.0..=1.0).contains(q))?;
             } else if name.eq_ignore_ascii_case("version") {
-                wish.version = Some(value.trim_matches('"'));
+                preference.version = Some(value.trim_matches('"'));
             }
         }
-        Some(wish)
+        Some(preference)
     }
 }
 

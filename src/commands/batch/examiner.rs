@@ -9,12 +9,12 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::identifier::{BYTES_TO_RECORD, Identifier};
 use super::opening::uncovered;
 use super::reversal::oldest_first;
-use super::walk::{See, Walk};
+use super::walk::{RecordVisitor, Walk};
 use crate::bytes::Text;
 use crate::clock::Calendar;
 use crate::decode::{Logged, Record, RecordKind};
 use crate::detect::{Emit, Event, RunChange};
-use crate::input::{Entries, Entry, Examiner, Identification, Story};
+use crate::input::{Entries, EntriesSummary, Entry, Examiner, Identification};
 use crate::time::Micros;
 
 const CHUNK_BYTES: usize = 8 << 10;
@@ -50,7 +50,7 @@ impl Examiner for LogExaminer {
             walk: self.walk(),
             ready: VecDeque::new(),
             line_feeds: 0,
-            story: Story::default(),
+            summary: EntriesSummary::default(),
         })
     }
 }
@@ -68,7 +68,7 @@ struct FileEntries {
     walk: Walk,
     ready: VecDeque<Entry>,
     line_feeds: usize,
-    story: Story,
+    summary: EntriesSummary,
 }
 
 impl Iterator for FileEntries {
@@ -77,15 +77,15 @@ impl Iterator for FileEntries {
     fn next(&mut self) -> Option<Entry> {
         while self.ready.is_empty() {
             let bytes = &next_chunk(self.plain.as_mut()?, CHUNK_BYTES)[..];
-            let see: &mut See = &mut |record, at| self.ready.push_back(entry(record, at));
+            let see: &mut RecordVisitor = &mut |record, at| self.ready.push_back(entry(record, at));
             let emit: &mut Emit = &mut |event| {
-                self.story.has_start |= matches!(event, Event::Run(RunChange::Started, _))
+                self.summary.has_start |= matches!(event, Event::Run(RunChange::Started, _))
             };
             if bytes.is_empty() {
                 let lines = self.walk.decoder.next_line() as usize;
-                self.story.is_plain_lines = lines == self.line_feeds;
+                self.summary.is_plain_lines = lines == self.line_feeds;
                 self.walk.finish(see, emit);
-                (self.plain, self.story.has_end) = (None, self.walk.has_ended());
+                (self.plain, self.summary.has_end) = (None, self.walk.has_ended());
             } else {
                 // UTF-16 has a zero beside each, and cannot be cut there.
                 let line_feeds = memchr::memchr_iter(b'\n', bytes);
@@ -100,8 +100,8 @@ impl Iterator for FileEntries {
 }
 
 impl Entries for FileEntries {
-    fn story(&self) -> Story {
-        self.story
+    fn summary(&self) -> EntriesSummary {
+        self.summary
     }
 }
 

@@ -25,16 +25,16 @@ pub(in crate::commands) fn pair(
 }
 
 /// A name, or none, and a directory.
-type Trait<'a> = (Vec<&'a str>, &'a Path);
+type Clue<'a> = (Vec<&'a str>, &'a Path);
 
-/// The log that has each trait, or `None` if several have it.
-struct Index<'a>(HashMap<Trait<'a>, Option<usize>>);
+/// The log that has each clue, or `None` if several have it.
+struct Index<'a>(HashMap<Clue<'a>, Option<usize>>);
 
 impl<'a> Index<'a> {
     fn of(logs: &[Whereabouts<'a>]) -> Self {
         let mut index = HashMap::new();
         for (at, log) in logs.iter().enumerate() {
-            for key in traits(log) {
+            for key in clues(log) {
                 let owner = index.entry(key).or_insert(Some(at));
                 *owner = owner.filter(|owner| *owner == at);
             }
@@ -43,12 +43,12 @@ impl<'a> Index<'a> {
     }
 
     fn closest(&self, log: &Whereabouts<'a>) -> Option<usize> {
-        *traits(log).find_map(|key| self.0.get(&key))?
+        *clues(log).find_map(|key| self.0.get(&key))?
     }
 }
 
 /// The most telling first: a shared name counts for more than any shared directories.
-fn traits<'a>(log: &Whereabouts<'a>) -> impl Iterator<Item = Trait<'a>> {
+fn clues<'a>(log: &Whereabouts<'a>) -> impl Iterator<Item = Clue<'a>> {
     let directories = log.path.ancestors().chain([Path::new("")]);
     let names = [name(log.label), Vec::new()].into_iter();
     names.flat_map(move |name| (directories.clone()).map(move |path| (name.clone(), path)))

@@ -7,7 +7,7 @@ use crate::input::Arrival;
 use crate::time::{Clock, Micros};
 
 /// Is given each record with its time.
-pub(super) type See<'a> = dyn FnMut(&Record, Option<Micros>) + 'a;
+pub(super) type RecordVisitor<'a> = dyn FnMut(&Record, Option<Micros>) + 'a;
 
 pub(super) struct Walk {
     pub decoder: Decoder,
@@ -28,11 +28,11 @@ impl Walk {
         }
     }
 
-    pub(super) fn feed(&mut self, bytes: &[u8], see: &mut See, emit: &mut Emit) {
+    pub(super) fn feed(&mut self, bytes: &[u8], see: &mut RecordVisitor, emit: &mut Emit) {
         self.decode(|decoder, sink| decoder.feed(bytes, sink), see, emit);
     }
 
-    pub(super) fn finish(&mut self, see: &mut See, emit: &mut Emit) {
+    pub(super) fn finish(&mut self, see: &mut RecordVisitor, emit: &mut Emit) {
         self.decode(Decoder::finish, see, emit);
         let at = self.clock.state.last_event_time;
         let lifecycle = &mut self.detector.state.lifecycle;
@@ -48,7 +48,7 @@ impl Walk {
     fn decode(
         &mut self,
         step: impl FnOnce(&mut Decoder, &mut Sink),
-        see: &mut See,
+        see: &mut RecordVisitor,
         emit: &mut Emit,
     ) {
         step(&mut self.decoder, &mut |record| match record.head.kind {

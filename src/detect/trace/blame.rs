@@ -82,7 +82,7 @@ impl LoneParts {
         began: Micros,
         total: Micros,
         resource: &[u8],
-        ledger: &mut Ledger,
+        time_by_cause: &mut TimeByCause,
     ) {
         const ROUNDING: Micros = 2 * MILLISECOND;
         let resource = checksum(resource);
@@ -94,7 +94,7 @@ impl LoneParts {
                     && between(began, part.began) + part.duration <= total + ROUNDING
             });
             if let Some((at, _)) = inside.min_by_key(|(_, part)| between(began, part.began)) {
-                ledger.charge(cause, self.0.remove(at).duration);
+                time_by_cause.charge(cause, self.0.remove(at).duration);
             }
         }
     }
@@ -107,14 +107,14 @@ impl LoneParts {
 
 /// The time that each cause took in one request.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct TimeByCause {
     spent: [Micros; SlowCause::ALL.len()],
     /// Time in steps that wait for storage. They include admission and the watch cache.
     storage_steps: Micros,
     writing_steps: Micros,
 }
 
-impl Ledger {
+impl TimeByCause {
     #[inline]
     pub(super) fn charge(&mut self, cause: SlowCause, duration: Micros) {
         self.spent[cause as usize] = self.spent[cause as usize].saturating_add(duration);

@@ -1,6 +1,6 @@
 //! Turns one trace block into findings.
 
-use super::blame::{self, Ledger, LonePart, LoneParts, SlowCause, between};
+use super::blame::{self, LonePart, LoneParts, SlowCause, TimeByCause, between};
 use super::block::{Block, Item};
 use super::fields::Fields;
 use super::names::{etcd_operation, is_request, plain_name};
@@ -66,12 +66,12 @@ impl TraceReader {
         let mut walk = Walk {
             resource,
             buffer: &mut self.span_buffer,
-            ledger: Ledger::default(),
+            time_by_cause: TimeByCause::default(),
             encrypting: 0,
             report,
         };
         walk.items(&block, name);
-        let (mut ledger, encrypting) = (walk.ledger, walk.encrypting.min(duration));
+        let (mut time_by_cause, encrypting) = (walk.time_by_cause, walk.encrypting.min(duration));
         if let Some(operation) = etcd_operation(name) {
             let resource = resource.into();
             report(
@@ -99,17 +99,17 @@ impl TraceReader {
             }
         } else if name != b"Get" || !fields.is_stream() {
             if let Some(began) = block.began.filter(|_| !lone_parts.is_empty()) {
-                lone_parts.claim(began, duration, resource, &mut ledger);
+                lone_parts.claim(began, duration, resource, &mut time_by_cause);
             }
             if name == b"Get" && block.has_only_its_end() {
                 // The read from storage failed, so the step after it was never reached.
-                ledger.charge(SlowCause::Etcd, duration);
+                time_by_cause.charge(SlowCause::Etcd, duration);
             }
             let request = Finding::SlowRequest {
                 verb: fields.verb.into(),
                 resource: resource.into(),
                 user_agent: fields.product().into(),
-                cause: ledger.verdict(duration),
+                cause: time_by_cause.verdict(duration),
             };
             report(&request, duration);
         }
@@ -136,7 +136,7 @@ struct OpenSpan<'a> {
 struct Walk<'w, 'e> {
     resource: &'w [u8],
     buffer: &'w mut Vec<u8>,
-    ledger: Ledger,
+    time_by_cause: TimeByCause,
     /// Time in the block's own steps that encrypt.
     encrypting: Micros,
     report: &'w mut Report<'e>,
@@ -176,7 +176,7 @@ impl Walk<'_, '_> {
                     let is_encryption = blame::is_encryption(name, self.resource);
                     let encrypting = if is_encryption { duration } else { 0 };
                     if depth == 0 {
-                        self.ledger.step(request, name, duration);
+                        self.time_by_cause.step(request, name, duration);
                         self.encrypting = self.encrypting.saturating_add(encrypting);
                     } else if let Some(Some(span)) = open.get_mut(depth - 1) {
                         span.step(duration, ended);
@@ -243,8 +243,8 @@ impl Walk<'_, '_> {
             SlowCause::Etcd => encrypting.min(took),
             _ => span.nested,
         };
-        self.ledger.charge(cause, took - of_others);
-        self.ledger.charge(SlowCause::Encryption, encrypting);
+        self.time_by_cause.charge(cause, took - of_others);
+        self.time_by_cause.charge(SlowCause::Encryption, encrypting);
         took
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::aside::SetAside;
 use super::names::{Claim, Part, PodCopy};
 use super::saved_log::{SavedFile, Stored};
-use super::verdict::{Objection, Verdict};
+use super::verdict::{FileVerdict, Objection};
 use crate::input::fault::ReadFault;
 use crate::input::paths::layout::{Age, Located, inode_of};
 
@@ -112,7 +112,7 @@ impl Candidate {
 
 /// What the search of a directory or an archive has brought.
 #[derive(Default)]
-pub(super) struct Haul {
+pub(super) struct SearchResult {
     pub found: Vec<Candidate>,
     pub kernel_logs: Vec<SavedFile>,
     pub aside: SetAside,
@@ -123,8 +123,8 @@ pub(super) struct Haul {
     doubtful: Vec<(Candidate, Objection)>,
 }
 
-impl Haul {
-    pub(super) fn add(&mut self, candidate: Candidate, verdict: Verdict) {
+impl SearchResult {
+    pub(super) fn add(&mut self, candidate: Candidate, verdict: FileVerdict) {
         let SavedFile { path, stored, .. } = &candidate.file;
         if verdict.has_kernel_lines {
             self.kernel_logs.push(SavedFile {

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::candidate::Candidate;
-use super::examiner::{Entries, Entry, Examiner, Story};
+use super::examiner::{Entries, EntriesSummary, Entry, Examiner};
 use crate::time::{Micros, Period, SECOND};
 
 /// Fewer records can be equal by chance, so they are a copy only if the paths suggest it too.
@@ -19,7 +19,7 @@ const MOST_PRELUDE: usize = 16;
 const MOST_COMPARED: usize = 8;
 
 /// A candidate, with what has been learnt of its records.
-pub(super) struct Studied {
+pub(super) struct StudiedFile {
     pub candidate: Candidate,
     /// The files of one pod or one writer, in one directory, share this number.
     pub lineage: usize,
@@ -38,7 +38,7 @@ struct Opening {
 #[derive(Default)]
 pub(super) struct Outline {
     pub period: Option<Period>,
-    pub story: Story,
+    pub summary: EntriesSummary,
     text_bytes: usize,
 }
 
@@ -49,7 +49,7 @@ pub(super) enum Repeated {
     All,
 }
 
-impl Studied {
+impl StudiedFile {
     pub(super) fn new(candidate: Candidate, lineage: usize) -> Self {
         Self {
             candidate,
@@ -124,7 +124,7 @@ impl Studied {
 /// For each of the `files`, the other that holds most of it. Those of the `scattered` lineages are all
 /// compared, and the rest only if two begin alike, so that most logs are read only once.
 pub(super) fn repetitions(
-    files: &mut [Studied],
+    files: &mut [StudiedFile],
     scattered: HashSet<usize>,
     examiner: &dyn Examiner,
 ) -> Vec<Option<(Repeated, usize)>> {
@@ -136,7 +136,7 @@ pub(super) fn repetitions(
     let mut holders = outline(files, &suspects, examiner);
     let precedence = |at: usize| (files[at].precedence(), at);
     (holders.values_mut()).for_each(|all| all.sort_by_cached_key(|&(at, _)| precedence(at)));
-    let repetition = |(at, file): (usize, &Studied)| {
+    let repetition = |(at, file): (usize, &StudiedFile)| {
         let holders = holders.get(&file.opening.as_ref()?.first.digest)?;
         let likely = holders.iter().filter(|&&(holder, position)| {
             let other = &files[holder];
@@ -156,7 +156,7 @@ pub(super) fn repetitions(
     files.iter().enumerate().map(repetition).collect()
 }
 
-fn lineages_that_begin_alike(files: &[Studied]) -> Vec<usize> {
+fn lineages_that_begin_alike(files: &[StudiedFile]) -> Vec<usize> {
     let mut alike: HashMap<_, Vec<usize>> = HashMap::new();
     for file in files {
         let Some(opening) = &file.opening else {
@@ -174,11 +174,11 @@ fn lineages_that_begin_alike(files: &[Studied]) -> Vec<usize> {
 
 /// Reads the files of the `suspects`. Returns, for each one's first record, the files that hold it and where.
 fn outline(
-    files: &mut [Studied],
+    files: &mut [StudiedFile],
     suspects: &HashSet<usize>,
     examiner: &dyn Examiner,
 ) -> HashMap<u64, Vec<(usize, usize)>> {
-    let is_suspect = |file: &Studied| suspects.contains(&file.lineage);
+    let is_suspect = |file: &StudiedFile| suspects.contains(&file.lineage);
     let openings = files.iter().filter(|file| is_suspect(file));
     let mut holders: HashMap<_, Vec<(usize, usize)>> = openings
         .filter_map(|file| Some((file.opening.as_ref()?.first.digest, Vec::new())))
@@ -197,7 +197,7 @@ fn outline(
                 holders.push((at, position));
             }
         }
-        outline.story = entries.story();
+        outline.summary = entries.summary();
         file.outline = Some(outline);
     }
     holders
@@ -205,17 +205,22 @@ fn outline(
 
 /// `holder` has the first record of `file` at `position`.
 fn compare(
-    file: &Studied,
-    holder: &Studied,
+    file: &StudiedFile,
+    holder: &StudiedFile,
     position: usize,
     examiner: &dyn Examiner,
 ) -> Option<Repeated> {
-    let (prelude, story) = (file.opening.as_ref()?.prelude, file.outline.as_ref()?.story);
+    let (prelude, summary) = (
+        file.opening.as_ref()?.prelude,
+        file.outline.as_ref()?.summary,
+    );
     let mut own = file.entries(examiner)?.skip(prelude).peekable();
     let mut held = holder.entries(examiner)?.skip(position).peekable();
     while let Some(entry) = own.next() {
         let Some(other) = held.next() else {
-            return story.is_plain_lines.then_some(Repeated::Lines(entry.line));
+            return summary
+                .is_plain_lines
+                .then_some(Repeated::Lines(entry.line));
         };
         // A copy can end in the middle of a record.
         let is_last = own.peek().is_none() || held.peek().is_none();

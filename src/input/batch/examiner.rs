@@ -50,11 +50,11 @@ pub(crate) struct Entry {
 
 pub(crate) trait Entries: Iterator<Item = Entry> {
     /// Once all entries are taken.
-    fn story(&self) -> Story;
+    fn summary(&self) -> EntriesSummary;
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Story {
+pub(crate) struct EntriesSummary {
     pub has_start: bool,
     /// Its last run logged a shutdown or a death.
     pub has_end: bool,

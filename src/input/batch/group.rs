@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::aside::SetAside;
 use super::candidate::Candidate;
-use super::copies::{Repeated, Studied, repetitions};
+use super::copies::{Repeated, StudiedFile, repetitions};
 use super::examiner::Examiner;
 use super::namesakes::told_apart;
 use super::order::in_order;
@@ -23,9 +23,9 @@ const PARTIAL_COPY: &str = "only its later lines are read, since another file ha
 /// Sorts files, and the logs in directories and archives, into apiservers, each in the order in which
 /// it was written. A line that is in several files is read once.
 pub(crate) fn group(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Saved, ReadFault> {
-    let haul = search(paths, examiner)?;
-    let mut aside = haul.aside;
-    let (mut files, labels) = in_lineages(haul.found, &mut aside);
+    let result = search(paths, examiner)?;
+    let mut aside = result.aside;
+    let (mut files, labels) = in_lineages(result.found, &mut aside);
     let mut namesakes: HashMap<&str, Vec<usize>> = HashMap::new();
     for (lineage, label) in labels.iter().enumerate() {
         namesakes.entry(label).or_default().push(lineage);
@@ -50,7 +50,7 @@ pub(crate) fn group(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Saved,
         holder.is_named |= is_named;
     }
 
-    let mut groups: BTreeMap<&str, BTreeMap<usize, Vec<Studied>>> = BTreeMap::new();
+    let mut groups: BTreeMap<&str, BTreeMap<usize, Vec<StudiedFile>>> = BTreeMap::new();
     for (mut file, repetition) in files.into_iter().zip(repetitions) {
         let (is_named, saved) = (file.candidate.is_named, &mut file.candidate.file);
         match repetition {
@@ -78,13 +78,13 @@ pub(crate) fn group(paths: &[PathBuf], examiner: &dyn Examiner) -> Result<Saved,
     logs.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Saved {
         logs,
-        kernel_logs: haul.kernel_logs,
+        kernel_logs: result.kernel_logs,
         aside,
     })
 }
 
 /// Takes each file once, by its most telling name. Also returns each lineage's label.
-fn in_lineages(mut found: Vec<Candidate>, aside: &mut SetAside) -> (Vec<Studied>, Vec<String>) {
+fn in_lineages(mut found: Vec<Candidate>, aside: &mut SetAside) -> (Vec<StudiedFile>, Vec<String>) {
     found.sort_by_cached_key(|candidate| (candidate.rank(), candidate.located.name.base.len()));
     let (mut seen, mut labels, mut lineages) = (HashSet::new(), HashMap::new(), IndexSet::new());
     let mut files = Vec::new();
@@ -102,7 +102,7 @@ fn in_lineages(mut found: Vec<Candidate>, aside: &mut SetAside) -> (Vec<Studied>
                     .clone(),
             };
             let (lineage, _) = lineages.insert_full((label, directory));
-            files.push(Studied::new(candidate, lineage));
+            files.push(StudiedFile::new(candidate, lineage));
         }
     }
     let labels = lineages.into_iter().map(|(label, _)| label).collect();
@@ -117,8 +117,8 @@ fn leader(leaders: &[usize], mut lineage: usize) -> usize {
 }
 
 /// A tool leaves one for a container that never existed.
-fn without_empty_copies(mut files: Vec<Studied>) -> Vec<Studied> {
-    let is_empty_copy = |Studied { candidate, .. }: &Studied| {
+fn without_empty_copies(mut files: Vec<StudiedFile>) -> Vec<StudiedFile> {
+    let is_empty_copy = |StudiedFile { candidate, .. }: &StudiedFile| {
         candidate.copy.is_some() && matches!(candidate.file.size_and_time(), Some((0, _)))
     };
     if !files.iter().all(is_empty_copy) {

@@ -23,7 +23,7 @@ mod stretch;
 mod verdict;
 
 pub(crate) use aside::SetAside;
-pub(crate) use examiner::{Content, Entries, Entry, Examiner, Identification, Story};
+pub(crate) use examiner::{Content, Entries, EntriesSummary, Entry, Examiner, Identification};
 pub(crate) use group::group;
 pub(crate) use saved_log::{SavedFile, SavedLog};
 pub(crate) use stack::Stack;

@@ -3,18 +3,19 @@
 use std::collections::HashSet;
 
 use super::candidate::Candidate;
-use super::copies::Studied;
+use super::copies::StudiedFile;
 use super::names::Part;
 use super::saved_log::SavedFile;
 use crate::input::paths::layout::Age;
 use crate::time::Micros;
 
 /// Oldest first.
-pub(super) fn in_order(mut files: Vec<Studied>) -> Vec<SavedFile> {
-    let has_number = |file: &&Studied| matches!(file.candidate.located.name.age, Age::Numbered(_));
+pub(super) fn in_order(mut files: Vec<StudiedFile>) -> Vec<SavedFile> {
+    let has_number =
+        |file: &&StudiedFile| matches!(file.candidate.located.name.age, Age::Numbered(_));
     let numbered: HashSet<_> = (files.iter().filter(has_number).map(|file| file.lineage)).collect();
     // A dated file among numbered ones is someone's backup, whose place only the clock can tell.
-    let strand = |file: &Studied| {
+    let strand = |file: &StudiedFile| {
         let is_dated = matches!(file.candidate.located.name.age, Age::Dated(_));
         (file.lineage, is_dated && numbered.contains(&file.lineage))
     };
@@ -27,7 +28,7 @@ pub(super) fn in_order(mut files: Vec<Studied>) -> Vec<SavedFile> {
     let mut keys = Vec::new();
     for strand in files.chunk_by(|a, b| strand(a) == strand(b)) {
         let written = (strand[0].candidate.file.size_and_time()).map_or(0, |(_, time)| time);
-        let first = strand.iter().find_map(Studied::first_time);
+        let first = strand.iter().find_map(StudiedFile::first_time);
         let mut latest = first.unwrap_or(written);
         for file in strand {
             latest = latest.max(file.first_time().unwrap_or(latest));
@@ -44,7 +45,7 @@ pub(super) fn in_order(mut files: Vec<Studied>) -> Vec<SavedFile> {
 }
 
 /// The names that tools give to a pod's files say little of their order.
-fn time_of_copy(file: &Studied) -> Option<(Micros, Part)> {
+fn time_of_copy(file: &StudiedFile) -> Option<(Micros, Part)> {
     let part = file.candidate.copy.as_ref()?.part;
     let unknown = match part {
         Part::Last => Micros::MAX,

@@ -8,7 +8,7 @@ const OTHER_CONTAINER: &str = "it is another container's log";
 const NEIGHBOUR: &str = "its path says that it is another program's log";
 const TERMINATION: &str = "it repeats the lines of OpenShift's shutdowns";
 
-pub(super) struct Verdict {
+pub(super) struct FileVerdict {
     /// `None` for an apiserver's log or an audit log.
     pub objection: Option<Objection>,
     pub has_kernel_lines: bool,
@@ -21,7 +21,7 @@ pub(super) struct Objection {
     pub may_be_missed: bool,
 }
 
-pub(super) fn verdict(found: &Identification, claim: Claim, is_named: bool) -> Verdict {
+pub(super) fn verdict(found: &Identification, claim: Claim, is_named: bool) -> FileVerdict {
     let is_expected = is_named || claim == Claim::Apiserver;
     let object = |reason: &str, is_doubt, may_be_missed| {
         Some(Objection {
@@ -43,7 +43,7 @@ pub(super) fn verdict(found: &Identification, claim: Claim, is_named: bool) -> V
         (_, Claim::Neighbour) => object(NEIGHBOUR, false, false),
         _ => object(UNCLEAR, true, true),
     };
-    Verdict {
+    FileVerdict {
         objection,
         has_kernel_lines: found.has_kernel_lines,
     }

@@ -23,7 +23,7 @@ pub(super) struct FileSource {
     log: LiveLog,
     /// Stands for all that was handed on. A late task may have read further.
     bookmark: Bookmark,
-    late: Option<Late<(LiveLog, Haul)>>,
+    late: Option<Late<(LiveLog, TaskOutput)>>,
     patterns: Arc<[Pattern]>,
     /// Its latest home, by which a warning names it.
     place: PathBuf,
@@ -31,7 +31,7 @@ pub(super) struct FileSource {
 
 /// What a task brings back.
 #[derive(Default)]
-struct Haul {
+struct TaskOutput {
     look: Look,
     bytes: Vec<u8>,
     pieces: Vec<Kept>,
@@ -45,7 +45,7 @@ enum Kept {
     Word(Piece<'static>),
 }
 
-impl Haul {
+impl TaskOutput {
     fn keep(&mut self, piece: Piece) {
         self.pieces.push(match piece {
             Piece::Bytes {
@@ -111,23 +111,23 @@ impl FileSource {
     /// See [`LiveLog::claim`]. While it cannot tell, the file must not be counted as another log.
     pub(super) fn claim(&mut self, found: &Found) -> bool {
         let found = found.clone();
-        let haul = self.send(move |log, haul| haul.is_claimed = log.claim(&found));
+        let output = self.send(move |log, output| output.is_claimed = log.claim(&found));
         self.log.update(&mut self.bookmark);
-        haul.is_none_or(|haul| haul.is_claimed)
+        output.is_none_or(|output| output.is_claimed)
     }
 
     /// `None` if this task or an earlier one is late.
     fn send(
         &mut self,
-        work: impl FnOnce(&mut LiveLog, &mut Haul) + Send + 'static,
-    ) -> Option<Haul> {
+        work: impl FnOnce(&mut LiveLog, &mut TaskOutput) + Send + 'static,
+    ) -> Option<TaskOutput> {
         if self.is_stalled() {
             return None;
         }
-        let (mut log, mut haul) = (std::mem::take(&mut self.log), Haul::default());
+        let (mut log, mut output) = (std::mem::take(&mut self.log), TaskOutput::default());
         let outcome = task::run(move || {
-            work(&mut log, &mut haul);
-            (log, haul)
+            work(&mut log, &mut output);
+            (log, output)
         });
         if outcome.is_err() {
             self.log = LiveLog::resume(self.bookmark.clone(), &self.patterns);
@@ -137,28 +137,28 @@ impl FileSource {
 
     fn take_back(
         &mut self,
-        outcome: Result<(LiveLog, Haul), Late<(LiveLog, Haul)>>,
-    ) -> Option<Haul> {
-        let (log, haul) = outcome.map_err(|late| self.late = Some(late)).ok()?;
+        outcome: Result<(LiveLog, TaskOutput), Late<(LiveLog, TaskOutput)>>,
+    ) -> Option<TaskOutput> {
+        let (log, output) = outcome.map_err(|late| self.late = Some(late)).ok()?;
         self.log = log;
-        Some(haul)
+        Some(output)
     }
 }
 
 impl Source for FileSource {
     fn read(&mut self, turn: Turn, sink: &mut dyn FnMut(Piece)) -> Look {
         let was_late = self.is_stalled();
-        let haul = match self.late.take() {
+        let output = match self.late.take() {
             Some(late) => self.take_back(late.collect()),
-            None => self.send(move |log, haul| {
+            None => self.send(move |log, output| {
                 let look = BUFFER.with_borrow_mut(|buffer| {
                     let room = turn.budget.min(buffer.len());
-                    log.read(turn, &mut buffer[..room], &mut |piece| haul.keep(piece))
+                    log.read(turn, &mut buffer[..room], &mut |piece| output.keep(piece))
                 });
-                haul.look = look;
+                output.look = look;
             }),
         };
-        let Some(haul) = haul else {
+        let Some(output) = output else {
             let is_hung = self.late.as_ref().is_some_and(Late::hangs);
             return Look {
                 is_behind: !is_hung,
@@ -166,7 +166,7 @@ impl Source for FileSource {
                 ..Look::default()
             };
         };
-        let mut look = haul.hand_on(sink);
+        let mut look = output.hand_on(sink);
         // More may have been written since it looked, and its paths are not being watched.
         look.is_behind |= was_late;
         look.has_changes |= was_late;

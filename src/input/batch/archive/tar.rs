@@ -7,7 +7,7 @@ use tar::{Archive, Entry, EntryType};
 
 use super::format::TAR_BLOCK;
 use super::member::{Body, Visit};
-use crate::input::supply::Supply;
+use crate::input::decoder_input::DecoderInput;
 use crate::time::{Micros, SECOND};
 
 const SUBJECT: &str = "the tar archive";
@@ -15,20 +15,20 @@ const SUBJECT: &str = "the tar archive";
 const MOST_HEADER_BYTES: u64 = 4 << 20;
 
 pub(super) fn list(plain: impl Read, visit: Visit) -> io::Result<()> {
-    let (supply, position, fence) = (
-        Supply::default(),
+    let (input, position, fence) = (
+        DecoderInput::default(),
         Cell::new(0),
         Cell::new(MOST_HEADER_BYTES),
     );
     let fenced = Fenced {
-        reader: supply.watch(plain),
+        reader: input.watch(plain),
         position: &position,
         fence: &fence,
     };
     let mut archive = Archive::new(fenced);
     // Reading to the very end verifies the compression's checksum, and a zeroed header hides nothing.
     archive.set_ignore_zeros(true);
-    let explain = |error: io::Error| supply.explain(SUBJECT, &error);
+    let explain = |error: io::Error| input.explain(SUBJECT, &error);
     let mut members_end = 0;
     for entry in archive.entries().map_err(explain)? {
         let mut entry = entry.map_err(explain)?;
@@ -47,7 +47,7 @@ pub(super) fn list(plain: impl Read, visit: Visit) -> io::Result<()> {
                 if !name.ends_with(b"/") =>
             {
                 let (size, modified) = (entry.size(), modified(&mut entry));
-                bytes = supply.explaining(SUBJECT, entry);
+                bytes = input.explaining(SUBJECT, entry);
                 Body::File {
                     bytes: &mut bytes,
                     size,
@@ -62,7 +62,7 @@ pub(super) fn list(plain: impl Read, visit: Visit) -> io::Result<()> {
     }
     // A whole archive ends in empty blocks.
     if position.get().saturating_sub(members_end) < TAR_BLOCK {
-        return Err(supply.explain(SUBJECT, &"it has no end"));
+        return Err(input.explain(SUBJECT, &"it has no end"));
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::format::Format;
 use super::member::{Body, is_hidden};
 use super::{tar, zip};
 use crate::bytes::printable;
-use crate::input::batch::candidate::{Candidate, Haul};
+use crate::input::batch::candidate::{Candidate, SearchResult};
 use crate::input::batch::examiner::{Examiner, Identification};
 use crate::input::batch::names::{Claim, classify};
 use crate::input::batch::saved_log::Stored;
@@ -53,7 +53,7 @@ impl<'a> Unpacker<'a> {
         stored: &Stored,
         format: Format,
         is_named: bool,
-    ) -> Result<Haul, ReadFault> {
+    ) -> Result<SearchResult, ReadFault> {
         let depth = Depth { level: 1, is_named };
         self.open(path, stored, format, depth)
     }
@@ -65,10 +65,11 @@ impl<'a> Unpacker<'a> {
         stored: &Stored,
         format: Format,
         depth: Depth,
-    ) -> Result<Haul, ReadFault> {
+    ) -> Result<SearchResult, ReadFault> {
         let start = self.store.spool.length();
         let outcome = self.search(path, stored, format, depth);
-        if !(outcome.as_ref()).is_ok_and(|haul| haul.found.len() + haul.kernel_logs.len() > 0) {
+        if !(outcome.as_ref()).is_ok_and(|result| result.found.len() + result.kernel_logs.len() > 0)
+        {
             self.store.spool.rewind(start);
         }
         outcome
@@ -80,7 +81,7 @@ impl<'a> Unpacker<'a> {
         stored: &Stored,
         format: Format,
         depth: Depth,
-    ) -> Result<Haul, ReadFault> {
+    ) -> Result<SearchResult, ReadFault> {
         let fault = |error: io::Error| ReadFault::new(ReadFaultKind::Io, path.display(), error);
         let archive = self.make_rereadable(stored, format).map_err(fault)?;
         let mut contents = Contents::new(path);
@@ -113,12 +114,12 @@ impl<'a> Unpacker<'a> {
                 printable(&contents.shown(lone).to_string_lossy())
             );
         }
-        let mut haul = self.gather(&contents, lone.is_some(), depth);
-        if depth.is_named && haul.found.is_empty() {
-            haul.obstacles.extend(emptiness(&contents));
+        let mut result = self.gather(&contents, lone.is_some(), depth);
+        if depth.is_named && result.found.is_empty() {
+            result.obstacles.extend(emptiness(&contents));
         }
-        haul.aside.absorb(contents.aside);
-        Ok(haul)
+        result.aside.absorb(contents.aside);
+        Ok(result)
     }
 
     /// An archive may be gone through several times, and a zip is read from its end.
@@ -137,11 +138,11 @@ impl<'a> Unpacker<'a> {
         }
     }
 
-    fn gather(&mut self, contents: &Contents, takes_any: bool, depth: Depth) -> Haul {
-        let mut haul = Haul::default();
-        haul.obstacles = contents.obstacles();
+    fn gather(&mut self, contents: &Contents, takes_any: bool, depth: Depth) -> SearchResult {
+        let mut result = SearchResult::default();
+        result.obstacles = contents.obstacles();
         for (place, doubt) in &contents.doubtful {
-            (haul.aside).add(&contents.shown(place), &doubt.reason, doubt.may_be_missed);
+            (result.aside).add(&contents.shown(place), &doubt.reason, doubt.may_be_missed);
         }
         let inner = Depth {
             level: depth.level + 1,
@@ -154,24 +155,27 @@ impl<'a> Unpacker<'a> {
                     let cause = format_args!(
                         "it is an archive within {MOST_LEVELS} others; unpack those first"
                     );
-                    haul.obstacles
-                        .push(ReadFault::new(ReadFaultKind::Io, shown.display(), cause));
+                    result.obstacles.push(ReadFault::new(
+                        ReadFaultKind::Io,
+                        shown.display(),
+                        cause,
+                    ));
                 }
                 Kept::Archive(stored, format) => {
-                    haul.absorb(self.open(&shown, stored, *format, inner))
+                    result.absorb(self.open(&shown, stored, *format, inner))
                 }
                 _ => {
                     if let Some((stored, found, located)) = resolve(contents, place) {
                         let says = classify(&shown);
                         let verdict = verdict(found, says.0, takes_any);
                         let candidate = Candidate::new(shown, stored.clone(), located, says);
-                        haul.add(candidate, verdict);
+                        result.add(candidate, verdict);
                     }
                 }
             }
         }
-        haul.settle_doubts();
-        haul
+        result.settle_doubts();
+        result
     }
 }
 

@@ -10,7 +10,7 @@ use rawzip::{CompressionMethod, ReaderAt, ZipArchive, ZipFileHeaderRecord, ZipLo
 use super::member::{Body, LONGEST_NAME, Visit};
 use crate::input::batch::stretch::Stretch;
 use crate::input::compression::{Compression, read_start};
-use crate::input::supply::Supply;
+use crate::input::decoder_input::DecoderInput;
 use crate::time::Micros;
 
 const SUBJECT: &str = "the zip archive";
@@ -78,7 +78,7 @@ fn visit_record(
             return give(Body::Closed(why));
         }
     };
-    let mut bytes = Supply::default().explaining(SUBJECT, entry.verifying_reader(plain));
+    let mut bytes = DecoderInput::default().explaining(SUBJECT, entry.verifying_reader(plain));
     if record.mode().is_symlink() {
         return give(Body::SymbolicLink(&read_start(
             bytes,
@@ -119,5 +119,5 @@ fn modified(time: &ZipDateTimeKind) -> Option<Micros> {
 }
 
 fn damaged(complaint: impl Display) -> io::Error {
-    Supply::default().explain(SUBJECT, &complaint)
+    DecoderInput::default().explain(SUBJECT, &complaint)
 }

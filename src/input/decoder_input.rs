@@ -13,18 +13,18 @@ const RETRY_PAUSE: Duration = Duration::from_millis(10);
 
 /// What has become of the bytes that a decoder is reading.
 #[derive(Clone, Default)]
-pub(super) struct Supply(Arc<Mutex<Option<Stop>>>);
+pub(super) struct DecoderInput(Arc<Mutex<Option<Stop>>>);
 
 enum Stop {
     Ended,
     Failed(io::Error),
 }
 
-impl Supply {
+impl DecoderInput {
     pub(super) fn watch<R>(&self, reader: R) -> Watched<R> {
         Watched {
             reader,
-            supply: self.clone(),
+            input: self.clone(),
         }
     }
 
@@ -33,7 +33,7 @@ impl Supply {
         Explained {
             decoder,
             subject,
-            supply: self.clone(),
+            input: self.clone(),
         }
     }
 
@@ -50,19 +50,19 @@ impl Supply {
 pub(super) struct Explained<R> {
     decoder: R,
     subject: &'static str,
-    supply: Supply,
+    input: DecoderInput,
 }
 
 impl<R: Read> Read for Explained<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let outcome = self.decoder.read(buffer);
-        outcome.map_err(|error| self.supply.explain(self.subject, &error))
+        outcome.map_err(|error| self.input.explain(self.subject, &error))
     }
 }
 
 pub(super) struct Watched<R> {
     reader: R,
-    supply: Supply,
+    input: DecoderInput,
 }
 
 impl<R: Read> Read for Watched<R> {
@@ -70,7 +70,7 @@ impl<R: Read> Read for Watched<R> {
         loop {
             match self.reader.read(buffer) {
                 Ok(0) if !buffer.is_empty() => {
-                    self.supply.0.lock().get_or_insert(Stop::Ended);
+                    self.input.0.lock().get_or_insert(Stop::Ended);
                     return Ok(0);
                 }
                 Ok(length) => return Ok(length),
@@ -78,7 +78,7 @@ impl<R: Read> Read for Watched<R> {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) if error.kind() == ErrorKind::WouldBlock => thread::sleep(RETRY_PAUSE),
                 Err(error) => {
-                    *self.supply.0.lock() = Some(Stop::Failed(error));
+                    *self.input.0.lock() = Some(Stop::Failed(error));
                     return Err(ErrorKind::Other.into());
                 }
             }
