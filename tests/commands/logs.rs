@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::support::gzipped;
+use crate::support::{gzipped, klog};
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kube-apiserver.log");
@@ -16,8 +16,7 @@ pub const EPOCH: i64 = 1_709_632_800;
 /// One line as a container runtime writes it.
 pub fn line(second: u32, level: char, file: &str, message: &str) -> String {
     let time = jiff::Timestamp::from_second(EPOCH + i64::from(second)).unwrap();
-    let klog = time.strftime("%m%d %H:%M:%S");
-    format!("{time:.9} stderr F {level}{klog}.000000       1 {file}:1] {message}\n")
+    klog::cri_prefix(time) + &klog::line(time, level, file, message)
 }
 
 pub fn start(second: u32, version: &str) -> String {

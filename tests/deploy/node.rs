@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::manifests::NAME;
 use crate::stack::{Process, curl, run, wait_for};
-use crate::support::{items, set_mode, text};
+use crate::support::{items, klog, set_mode, text};
 
 /// The binary that `deploy/build-static` built, as the Dockerfile does.
 pub fn static_exporter() -> PathBuf {
@@ -45,7 +45,7 @@ pub fn write_pod_lines(root: &Path, restart: u32, mode: u32, lines: &[&str]) {
     let mut file = File::create(&path).unwrap();
     set_mode(&path, mode);
     for line in lines {
-        writeln!(file, "{} stderr F {line}", jiff::Timestamp::now()).unwrap();
+        writeln!(file, "{}{line}", klog::cri_prefix(jiff::Timestamp::now())).unwrap();
     }
 }
 

@@ -19,7 +19,7 @@ use crate::operator::{merge_routing, respelt, scrape_config, stack_defaults};
 use crate::rules::rules;
 use crate::servers::Server;
 use crate::stack::{isolated, run, wait_for};
-use crate::support::{Exporter, append, items, repository, text};
+use crate::support::{Exporter, append, items, klog, repository, text};
 
 const FATAL: [(&str, &str); 1] = [("alertname", "ApiserverFatal")];
 const FAILING: [(&str, &str); 2] = [("webhook", "failing.example"), ("severity", "critical")];
@@ -181,7 +181,7 @@ impl Stack {
 
 fn write_line(log: &Path, minutes_ago: i64, line: &str) {
     let at = Timestamp::now() - SignedDuration::from_mins(minutes_ago);
-    append(log, format!("{at} stderr F {line}\n"));
+    append(log, klog::cri(at, line));
 }
 
 fn webhook_failure(name: &str) -> String {

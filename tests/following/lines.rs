@@ -4,24 +4,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 
+use crate::support::klog;
+
 pub const FATAL: &str =
     "Unable to perform initial IP allocation check: unable to refresh the service IP block";
 
 /// A line as klog writes it now.
 pub fn klog(severity: char, file: &str, message: &str) -> String {
-    format!(
-        "{severity}{}       1 {file}:42] {message}\n",
-        Timestamp::now().strftime("%m%d %H:%M:%S%.6f")
-    )
+    klog::line(Timestamp::now(), severity, file, message)
 }
 
 /// Wraps each line as a container runtime does.
 pub fn cri(lines: &str) -> String {
-    let now = Timestamp::now().to_string();
-    lines
-        .lines()
-        .map(|line| format!("{now} stderr F {line}\n"))
-        .collect()
+    klog::cri(Timestamp::now(), lines)
 }
 
 pub fn start() -> String {

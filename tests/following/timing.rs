@@ -3,16 +3,13 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::node::*;
-use crate::support::{Exporter, command, eventually};
+use crate::support::{Exporter, command, eventually, klog};
 
 const LAST_FATAL: &str = "last_fatal_timestamp_seconds";
 
 /// A fatal line whose clock is `ahead` of UTC.
 fn fatal_at(ahead: SignedDuration) -> String {
-    format!(
-        "F{}       1 controller.go:1] {FATAL}\n",
-        (Timestamp::now() + ahead).strftime("%m%d %H:%M:%S%.6f")
-    )
+    klog::line(Timestamp::now() + ahead, 'F', "controller.go", FATAL)
 }
 
 fn age(timestamp: Option<f64>) -> f64 {
@@ -55,12 +52,10 @@ fn an_old_log_that_is_copied_in_stays_old() {
 
 /// Leaves a log whose last lines, a start and a death, were logged at `died` in a zone that is `hours` from UTC.
 fn log_in_zone(node: &Node, hours: i64, died: Timestamp) -> std::fs::File {
-    let clock =
-        |time: Timestamp| (time + SignedDuration::from_hours(hours)).strftime("%m%d %H:%M:%S%.6f");
-    let (start, death) = (clock(died - SignedDuration::from_mins(5)), clock(died));
-    let log = format!(
-        "I{start}       1 server.go:1] Version: v1.30.0\nF{death}       1 controller.go:1] {FATAL}\n"
-    );
+    let died = died + SignedDuration::from_hours(hours);
+    let started = died - SignedDuration::from_mins(5);
+    let log = klog::line(started, 'I', "server.go", "Version: v1.30.0")
+        + &klog::line(died, 'F', "controller.go", FATAL);
     append(&node.path("api.log"), log);
     open(&node.path("api.log"))
 }

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use rustix::process::Signal;
 
 use crate::stack::Process;
-use crate::support::open;
+use crate::support::{klog, open};
 
 /// The log directory of a static pod.
 pub struct Pod {
@@ -61,13 +61,11 @@ impl Pod {
         let path = self.directory.join(format!("{}.log", self.restarts));
         let mut log = open(&path);
         let time = Timestamp::now() - age;
-        let clock = time.strftime("%m%d %H:%M:%S%.6f").to_string();
         for line in lines {
             let line = line
-                .replace("CLOCK", &clock)
+                .replace("CLOCK", &klog::clock(time))
                 .replace("RFC3339", &time.to_string());
-            log.write_all(format!("{time} stderr F {line}\n").as_bytes())
-                .unwrap();
+            log.write_all(klog::cri(time, &line).as_bytes()).unwrap();
         }
     }
 
@@ -124,7 +122,7 @@ impl Container {
 fn write_cri(output: impl Read, mut log: File) -> io::Result<()> {
     for line in BufReader::new(output).split(b'\n') {
         let line = line?;
-        let header = format!("{} stderr F ", Timestamp::now());
+        let header = klog::cri_prefix(Timestamp::now());
         log.write_all(&[header.as_bytes(), &line, b"\n"].concat())?;
     }
     Ok(())

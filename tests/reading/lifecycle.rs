@@ -1,6 +1,7 @@
 //! The lines that mark the steps of an apiserver's life.
 
-use crate::scenario::clock;
+use crate::scenario::time;
+use crate::support::klog;
 
 /// The second at which a line comes, and its text from the name of its Go file on.
 pub type Line<'a> = (usize, &'a str);
@@ -19,5 +20,5 @@ pub const DEATH: &str = "hooks.go:204] PostStartHook \"a\" failed: b";
 /// The whole line, without a newline.
 pub fn klog((second, text): Line) -> String {
     let severity = if text == DEATH { 'F' } else { 'I' };
-    format!("{severity}0302 {}.000000       1 {text}", clock(second))
+    klog::record(time(second), severity, text)
 }

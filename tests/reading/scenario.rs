@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
+use jiff::Timestamp;
 use serde_json::json;
+
+use crate::support::klog;
 
 pub enum Message {
     /// Printed raw, newlines and all.
@@ -53,6 +56,10 @@ pub fn epoch(second: usize) -> usize {
     1_740_909_600 + second
 }
 
+pub fn time(second: usize) -> Timestamp {
+    Timestamp::from_second(epoch(second) as i64).unwrap()
+}
+
 pub fn as_text(entries: &[Entry]) -> Vec<Line> {
     render(entries, |entry, second| {
         let (severity, file) = (entry.severity, entry.file);
@@ -63,10 +70,7 @@ pub fn as_text(entries: &[Entry]) -> Vec<Line> {
             }
             Structured(message, error) => format!("{message:?} err={error:?}"),
         };
-        format!(
-            "{severity}0302 {}.000000       1 {file}:42] {message}",
-            clock(second)
-        )
+        klog::record(time(second), severity, &format!("{file}:42] {message}"))
     })
 }
 

@@ -13,6 +13,7 @@ mod exporter;
 mod files;
 mod grafana;
 mod json;
+pub mod klog;
 mod metrics;
 pub mod otlp;
 pub mod port;
