@@ -141,67 +141,30 @@ fn selects_master_role(release: &Value) -> bool {
     affinity.contains("node-role.kubernetes.io/master")
 }
 
-/// Earlier releases of the chart always selected that role.
-fn an_upgrade_keeps_the_master_role_until_told_otherwise(cluster: &Cluster) {
-    let (_, warnings) = install_with_warnings(cluster, &json!({"masterRole": true}));
-    assert!(
-        warnings.contains("node-role.kubernetes.io/master"),
-        "{warnings}"
-    );
-    let (upgraded, _) = install_with_warnings(cluster, &json!({"masterRole": "auto"}));
-    assert!(selects_master_role(&upgraded));
-    assert!(!selects_master_role(&install(
-        cluster,
-        &json!({"masterRole": false})
-    )));
-}
-
 /// `--reuse-values` takes the old chart's defaults, which lack every key that was added since.
-fn an_upgrade_with_old_values_gets_the_new_defaults(cluster: &Cluster, has_master_role: bool) {
+fn an_upgrade_needs_the_new_defaults(cluster: &Cluster, has_master_role: bool) {
     let old = cluster.path("old-chart");
-    run(Command::new("cp")
-        .args(["--recursive", "--dereference"])
-        .arg(chart())
-        .arg(&old));
-    let mut defaults = read(&old.join("values.yaml"));
-    for key in [
-        "otlp",
-        "audit",
-        "probe",
-        "cgroups",
-        "masterRole",
-        "alertmanagerConfig",
-    ] {
-        defaults.as_object_mut().unwrap().remove(key).unwrap();
-    }
-    let policy = defaults["networkPolicy"].as_object_mut().unwrap();
-    policy.remove("pushFrom").unwrap();
+    run(helm().arg("create").arg(&old));
+    fs::remove_dir_all(old.join("templates")).unwrap();
+    let mut defaults = read(&chart().join("values.yaml"));
+    defaults.as_object_mut().unwrap().remove("cgroups").unwrap();
     fs::write(old.join("values.yaml"), defaults.to_string()).unwrap();
-    run(upgrade(cluster)
-        .arg(old)
-        .args(value_flags(&optional_objects())));
-
-    let flags = ["--reuse-values", "--namespace", NAME, "--output=json"];
-    let release = run(upgrade(cluster).arg(chart()).args(flags));
-    let release: Value = serde_json::from_str(&release).unwrap();
-    let objects = parse(release["manifest"].as_str().unwrap());
     let mut values = optional_objects();
-    values["masterRole"] = has_master_role.into();
-    let expected = render(&values);
-    assert_eq!(pod_spec(&objects), pod_spec(&expected));
-    assert_eq!(
-        only(&objects, "NetworkPolicy"),
-        only(&expected, "NetworkPolicy")
-    );
+    run(upgrade(cluster).arg(old).args(value_flags(&values)));
 
-    // The same old values, as a Deployment. Their network policy is not taken for a guard.
-    let switch = "--set=otlp.enabled=true";
-    let error = refusal(upgrade(cluster).arg(chart()).args(flags).arg(switch));
-    assert!(error.contains("otlp.allowAnonymous"), "{error}");
-    let switch = format!("{switch},otlp.allowAnonymous=true");
-    let release = run(upgrade(cluster).arg(chart()).args(flags).arg(switch));
+    let upgrade_with = |flag| {
+        let mut command = upgrade(cluster);
+        command.arg(chart());
+        command.args([flag, "--namespace", NAME, "--output=json"]);
+        command
+    };
+    let error = refusal(&mut upgrade_with("--reuse-values"));
+    assert!(error.contains("missing property 'cgroups'"), "{error}");
+
+    let release = run(&mut upgrade_with("--reset-then-reuse-values"));
     let release: Value = serde_json::from_str(&release).unwrap();
-    assert!(parse(text(&release["manifest"])) == render(&pushed::values()));
+    values["masterRole"] = has_master_role.into();
+    assert!(parse(text(&release["manifest"])) == render(&values));
 }
 
 fn helm_installs_and_upgrades(cluster: &Cluster, has_master_role: bool) {
@@ -216,7 +179,7 @@ fn helm_installs_and_upgrades(cluster: &Cluster, has_master_role: bool) {
         .arg(format!("--selector=app.kubernetes.io/name={NAME}")));
     assert_eq!(installed.lines().count(), 5, "{installed}");
 
-    an_upgrade_with_old_values_gets_the_new_defaults(cluster, has_master_role);
+    an_upgrade_needs_the_new_defaults(cluster, has_master_role);
 
     // A client-side apply, as Argo CD makes, copies an object into an annotation of at most 256 KiB.
     let dashboards = temporary_json(only(&render(&optional_objects()), "ConfigMap"));
@@ -286,7 +249,6 @@ fn the_chart_installs_on_1_34() {
             let (release, warnings) = install_with_warnings(cluster, &notes::values());
             assert!(warnings.contains("would violate PodSecurity"), "{warnings}");
             notes::assert_commands_work(cluster, &release);
-            an_upgrade_keeps_the_master_role_until_told_otherwise(cluster);
         })
     });
 }

@@ -39,8 +39,6 @@ fn the_audit_log_gets_its_apiservers_name_and_one_mount() {
         (json!({"audit": {"apiserver": "a/b"}, "logs": named}), format!("a/b={AUDIT_LOG}"), own_mount),
         (json!({"audit": {"path": "/data/a.log"}}), format!("{joined}=/data/a.log"), Some("/data")),
         (json!({"audit": {}, "logs": {"hostDirectories": ["/var/log/"]}}), format!("{joined}={AUDIT_LOG}"), None),
-        // As after an upgrade with --reuse-values.
-        (json!({"audit": {"path": null, "apiserver": null}}), format!("{joined}={AUDIT_LOG}"), own_mount),
     ];
     for (mut values, expected, directory) in cases {
         values["audit"]["enabled"] = true.into();

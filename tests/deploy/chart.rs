@@ -102,13 +102,20 @@ fn the_probe_is_on_where_an_apiserver_is_expected_and_the_policy_lets_it_out() {
 #[test]
 #[ignore = "needs helm"]
 fn the_master_role_is_selected_where_a_node_may_have_no_other() {
-    for (cluster, is_selected) in [
-        ("--kube-version=1.23.17+k3s1", true),
-        ("--kube-version=1.24.0-rc.1", false),
-        ("--api-versions=config.openshift.io/v1", true),
+    for (setting, cluster, is_selected) in [
+        (json!("auto"), "--kube-version=1.23.17+k3s1", true),
+        (json!("auto"), "--kube-version=1.24.0-rc.1", false),
+        (json!("auto"), "--api-versions=config.openshift.io/v1", true),
+        (json!(false), "--api-versions=config.openshift.io/v1", false),
+        (json!(true), "--kube-version=1.34.0", true),
     ] {
-        let objects = run(template(&chart(), &json!({})).arg(cluster));
-        assert_eq!(objects.contains("io/master"), is_selected, "{cluster}");
+        let values = json!({"masterRole": setting});
+        let objects = run(template(&chart(), &values).arg(cluster));
+        assert_eq!(
+            objects.contains("io/master"),
+            is_selected,
+            "{values} {cluster}"
+        );
     }
 }
 
@@ -233,7 +240,15 @@ fn a_null_value_is_empty_or_refused_by_name() {
             refused.push(key);
         }
     }
-    for key in ["networkPolicy.from", "logs.startAt", "web.port"] {
+    for key in [
+        "networkPolicy.from",
+        "networkPolicy.pushFrom",
+        "cgroups.enabled",
+        "probe.enabled",
+        "masterRole",
+        "logs.startAt",
+        "web.port",
+    ] {
         assert!(refused.iter().any(|found| found == key), "{key} is taken");
     }
 }

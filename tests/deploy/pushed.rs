@@ -131,11 +131,6 @@ fn the_policy_lets_only_the_senders_push_and_nothing_out() {
     let scrape = json!([{"protocol": "TCP", "port": 12643}]);
     assert_eq!(spec["ingress"][0]["ports"], scrape);
     assert_eq!(spec.get("egress"), None);
-
-    // The template's default, as after `--reuse-values`, is that of values.yaml.
-    let defaults = render(&values());
-    let default = &only(&defaults, "NetworkPolicy")["spec"]["ingress"][1]["from"];
-    assert_eq!(policy(Value::Null)["ingress"][1]["from"], *default);
 }
 
 #[test]

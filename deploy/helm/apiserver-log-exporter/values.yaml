@@ -104,7 +104,7 @@ hostNetwork: false
 # planes, or to give an affinity of your own.
 controlPlaneOnly: true
 # Whether the deprecated master role counts too, which Kubernetes warns of: true, false or auto.
-# auto is true before Kubernetes 1.24, on OpenShift, and in an upgrade of a release that has it.
+# auto is true before Kubernetes 1.24, and on OpenShift.
 masterRole: auto
 affinity: {}
 nodeSelector: {}

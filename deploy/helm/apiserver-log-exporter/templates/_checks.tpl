@@ -1,23 +1,23 @@
 {{/* Refuses values that fit the schema but would install something that is unsafe or cannot work. */}}
 {{- define "exporter.check" -}}
-{{- include (ternary "exporter.checkDaemonSet" "exporter.checkDeployment" (not (.Values.otlp).enabled)) . -}}
+{{- include (ternary "exporter.checkDaemonSet" "exporter.checkDeployment" (not .Values.otlp.enabled)) . -}}
 
 {{- if and .Values.hostNetwork .Values.networkPolicy.enabled -}}
   {{- fail "networkPolicy.enabled would protect nothing: a NetworkPolicy does not select pods with hostNetwork" -}}
 {{- end -}}
 
-{{- $probe := .Values.probe | default dict -}}
+{{- $probe := .Values.probe -}}
 {{- if and $probe.token (not $probe.ca) -}}
   {{- fail "probe.token would go to a server that is not verified: set probe.ca as well" -}}
 {{- end -}}
 {{- if and $probe.ca (not (include "exporter.probeUrl" .)) (ne (toString $probe.enabled) "false") -}}
   {{- fail "probe.ca would not be used: without controlPlaneOnly, set probe.enabled or probe.url" -}}
 {{- end -}}
-{{- if and $probe.url (ne ($probe.port | default 6443 | int) 6443) -}}
+{{- if and $probe.url (ne (int $probe.port) 6443) -}}
   {{- fail "probe.url replaces probe.port: give the port in the URL" -}}
 {{- end -}}
 
-{{- if (.Values.alertmanagerConfig).enabled -}}
+{{- if .Values.alertmanagerConfig.enabled -}}
   {{- if not .Values.prometheusRule.enabled -}}
     {{- fail "alertmanagerConfig routes only the alerts that this chart labels: set prometheusRule.enabled as well" -}}
   {{- end -}}
@@ -83,16 +83,16 @@
 {{- if .Values.hostNetwork -}}
   {{- fail "hostNetwork is for the DaemonSet: with otlp.enabled, senders reach the pod through its Service" -}}
 {{- end -}}
-{{- if or (include "exporter.probeUrl" .) (.Values.probe).ca -}}
+{{- if or (include "exporter.probeUrl" .) .Values.probe.ca -}}
   {{- fail "probe is for the DaemonSet: with otlp.enabled, no apiserver runs on the pod's node" -}}
 {{- end -}}
-{{- if (.Values.audit).enabled -}}
+{{- if .Values.audit.enabled -}}
   {{- fail "audit is for the DaemonSet: with otlp.enabled, have the Collector push the audit log too" -}}
 {{- end -}}
-{{- if eq (include "exporter.otlpPort" . | atoi) (int .Values.web.port) -}}
+{{- if eq (int .Values.otlp.port) (int .Values.web.port) -}}
   {{- fail "otlp.port and web.port must differ" -}}
 {{- end -}}
-{{- if and (.Values.otlp.storage).existingClaim (.Values.otlp.storage).className -}}
+{{- if and .Values.otlp.storage.existingClaim .Values.otlp.storage.className -}}
   {{- fail "otlp.storage.className would not be used: otlp.storage.existingClaim has its own class" -}}
 {{- end -}}
 {{- if not (regexMatch "^[a-z][a-z0-9-]*$" (include "exporter.fullname" .)) -}}

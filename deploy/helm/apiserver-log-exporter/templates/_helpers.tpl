@@ -64,37 +64,25 @@ httpGet:
 {{- end -}}
 {{- end }}
 
-{{/*
-The --probe.url, or nothing if the probe is off. This and the next three repeat the defaults of
-values.yaml, which `helm upgrade --reuse-values` does not read.
-*/}}
+{{/* The --probe.url, or nothing if the probe is off. */}}
 {{- define "exporter.probeUrl" -}}
-{{- $probe := .Values.probe | default dict -}}
-{{- $enabled := dig "enabled" "auto" $probe | toString -}}
-{{- $hasApiserver := and .Values.controlPlaneOnly (not (.Values.otlp).enabled) -}}
+{{- $probe := .Values.probe -}}
+{{- $enabled := toString $probe.enabled -}}
+{{- $hasApiserver := and .Values.controlPlaneOnly (not .Values.otlp.enabled) -}}
 {{- if or (eq $enabled "true") (and (eq $enabled "auto") (or $hasApiserver $probe.url)) -}}
 {{- /* The exporter takes an address of either family in brackets. */ -}}
-{{- $probe.url | default (printf "https://[$(NODE_IP)]:%d" ($probe.port | default 6443 | int)) -}}
+{{- $probe.url | default (printf "https://[$(NODE_IP)]:%d" (int $probe.port)) -}}
 {{- end -}}
 {{- end }}
 
 {{/* The node's cgroup tree, or nothing if it is not mounted. */}}
 {{- define "exporter.cgroupDirectory" -}}
-{{- $cgroups := .Values.cgroups | default dict -}}
-{{- if and (dig "enabled" true $cgroups) (not (.Values.otlp).enabled) -}}
-{{- $cgroups.hostDirectory | default "/sys/fs/cgroup" -}}
-{{- end -}}
+{{- if and .Values.cgroups.enabled (not .Values.otlp.enabled) }}{{ .Values.cgroups.hostDirectory }}{{ end -}}
 {{- end }}
 
 {{/* The audit log on the node, or nothing if it is not followed. */}}
 {{- define "exporter.auditPath" -}}
-{{- if (.Values.audit).enabled -}}
-{{- .Values.audit.path | default "/var/log/kubernetes/audit/audit.log" -}}
-{{- end -}}
-{{- end }}
-
-{{- define "exporter.otlpPort" -}}
-{{- .Values.otlp.port | default 4318 | int -}}
+{{- if .Values.audit.enabled }}{{ .Values.audit.path }}{{ end -}}
 {{- end }}
 
 {{/* The audit log's NAME. That of the node's apiserver joins the two logs. */}}
@@ -121,8 +109,8 @@ keep showing the old file after a rotation.
 {{/* The exporter's arguments, as a YAML list. */}}
 {{- define "exporter.arguments" -}}
 {{- $probeUrl := include "exporter.probeUrl" . -}}
-{{- if (.Values.otlp).enabled }}
-- --otlp.listen-address=:{{ include "exporter.otlpPort" . }}
+{{- if .Values.otlp.enabled }}
+- --otlp.listen-address=:{{ .Values.otlp.port }}
 {{- with .Values.otlp.orderWindow }}
 - --otlp.order-window={{ . }}
 {{- end }}
@@ -140,10 +128,10 @@ keep showing the old file after a rotation.
 {{- if $probeUrl }}
 - {{ printf "--probe.url=%s" $probeUrl | quote }}
 {{- end }}
-{{- if and $probeUrl (.Values.probe).ca }}
+{{- if and $probeUrl .Values.probe.ca }}
 - --probe.ca-file=/etc/apiserver-log-exporter/probe/ca.crt
 {{- end }}
-{{- if and $probeUrl (.Values.probe).token }}
+{{- if and $probeUrl .Values.probe.token }}
 - --probe.token-file=/etc/apiserver-log-exporter/probe/token
 {{- end }}
 {{- if include "exporter.cgroupDirectory" . }}
@@ -160,18 +148,10 @@ keep showing the old file after a rotation.
 {{- end }}
 {{- end }}
 
-{{/*
-Not empty if nodes with only the master role get a pod. kubeadm gave that role until 1.24, an
-upgraded OpenShift can have no other, and an upgrade must not take the exporter off a node.
-*/}}
+{{/* Not empty if nodes with only the master role get a pod. kubeadm gave that role until 1.24, and an upgraded OpenShift can have no other. */}}
 {{- define "exporter.selectsMasterRole" -}}
-{{- $setting := dig "masterRole" "auto" .Values.AsMap | toString -}}
-{{- if eq $setting "auto" -}}
-  {{- $installed := lookup "apps/v1" "DaemonSet" .Release.Namespace (include "exporter.fullname" .) -}}
-  {{- $hasIt := dig "spec" "template" "spec" "affinity" dict $installed | toJson | contains "node-role.kubernetes.io/master" -}}
-  {{- $isOld := semverCompare "<1.24.0-0" .Capabilities.KubeVersion.Version -}}
-  {{- if or $hasIt $isOld (.Capabilities.APIVersions.Has "config.openshift.io/v1") }}true{{ end -}}
-{{- else if eq $setting "true" -}}
-true
-{{- end -}}
+{{- $setting := toString .Values.masterRole -}}
+{{- $isOld := semverCompare "<1.24.0-0" .Capabilities.KubeVersion.Version -}}
+{{- $isOpenShift := .Capabilities.APIVersions.Has "config.openshift.io/v1" -}}
+{{- if or (eq $setting "true") (and (eq $setting "auto") (or $isOld $isOpenShift)) }}true{{ end -}}
 {{- end }}

@@ -1,10 +1,10 @@
 {{/* The pod's template, for the DaemonSet and for the Deployment that takes pushed logs. */}}
 {{- define "exporter.pod" -}}
-{{- $pushed := (.Values.otlp).enabled -}}
+{{- $pushed := .Values.otlp.enabled -}}
 {{- $hostDirectories := ternary .Values.logs.hostDirectories list (not $pushed) -}}
 {{- $probeUrl := include "exporter.probeUrl" . -}}
-{{- $probeCa := and $probeUrl (.Values.probe).ca -}}
-{{- $probeToken := and $probeUrl (.Values.probe).token -}}
+{{- $probeCa := and $probeUrl .Values.probe.ca -}}
+{{- $probeToken := and $probeUrl .Values.probe.token -}}
 {{- $cgroupDirectory := include "exporter.cgroupDirectory" . -}}
 {{- $auditDirectory := include "exporter.auditDirectory" . -}}
 {{- $settings := include "exporter.podSettings" . | fromYaml -}}
@@ -57,7 +57,7 @@ spec:
         - name: NODE_IP
           valueFrom:
             fieldRef: {fieldPath: status.hostIP}
-        {{- if (.Values.audit).enabled }}
+        {{- if .Values.audit.enabled }}
         - name: NODE_NAME
           valueFrom:
             fieldRef: {fieldPath: spec.nodeName}
@@ -68,7 +68,7 @@ spec:
           containerPort: {{ .Values.web.port }}
         {{- if $pushed }}
         - name: otlp-http
-          containerPort: {{ include "exporter.otlpPort" . }}
+          containerPort: {{ .Values.otlp.port }}
         {{- end }}
       livenessProbe:
         {{- include "exporter.probe" (dict "root" . "path" "/-/healthy") | nindent 8 }}
@@ -134,7 +134,7 @@ spec:
     - name: state
       {{- if $pushed }}
       persistentVolumeClaim:
-        claimName: {{ (.Values.otlp.storage).existingClaim | default (include "exporter.fullname" .) | quote }}
+        claimName: {{ .Values.otlp.storage.existingClaim | default (include "exporter.fullname" .) | quote }}
       {{- else }}
       hostPath:
         path: {{ quote .Values.state.hostDirectory }}
@@ -182,7 +182,7 @@ them would run as root, stay on a dead node, and need a quota for its priority o
 */}}
 {{- define "exporter.podSettings" -}}
 {{- $settings := pick .Values "priorityClassName" "tolerations" "podSecurityContext" | deepCopy -}}
-{{- if (.Values.otlp).enabled -}}
+{{- if .Values.otlp.enabled -}}
   {{- range $key, $default := dict "priorityClassName" "system-node-critical" "tolerations" (list (dict "operator" "Exists")) -}}
     {{- if deepEqual (get $settings $key) $default -}}
       {{- $_ := unset $settings $key -}}

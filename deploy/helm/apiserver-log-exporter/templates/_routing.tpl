@@ -1,10 +1,5 @@
 {{/* Spells alerts/alertmanager.yaml as an AlertmanagerConfig does, and fits the alerts' labels to it. */}}
 
-{{/* The severity of a warning that shares its name with a critical alert. */}}
-{{- define "exporter.sharedNameSeverity" -}}
-{{- .Values.alertmanagerConfig.sharedNameSeverity | default "minor" -}}
-{{- end }}
-
 {{/* Changes the labels of the rules in place. Takes root and groups. */}}
 {{- define "exporter.labelForRouting" -}}
 {{- $alerts := list -}}
@@ -24,7 +19,7 @@
   {{- $_ := set .labels "namespace" $.root.Release.Namespace -}}
   {{- /* kube-prometheus-stack lets a critical alert inhibit every warning of its name, whatever it is about. */ -}}
   {{- if and (eq .labels.severity "warning") (has .alert $critical) -}}
-    {{- $_ := set .labels "severity" (include "exporter.sharedNameSeverity" $.root) -}}
+    {{- $_ := set .labels "severity" $.root.Values.alertmanagerConfig.sharedNameSeverity -}}
   {{- end -}}
 {{- end -}}
 {{- end }}
@@ -40,7 +35,7 @@
   {{- $name := regexReplaceAll $form . "${1}" -}}
   {{- $type := regexReplaceAll $form . "${2}" -}}
   {{- $value := regexReplaceAll $form . "${3}${4}" -}}
-  {{- $severity := include "exporter.sharedNameSeverity" $.root -}}
+  {{- $severity := $.root.Values.alertmanagerConfig.sharedNameSeverity -}}
   {{- if and (eq $name "severity") (ne $severity "warning") (has "warning" (splitList "|" $value)) -}}
     {{- $type = ternary "!~" "=~" (hasPrefix "!" $type) -}}
     {{- $value = printf "%s|%s" $value $severity -}}

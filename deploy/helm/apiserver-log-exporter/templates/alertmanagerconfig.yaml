@@ -1,4 +1,4 @@
-{{- if (.Values.alertmanagerConfig).enabled }}
+{{- if .Values.alertmanagerConfig.enabled }}
 {{- $given := .Values.alertmanagerConfig.receivers | default dict }}
 {{- $source := .Files.Get "files/alerts/alertmanager.yaml" | fromYaml }}
 {{- if not $source.route }}

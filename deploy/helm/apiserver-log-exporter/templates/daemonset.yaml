@@ -1,4 +1,4 @@
-{{- if not (.Values.otlp).enabled }}
+{{- if not .Values.otlp.enabled }}
 {{- include "exporter.check" . -}}
 apiVersion: apps/v1
 kind: DaemonSet

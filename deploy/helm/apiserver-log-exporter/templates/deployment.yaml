@@ -1,4 +1,4 @@
-{{- if (.Values.otlp).enabled }}
+{{- if .Values.otlp.enabled }}
 {{- include "exporter.check" . -}}
 apiVersion: apps/v1
 kind: Deployment

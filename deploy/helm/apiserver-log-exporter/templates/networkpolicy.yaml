@@ -10,12 +10,10 @@ spec:
     - from: {{- toYaml .Values.networkPolicy.from | nindent 8 }}
       ports:
         - {protocol: TCP, port: {{ .Values.web.port }}}
-    {{- if (.Values.otlp).enabled }}
-    {{- /* values.yaml's default, for `helm upgrade --reuse-values`. No peers would admit everyone. */}}
-    {{- $collector := dict "podSelector" (dict "matchLabels" (dict "app.kubernetes.io/name" "opentelemetry-collector")) }}
-    - from: {{- .Values.networkPolicy.pushFrom | default (list $collector) | toYaml | nindent 8 }}
+    {{- if .Values.otlp.enabled }}
+    - from: {{- toYaml .Values.networkPolicy.pushFrom | nindent 8 }}
       ports:
-        - {protocol: TCP, port: {{ include "exporter.otlpPort" . }}}
+        - {protocol: TCP, port: {{ .Values.otlp.port }}}
     {{- end }}
   {{- with include "exporter.probeUrl" . }}
   {{- $address := regexReplaceAll "^.*https://|/$" . "" }}

@@ -1,5 +1,5 @@
-{{- $storage := (.Values.otlp).storage | default dict }}
-{{- if and (.Values.otlp).enabled (not $storage.existingClaim) }}
+{{- $storage := .Values.otlp.storage }}
+{{- if and .Values.otlp.enabled (not $storage.existingClaim) }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 {{ include "exporter.metadata" (dict "root" .) }}
@@ -10,5 +10,5 @@ spec:
   {{- end }}
   resources:
     requests:
-      storage: {{ $storage.size | default "1Gi" }}
+      storage: {{ $storage.size }}
 {{- end }}

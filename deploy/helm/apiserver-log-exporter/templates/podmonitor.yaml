@@ -22,7 +22,7 @@ spec:
       {{- /* The rules select this job. A pod's name and address change with every upgrade, and so does its node in a Deployment. */}}
       relabelings:
         - {action: replace, targetLabel: job, replacement: apiserver-log-exporter}
-        {{- if (.Values.otlp).enabled }}
+        {{- if .Values.otlp.enabled }}
         - {action: replace, targetLabel: instance, replacement: {{ .Release.Namespace }}/{{ include "exporter.fullname" . }}}
         {{- else }}
         - {action: replace, targetLabel: instance, sourceLabels: [__meta_kubernetes_pod_node_name]}

@@ -40,7 +40,7 @@
     {{- $keptGroups = append $keptGroups (set $group "rules" $keptRules) }}
   {{- end }}
 {{- end }}
-{{- if (.Values.alertmanagerConfig).enabled }}
+{{- if .Values.alertmanagerConfig.enabled }}
   {{- include "exporter.labelForRouting" (dict "root" . "groups" $keptGroups) }}
 {{- end }}
 

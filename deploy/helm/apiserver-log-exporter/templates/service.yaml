@@ -1,4 +1,4 @@
-{{- if (.Values.otlp).enabled }}
+{{- if .Values.otlp.enabled }}
 apiVersion: v1
 kind: Service
 {{ include "exporter.metadata" (dict "root" .) }}
@@ -6,6 +6,6 @@ spec:
   selector: {{- include "exporter.selectorLabels" . | nindent 4 }}
   ports:
     - name: otlp-http
-      port: {{ include "exporter.otlpPort" . }}
+      port: {{ .Values.otlp.port }}
       targetPort: otlp-http
 {{- end }}
