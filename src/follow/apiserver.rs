@@ -38,6 +38,8 @@ pub(super) struct Apiserver {
     doubts: Vec<&'static str>,
     /// It is an instance of a shared or pushed log that is not expected to log again.
     is_retired: bool,
+    /// The saved state had it.
+    is_remembered: bool,
     /// Its log has been read to the end at least once.
     has_caught_up: bool,
     periods: Periods,
@@ -59,6 +61,7 @@ impl Apiserver {
         (clock, exporter_started): (&Clock, Micros),
     ) -> Self {
         let problems = progress.take_problems(&store, config, clock.wall());
+        let is_remembered = problems.is_some();
         let problems = problems.unwrap_or_else(|| Problems::new(exporter_started));
         let mut pipeline = Pipeline::resume(progress.pipeline, calendar, config.line_bytes);
         pipeline.wanted = wanted;
@@ -93,6 +96,7 @@ impl Apiserver {
             has_warned_of_hidden_signals: false,
             doubts: Vec::new(),
             is_retired: false,
+            is_remembered,
             has_caught_up: false,
             periods: config.periods,
             last_look: 0,
@@ -264,7 +268,7 @@ impl Apiserver {
         Situation {
             log_time: self.log_time(now),
             is_audit_log: self.processor.is_audit_log(),
-            is_local: self.is_awaited,
+            is_local: self.is_awaited && self.is_known(),
             visibility: (has_log && pipeline.decoder.format().has_records)
                 .then_some(pipeline.runs().current.visibility),
             has_lost_logs: self.gone_since.is_some() && !self.sources.is_single_instance(),
@@ -296,15 +300,15 @@ impl Apiserver {
         self.processor.problems.judge(&self.situation(state))
     }
 
-    /// False if this exporter could not tell that it has gone: it has only a closed port, or nothing, to go by.
+    /// False if it may have gone unnoticed: this exporter does not remember it, and has found no log of it, or
+    /// only a silent one and a closed port.
     pub(super) fn is_known(&self) -> bool {
-        let pipeline = &self.processor.pipeline;
         let latest = self.watch.probe.as_ref().and_then(|it| it.status().latest);
         let is_refused = latest.is_some_and(|latest| latest.answer == Answer::Refused);
-        let has_logged = self.processor.last_time() > is_refused.then_some(self.started);
-        has_logged
-            || self.is_reached()
-            || pipeline.lifecycle().current_state.state != State::Unknown
+        let state = self.processor.pipeline.lifecycle().current_state.state;
+        let is_in_doubt =
+            is_refused && !self.is_remembered && !matches!(state, State::Stopped | State::Dead);
+        self.is_reached() || self.processor.last_time() > is_in_doubt.then_some(self.started)
     }
 
     pub(super) fn has_stream_backlog(&self) -> bool {

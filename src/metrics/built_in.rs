@@ -141,7 +141,7 @@ metrics! {
         BacklogMark: Gauge, "backlog_mark", [],
             "Changes whenever lines are counted that had been logged before the exporter knew their log. A counter's rise in that scrape is no news.";
         ApiserversKnown: Gauge, "apiservers_known", [],
-            "Apiservers of which the exporter has any evidence. One whose log shows no state, and whose port has been closed since the exporter started, is not among them.";
+            "Apiservers of which the exporter has any evidence. Without a saved state, a silent log and a closed port are none.";
         ApiserversIgnored: Gauge, "apiservers_ignored", [], "Apiservers that are not followed because their number is at its limit.";
         SeriesUsed: Gauge, "series", [], "The series of all apiservers that count against limits.series. Once half of the limit is used, the rest is shared out.";
         SeriesLimit: Gauge, "series_limit", [], "The value of limits.series.";

@@ -135,7 +135,7 @@ impl Outages {
             State::Starting if counts && may_be_starting => {
                 self.starting.rise(elapsed + self.starting.calm)
             }
-            _ if is_trouble(state) && counts && may_be_starting && self.starting.peak > 0 => {
+            _ if is_trouble(state) && may_be_starting && self.starting.peak > 0 => {
                 self.starting.pause(elapsed, LONGEST_STOP_IN_A_START)
             }
             _ => self.starting.end(),

@@ -118,6 +118,6 @@ impl Role {
     }
 
     pub(super) fn address(&self) -> String {
-        format!("192.0.2.{}:6443", self.index + 1)
+        format!("127.0.0.{}:6443", self.index + 1)
     }
 }
