@@ -100,13 +100,14 @@ groups:
           runbook: docs/runbooks.md#apiserverdown
 
       # A reboot looks the same until it takes too long. The second line is for an exporter that has come back without its
-      # state and cannot tell. The last holds the page back if Prometheus's own scrapes show that all apiservers are up.
+      # state and cannot tell. The rest holds the page back if Prometheus's own scrapes show that all apiservers are up.
       - alert: ApiserverLost
         expr: |
           (
             last_over_time(apiserver_log_expected_up[6h1s]) == 1 and on (cluster, job, instance) up{job="apiserver-log-exporter"} == 0
             or last_over_time(apiserver_log_expected_up[6h1s]) and on (cluster, job, instance) apiserver_log_exporter_apiservers_known == 0
           ) unless on (cluster) count by (cluster) (up{job=~"(kube-|kubernetes-)?apiservers?"} == 1)
+            >= count by (cluster) (last_over_time(up{job=~"(kube-|kubernetes-)?apiservers?"}[6h1s]))
             >= count by (cluster) (last_over_time(apiserver_log_expected_up[6h1s]))
         for: 10m # tunable: lostFor
         labels:

@@ -20,6 +20,8 @@ const LONGEST_STOP_IN_A_START: Micros = 2 * MINUTE;
 const USUAL_START: Micros = MINUTE;
 /// A drain can be long by design, so this much of it does not count.
 const USUAL_DRAIN: Micros = 2 * MINUTE;
+/// For this long, the probe's first answers may yet overrule the log.
+const FIRST_PROBES: Micros = 15 * SECOND;
 const MOST_CHECKS: usize = 64;
 /// An outage is saved this often.
 const SAVE_INTERVAL: Micros = 10 * SECOND;
@@ -114,7 +116,7 @@ impl Outages {
             .watched
             .filter(|(then, _)| situation.now - then <= LONGEST_GAP);
         let from = before.map(|(_, log_time)| log_time);
-        let log_time = situation.log_time.max(from.unwrap_or(0));
+        let log_time = situation.log_time;
         let elapsed = from.map_or(0, |from| {
             log_time - from.max(situation.state.since.unwrap_or(0))
         });
@@ -142,9 +144,8 @@ impl Outages {
         }
         self.starting.calm *= Micros::from(self.starting.peak > 0);
         self.watch_checks(situation, elapsed, counts);
-        // The probe's first answers may yet overrule the log.
         self.joined
-            .take_if(|joined| !is_trouble(state) && situation.now - *joined > LONGEST_GAP);
+            .take_if(|joined| !is_trouble(state) && situation.now - *joined >= FIRST_PROBES);
 
         let is_due =
             before.is_none_or(|(then, _)| then / SAVE_INTERVAL != situation.now / SAVE_INTERVAL);
@@ -260,7 +261,10 @@ impl Outages {
     /// has watched for as long as the alert waits by default, so that an alert which fires goes on meanwhile.
     fn knows(&self, kind: Kind, duration: Micros, situation: &Situation) -> bool {
         let wait = default_wait(kind);
-        let is_new = |joined| situation.now - joined < wait + LONGEST_GAP;
-        duration >= wait || !is_trouble(situation.state.state) || !self.joined.is_some_and(is_new)
+        let patience = match is_trouble(situation.state.state) {
+            true => wait + LONGEST_GAP,
+            false => FIRST_PROBES,
+        };
+        duration >= wait || (self.joined).is_none_or(|joined| situation.now - joined >= patience)
     }
 }
