@@ -63,6 +63,13 @@ fn only_a_changed_configuration_restarts_the_pods() {
     let prefix = |length: u8| json!({"config": {"subnets": {"ipv4_prefix": length}}});
     let user = |hash: &str| json!({"web": {"config": {"basic_auth_users": {"a": hash}}}});
     assert_ne!(pod(prefix(16)), pod(prefix(24)));
+    let tuned =
+        |name: &str, seconds: u32| json!({"prometheusRule": {"thresholds": {name: seconds}}});
+    assert_ne!(
+        pod(tuned("recoverySeconds", 60)),
+        pod(tuned("recoverySeconds", 90))
+    );
+    assert_eq!(pod(tuned("slowStartSeconds", 90)), pod(json!({})));
     assert_ne!(pod(user("old")), pod(user("new")));
     assert_eq!(pod(json!({})), pod(optional_objects()));
 }
@@ -187,6 +194,8 @@ fn values_that_cannot_work_are_refused_by_name() {
         (rules("thresholds", json!({"slowStart": 1})), "there is no slowStart;"),
         (rules("thresholds", json!({"slowStartSeconds": "2m"})), "slowStartSeconds"),
         (rules("thresholds", json!({"neverReadyFor": 300})), "neverReadyFor"),
+        (json!({"prometheusRule": {"thresholds": {"recoverySeconds": 60}}, "config": {"alerts": {"recovery_seconds": 0}}}),
+            "config.alerts.recovery_seconds differs from prometheusRule.thresholds.recoverySeconds"),
     ];
     for (values, cause) in cases {
         let error = refusal(&mut template(&chart(), &values));

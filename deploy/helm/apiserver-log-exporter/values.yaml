@@ -172,6 +172,8 @@ prometheusRule:
   # Names of alerts to leave out.
   disabled: []
   # Overrides of the values marked `# tunable: NAME` in alerts/rules.yaml, which holds the defaults.
+  # A NAME that ends in For takes a duration. recoverySeconds is a threshold too. It, fatalHoldSeconds and
+  # maxDelaySeconds also go into the exporter's configuration, so a change to them restarts the pods.
   thresholds: {}
   #  slowStartSeconds: 120
   #  downFor: 5m

@@ -137,7 +137,7 @@ keep showing the old file after a rotation.
 {{- if include "exporter.cgroupDirectory" . }}
 - --node.cgroup-root=/host/sys/fs/cgroup
 {{- end }}
-{{- if .Values.config }}
+{{- if include "exporter.config" . }}
 - --config.file=/etc/apiserver-log-exporter/config/config.yaml
 {{- end }}
 {{- if .Values.web.config }}

@@ -7,11 +7,12 @@
 {{- $probeToken := and $probeUrl .Values.probe.token -}}
 {{- $cgroupDirectory := include "exporter.cgroupDirectory" . -}}
 {{- $auditDirectory := include "exporter.auditDirectory" . -}}
+{{- $config := include "exporter.config" . -}}
 {{- $settings := include "exporter.podSettings" . | fromYaml -}}
 metadata:
   labels: {{- merge (include "exporter.selectorLabels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 4 }}
   annotations:
-    checksum/config: {{ list .Values.config .Values.web.config | toJson | sha256sum | quote }}
+    checksum/config: {{ list $config .Values.web.config | toJson | sha256sum | quote }}
     {{- with .Values.podAnnotations }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
@@ -102,7 +103,7 @@ spec:
           mountPath: /etc/apiserver-log-exporter/probe
           readOnly: true
         {{- end }}
-        {{- if .Values.config }}
+        {{- if $config }}
         - name: config
           mountPath: /etc/apiserver-log-exporter/config
           readOnly: true
@@ -159,7 +160,7 @@ spec:
           {{- end }}
           {{- end }}
     {{- end }}
-    {{- if .Values.config }}
+    {{- if $config }}
     - name: config
       configMap:
         name: {{ include "exporter.fullname" . | quote }}

@@ -1,7 +1,7 @@
-{{- if .Values.config }}
+{{- with include "exporter.config" . }}
 apiVersion: v1
 kind: ConfigMap
-{{ include "exporter.metadata" (dict "root" .) }}
+{{ include "exporter.metadata" (dict "root" $) }}
 data:
-  config.yaml: {{ toYaml .Values.config | quote }}
+  config.yaml: {{ quote . }}
 {{- end }}

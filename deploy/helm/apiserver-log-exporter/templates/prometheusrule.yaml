@@ -5,8 +5,7 @@
   {{- fail "files/alerts is empty: it links to the repository's alerts/, so copy the chart with `helm package`" }}
 {{- end }}
 
-{{- /* Thresholds are replaced in the text, as the head of rules.yaml describes. */}}
-{{- $tunables := list }}
+{{- $tunables := include "exporter.configuredThresholds" . | fromJson | keys }}
 {{- $groups := list }}
 {{- range $path, $content := $files }}
   {{- $text := toString $content }}
@@ -14,8 +13,7 @@
     {{- $tunables = append $tunables (trimPrefix "# tunable: " (trim .)) }}
   {{- end }}
   {{- range $name, $value := $values.thresholds }}
-    {{- $marker := printf " # tunable: %s\n" $name }}
-    {{- $text = regexReplaceAllLiteral (print "\\S+" (regexQuoteMeta $marker)) $text (print (toJson $value | trimAll "\"") $marker) }}
+    {{- $text = include "exporter.withThreshold" (dict "text" $text "name" $name "value" $value) }}
   {{- end }}
   {{- $groups = concat $groups (required (printf "%s holds no rule groups" $path) (fromYaml $text).groups) }}
 {{- end }}
