@@ -146,7 +146,7 @@ metrics! {
         SeriesUsed: Gauge, "series", [], "The series of all apiservers that count against limits.series. Once half of the limit is used, the rest is shared out.";
         SeriesLimit: Gauge, "series_limit", [], "The value of limits.series.";
         ProbeReached: Gauge, "probe_reached", [Label::bounded("url")],
-            "1 once a --probe.url has answered as its apiserver, also while that is down. At 0 the log alone decides the state.";
+            "1 once a --probe.url is known to be its apiserver's, also while that is down. At 0 the log alone decides the state.";
         StateSaveErrors: Counter, "state_save_errors_total", [], "Failed attempts to save the state, and scrapes that found its disk hanging.";
         OtlpRequests: Counter, "otlp_requests_total", [Label::bounded("code")], "Requests to /v1/logs, by the status of the answer.";
         OtlpDroppedLines: Counter, "otlp_dropped_lines_total", [Label::bounded("reason")],

@@ -86,6 +86,10 @@ fn the_json_keeps_its_keys() {
             "truncated_lines": 0, "starts": 1, "shutdowns": 0, "unclean_exits": 0,
             "fatal_events": {"other": 1}, "signal_visible": visible, "revealing_flag": "-v=2", "advice": [],
             "runs": [run], "runs_omitted": 0, "custom_rules": {}, "audit": null,
+            "problems": [
+                {"problem": "death", "reason": "other", "subject": null, "detail": null, "age_seconds": 0.0, "duration_seconds": 0.0},
+                {"problem": "down", "reason": null, "subject": null, "detail": "dead", "age_seconds": 0.0, "duration_seconds": 0.0},
+            ],
         });
         assert_eq!(report, expected);
         let expected = json!({

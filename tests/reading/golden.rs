@@ -41,6 +41,8 @@ fn serving_gives_the_same_values_as_replay() {
     let serve = |log: &Path| {
         let replayed = replay(fs::read(log).unwrap());
         let mut left_out = vec!["last_", "state_since_", "exporter_"];
+        // Only a running exporter judges problems.
+        left_out.extend(["problem_", "recent_", "lost_starts", "tls_handshake_surge"]);
         // A check that failed in an old log has long expired by the exporter's clock.
         if replayed.sum("failing_check").is_some() {
             left_out.extend(["state", "failing_check"]);

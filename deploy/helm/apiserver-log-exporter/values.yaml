@@ -154,7 +154,7 @@ podMonitor:
   enabled: false
   # kube-prometheus-stack selects only objects labelled `release: ITS-RELEASE-NAME`.
   labels: {}
-  # At most 1m, or the rules cannot follow a lasting fault.
+  # At most 1m, or a few failed scrapes outlast what the rules hold.
   interval: 15s
   # Defaults to Prometheus's own, or to the interval if that is shorter.
   scrapeTimeout: ""

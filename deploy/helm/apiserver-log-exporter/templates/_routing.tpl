@@ -6,11 +6,9 @@
 {{- $critical := list -}}
 {{- range .groups -}}
   {{- range .rules -}}
-    {{- if .alert -}}
-      {{- $alerts = append $alerts . -}}
-      {{- if eq .labels.severity "critical" -}}
-        {{- $critical = append $critical .alert -}}
-      {{- end -}}
+    {{- $alerts = append $alerts . -}}
+    {{- if eq .labels.severity "critical" -}}
+      {{- $critical = append $critical .alert -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}

@@ -23,12 +23,10 @@
 {{- range $group := $groups }}
   {{- $keptRules := list }}
   {{- range $rule := $group.rules }}
-    {{- if $rule.alert }}
-      {{- $alerts = append $alerts $rule.alert }}
-      {{- $_ := merge $rule.labels ($values.alertLabels | default dict) }}
-      {{- with $values.runbookBaseUrl }}
-        {{- $_ := set $rule.annotations "runbook_url" (printf "%s/%s" (trimSuffix "/" .) $rule.annotations.runbook) }}
-      {{- end }}
+    {{- $alerts = append $alerts $rule.alert }}
+    {{- $_ := merge $rule.labels ($values.alertLabels | default dict) }}
+    {{- with $values.runbookBaseUrl }}
+      {{- $_ := set $rule.annotations "runbook_url" (printf "%s/%s" (trimSuffix "/" .) $rule.annotations.runbook) }}
     {{- end }}
     {{- if not (has $rule.alert $values.disabled) }}
       {{- $keptRules = append $keptRules $rule }}
