@@ -670,14 +670,10 @@ groups:
             Upgrade the exporter first, and the rules after it. Until then, load the rules that came with it.
           runbook: docs/runbooks.md#apiserverlogexporteroutdated
 
-      # A path that matches nothing has a series of its own, which vanishes once a log appears. So only a failed scrape holds it.
       - alert: ApiserverLogExporterNoLog
         expr: |
-          max without (problem) (
-            apiserver_log_problem_duration_seconds{problem="unreadable"}
-            or last_over_time(apiserver_log_problem_duration_seconds{problem="unreadable"}[5m1s])
-              and on (cluster, job, instance) up{job="apiserver-log-exporter"} == 0
-          ) >= 300 # tunable: exporterFor
+          max without (problem) (last_over_time(apiserver_log_problem_duration_seconds{problem="unreadable"}[3m1s]))
+            >= 300 # tunable: exporterFor
         labels:
           severity: warning
         annotations:

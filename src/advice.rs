@@ -108,7 +108,7 @@ mod tests {
             .flat_map(|place| WalkDir::new(format!("{}/{place}", env!("CARGO_MANIFEST_DIR"))));
         let files = entries
             .map(|entry| entry.unwrap().into_path())
-            .filter(|path| path.is_file());
+            .filter(|path| path.is_file() && !path.with_file_name("").ends_with("alerts/scenes"));
         let mut paragraphs = Vec::new();
         for path in files {
             let text = std::fs::read_to_string(&path).unwrap();

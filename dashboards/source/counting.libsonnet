@@ -20,7 +20,7 @@ local leftOut(reach='1h', scope='') =
 
 // `each` applies a function to the counter's selector. Unlike `-`, the sum keeps a series that was just born.
 local difference(each, reach) =
-  "sum without (end) (label_replace(%s, 'end', '1', '', '')\n  or -%s)" %
+  "sum without (end) (label_replace(%s,'end','1','','')\nor -%s)" %
   [each(now), each(function(selector) before(selector, reach))];
 
 // Imported data has no mark, so none of its steps is left out.

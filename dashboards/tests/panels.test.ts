@@ -279,7 +279,7 @@ shows("a probe reaches its apiserver", [series("exporter_probe_reached", { url: 
 shows("an exporter goes down", [{ labels: { __name__: "up", job: "apiserver-log-exporter" }, values: "1x9 0x230" }], {
   "Exporter scrapes": ["apiserver-log-exporter | Up > Down"],
 });
-shows("no step is left out for a new pod", served(a, "_x105 0x135", "1x240"), { "Steps left out": [] });
+shows("no step is left out for a new pod", served(a, "_x105 0x135", "1x240"), { "Steps left out": [] }, { range: 3 * 3600 });
 shows("a step is left out for old lines", served(a, "0x104 6290x135"), { "Steps left out": ["1"] }, { range: 3 * 3600 });
 shows("a step is left out after two hours down", served(a, "0x89 stale _x119 0x30"), {
   "Steps left out": ["1"],

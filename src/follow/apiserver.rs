@@ -274,6 +274,7 @@ impl Apiserver {
             has_lost_logs: self.gone_since.is_some() && !self.sources.is_single_instance(),
             was_interrupted: (pipeline.runs().latest().death())
                 .is_some_and(|death| death.reason == FatalReason::Interrupted),
+            is_pushed: self.processor.is_pushed,
             is_stale: self.processor.is_pushed && self.processor.last_time().is_some_and(is_old),
             is_managed: self.is_managed(),
             is_probed: self.is_reached(),

@@ -2,9 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::context::{Situation, is_down};
 use super::judgement::Problem;
 use super::kind::Kind;
-use crate::time::{HOUR, Micros};
+use crate::detect::GatedSignal;
+use crate::labels::LabelValue;
+use crate::time::{HOUR, MINUTE, Micros};
+
+/// The probe reads the certificate anew within this time, so one that was renewed just in time is no problem.
+const TIME_TO_SEE_A_RENEWAL: Micros = MINUTE;
 
 /// One that has ended is served as such for longer than any alert looks back.
 pub(super) const KEPT_AFTER_END: Micros = HOUR;
@@ -39,6 +45,27 @@ impl Conditions {
             _ => return false,
         }
         true
+    }
+
+    /// Returns true if there is news.
+    pub(super) fn watch(&mut self, situation: &Situation) -> bool {
+        let (now, is_down) = (situation.now, is_down(situation.state.state));
+        // While it is down, its certificate may have been renewed unseen.
+        let expiry = situation.certificate_expiry.filter(|_| !is_down);
+        let has_expired = expiry.is_some_and(|expiry| now - expiry >= TIME_TO_SEE_A_RENEWAL);
+        let mut has_news = self.set(Kind::CertificateExpired, "", has_expired, now);
+        let visibility = situation.visibility.filter(|_| !situation.is_managed);
+        for &signal in GatedSignal::ALL {
+            let (name, is_visible) = (signal.as_str(), visibility.map(|it| it.of(signal)));
+            has_news |= self.set(
+                Kind::SignalHidden,
+                name,
+                is_visible == Some(Some(false)),
+                now,
+            );
+            has_news |= self.set(Kind::SignalUnknown, name, is_visible == Some(None), now);
+        }
+        has_news
     }
 
     pub(super) fn forget_old(&mut self, now: Micros) {

@@ -53,7 +53,8 @@ pub(crate) struct Situation<'a> {
     pub has_lost_logs: bool,
     /// Its latest run died only after it was told to stop.
     pub was_interrupted: bool,
-    /// Its log is pushed, and the newest line is part of a backlog.
+    pub is_pushed: bool,
+    /// Its newest pushed line is part of a backlog.
     pub is_stale: bool,
     /// A cloud runs it.
     pub is_managed: bool,
@@ -75,6 +76,7 @@ impl<'a> Situation<'a> {
             visibility: None,
             has_lost_logs: false,
             was_interrupted: false,
+            is_pushed: false,
             is_stale: false,
             is_managed: false,
             is_probed: false,
@@ -101,3 +103,7 @@ impl<'a> Situation<'a> {
 
 /// The check that fails while an apiserver drains.
 pub(super) const SHUTDOWN: &str = "shutdown";
+
+pub(super) fn is_down(state: State) -> bool {
+    matches!(state, State::Stopped | State::Dead | State::Unresponsive)
+}

@@ -84,7 +84,9 @@ impl Judgement {
     /// the two are not added.
     pub(crate) fn take_etcd_time(&mut self, audit_log: &mut Self) {
         let audited = std::mem::take(&mut audit_log.etcd_time);
-        self.etcd_time = self.etcd_time.max(audited * Micros::from(!self.is_dying));
+        if !self.is_dying {
+            self.etcd_time = self.etcd_time.max(audited);
+        }
     }
 
     /// Takes over all of an `audit_log` that has this apiserver's name.

@@ -3,11 +3,11 @@
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
-use super::context::Reading;
+use super::context::{Reading, Situation};
 use super::failures::worst_subnets;
 use super::tally::Tally;
 use super::window::Window;
-use crate::detect::{Request, shown_user};
+use crate::detect::{GatedSignal, Request, shown_user};
 use crate::labels::{LabelValue, label_text};
 use crate::time::{MINUTE, Micros, SECOND};
 
@@ -23,8 +23,8 @@ type Recent = Window<{ 15 * SECOND }, 20>;
 pub(super) struct Load {
     /// The time of the slow etcd calls in traces, and in audit events.
     pub traced_etcd: Recent,
-    pub audited_etcd: Recent,
-    pub throttled: Recent,
+    audited_etcd: Recent,
+    throttled: Recent,
     abandoned: Recent,
     /// Two hours of them, which give the usual level.
     abandoned_before: Window<RECENT, 24>,
@@ -59,6 +59,35 @@ impl Load {
                 [request.user_agent, user].map(|name| label_text(name, reading.label_bytes).0);
             (self.throttled_clients).add(format!("{agent} (user {user})"), at);
         }
+    }
+
+    pub(super) fn watch(&mut self, situation: &Situation) {
+        let since = &mut self.handshakes_visible_since;
+        match (situation.visibility).and_then(|it| it.of(GatedSignal::TlsHandshake)) {
+            Some(true) => *since = since.or(Some(situation.log_time)),
+            Some(false) => *since = None,
+            None => {}
+        }
+    }
+
+    /// Traces and audit events show the same calls, so the two are not added.
+    pub(super) fn etcd_time(&self, log_time: Micros) -> Micros {
+        let [traced, audited] = [&self.traced_etcd, &self.audited_etcd].map(|it| it.sum(log_time));
+        Micros::try_from(traced.max(audited)).unwrap_or(Micros::MAX)
+    }
+
+    /// The recent answers of 429 with the client that got most, if there are any.
+    pub(super) fn throttled(&self, log_time: Micros) -> Option<(u64, String)> {
+        let (count, clients) = (
+            self.throttled.sum(log_time),
+            self.throttled_clients.leaders(),
+        );
+        (count > 0).then(|| {
+            (
+                count,
+                clients.into_iter().next().cloned().unwrap_or_default(),
+            )
+        })
     }
 
     /// The recent abandoned handshakes with their worst subnets, if they are far more than usual.

@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
+use super::backlog::Backlog;
 use super::conditions::Conditions;
 use super::context::{Reading, Situation};
 use super::evidence::{Evidence, is_abandoned_handshake};
@@ -10,20 +11,13 @@ use super::failures::Failures;
 use super::judgement::Judgement;
 use super::kind::Kind;
 use super::load::{Load, RECENT};
-use super::outages::{Outages, is_down};
+use super::outages::Outages;
 use super::starts::Starts;
-use crate::detect::{
-    Death, Event, GatedSignal, Milestone, Phase, Run, RunChange, Signal, State, Value,
-};
-use crate::labels::LabelValue;
-use crate::time::{HOUR, MINUTE, Micros, SECOND};
+use crate::detect::{Death, Event, Milestone, Phase, Run, RunChange, Signal, State, Value};
+use crate::time::{HOUR, Micros, SECOND};
 
 /// A stop after a check has failed for this long is no planned one.
 const FAILING_BEFORE_A_KILL: Micros = 20 * SECOND;
-/// The probe reads the certificate anew within this time, so one that was renewed just in time is no problem.
-const TIME_TO_SEE_A_RENEWAL: Micros = MINUTE;
-/// A new pod's log is found sooner than this, and no log's lines are further out of order.
-const LONGEST_LAG: Micros = 5 * MINUTE;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,21 +27,15 @@ pub(crate) struct Problems {
     starts: Starts,
     outages: Outages,
     load: Load,
-    /// A line from before this time is part of a backlog. `None` until there has been a line.
-    news_since: Option<Micros>,
-    last_backlog: Micros,
-    /// When the exporter started, if it remembered nothing of this log then.
-    #[serde(skip)]
-    blank_since: Option<Micros>,
+    backlog: Backlog,
 }
 
 impl Problems {
     /// For a log that is new to an exporter which `started` then.
     pub(crate) fn new(started: Micros) -> Self {
-        Self {
-            blank_since: Some(started),
-            ..Self::default()
-        }
+        let mut problems = Self::default();
+        problems.backlog.blank_since = Some(started);
+        problems
     }
 
     /// Takes an event that was logged `at`.
@@ -55,9 +43,9 @@ impl Problems {
     pub(crate) fn observe(&mut self, at: Option<Micros>, event: Event, reading: &Reading) {
         let at = at.map(|at| at.min(reading.now));
         match (event, at) {
-            (Event::Record(_), Some(at)) => self.note_line(at, reading.now),
+            (Event::Record(_), Some(at)) => self.backlog.note_line(at, reading.now),
             (Event::Request(request), Some(at)) => {
-                self.note_line(at, reading.now);
+                self.backlog.note_line(at, reading.now);
                 self.load.note_request(request, at, reading);
             }
             (
@@ -76,16 +64,6 @@ impl Problems {
             }
             _ => {}
         }
-    }
-
-    #[inline]
-    fn note_line(&mut self, at: Micros, now: Micros) {
-        let found = || (now - LONGEST_LAG).max(self.blank_since.unwrap_or(0));
-        let news_since = self.news_since.unwrap_or_else(found);
-        if at < news_since {
-            self.last_backlog = now;
-        }
-        self.news_since = Some(news_since.max(at - LONGEST_LAG));
     }
 
     #[inline]
@@ -152,7 +130,7 @@ impl Problems {
     /// Whether `kind` is the symptom of a death that still pages, and after which no run was ready by `at`.
     #[inline]
     fn is_explained(&self, kind: Kind, at: Micros, fatal_hold: Micros) -> bool {
-        let since = (at - fatal_hold).max(self.starts.ready.unwrap_or(0));
+        let since = (at - fatal_hold).max(self.starts.ready.map_or(0, |ready| ready + 1));
         self.failures.has_death_behind(kind, since)
     }
 
@@ -168,7 +146,7 @@ impl Problems {
             (RunChange::Reached(Milestone::Ready), _) => {
                 let took = run.time_to(Milestone::Ready);
                 let at = run.start.zip(took).map(|(start, took)| start + took);
-                let at = at.map(|at| at.min(run.end.unwrap_or(at)));
+                let at = at.map(|at| run.end.map_or(at, |end| at.min(end - 1)));
                 self.starts.note_ready(time(at), took);
             }
             (RunChange::Ended, Phase::Stopped) if let Some(at) = time(run.end) => {
@@ -214,48 +192,13 @@ impl Problems {
 
     /// Lets time pass, now that the log is read. Returns true if a save is due.
     pub(crate) fn watch(&mut self, situation: &Situation) -> bool {
-        let Situation { now, state, .. } = *situation;
-        if self
-            .blank_since
-            .take_if(|_| self.news_since.is_some())
-            .is_some()
-            && self.last_backlog > 0
-        {
-            self.outages.joined = Some(now);
+        // A pushed log is not read again, so its old lines are only late.
+        if self.backlog.take_late_arrival() && !situation.is_pushed {
+            self.outages.joined = Some(situation.now);
         }
-        let mut has_news = self
-            .outages
-            .watch(situation, self.may_be_starting(situation));
-        let visibility = situation.visibility.filter(|_| !situation.is_managed);
-        for &signal in GatedSignal::ALL {
-            let is_visible = visibility.map(|visibility| visibility.of(signal));
-            for (kind, sign) in [
-                (Kind::SignalHidden, Some(false)),
-                (Kind::SignalUnknown, None),
-            ] {
-                has_news |=
-                    (self.conditions).set(kind, signal.as_str(), is_visible == Some(sign), now);
-            }
-        }
-        match (situation.visibility).and_then(|it| it.of(GatedSignal::TlsHandshake)) {
-            Some(true) => {
-                _ = self
-                    .load
-                    .handshakes_visible_since
-                    .get_or_insert(situation.log_time)
-            }
-            Some(false) => self.load.handshakes_visible_since = None,
-            None => {}
-        }
-        // While it is down, its certificate may have been renewed unseen.
-        let expiry = situation
-            .certificate_expiry
-            .filter(|_| !is_down(state.state));
-        let has_expired = expiry.is_some_and(|expiry| now - expiry >= TIME_TO_SEE_A_RENEWAL);
-        has_news
-            | self
-                .conditions
-                .set(Kind::CertificateExpired, "", has_expired, now)
+        self.load.watch(situation);
+        let may_be_starting = self.may_be_starting(situation);
+        self.outages.watch(situation, may_be_starting) | self.conditions.watch(situation)
     }
 
     /// With only the log's silence as evidence, a start counts for an hour. So an old log that lacks
@@ -282,25 +225,20 @@ impl Problems {
         }
         let is_dying = self.is_explained(Kind::EtcdSlow, log_time, situation.periods.fatal_hold);
         let has_just_started = (self.starts.latest()).is_some_and(|(at, _)| log_time - at < RECENT);
-        let etcd = [&self.load.traced_etcd, &self.load.audited_etcd].map(|it| it.sum(log_time));
-        let throttled = self.load.throttled.sum(log_time) * u64::from(!has_just_started);
-        let client = self.load.throttled_clients.leaders().into_iter().next();
         Judgement {
             found,
             lost_starts: self.starts.lost(situation) as u64,
             time_to_ready: self.starts.recent_time_to_ready(now),
-            etcd_time: Micros::try_from(etcd[0].max(etcd[1]) * u64::from(!is_dying)).unwrap_or(0),
-            throttled: (
-                throttled,
-                client
-                    .filter(|_| throttled > 0)
-                    .cloned()
-                    .unwrap_or_default(),
-            ),
+            etcd_time: if is_dying {
+                0
+            } else {
+                self.load.etcd_time(log_time)
+            },
+            throttled: (self.load.throttled(log_time))
+                .filter(|_| !has_just_started)
+                .unwrap_or_default(),
             handshake_surge: self.load.handshake_surge(log_time).unwrap_or_default(),
-            is_expected_up: situation
-                .is_local
-                .then(|| !self.outages.is_planned_stop(situation)),
+            is_expected_up: (situation.is_local).then(|| !self.outages.is_planned_stop(situation)),
             is_dying,
             has_just_started,
         }
@@ -308,7 +246,7 @@ impl Problems {
 
     /// When lines were last read that had been logged before the exporter knew the log, or 0.
     pub(crate) fn last_backlog(&self) -> Micros {
-        self.last_backlog
+        self.backlog.last_read
     }
 
     /// Forgets what no alert can need any more.
@@ -338,11 +276,8 @@ impl Problems {
     pub(crate) fn rewind(&mut self, now: Micros) {
         let times = (self.failures.times().chain(self.conditions.times()))
             .chain(self.starts.times().chain(self.outages.times()))
-            .chain(
-                self.news_since
-                    .iter_mut()
-                    .chain(&mut self.load.handshakes_visible_since),
-            );
+            .chain(&mut self.backlog.news_since)
+            .chain(&mut self.load.handshakes_visible_since);
         times.for_each(|time| *time = (*time).min(now).max(0));
         self.load.rewind(now);
     }

@@ -8,6 +8,7 @@
 //!
 //! The saved state holds these types as they are, so a field may be added, but its name on disk must stay.
 
+mod backlog;
 mod conditions;
 mod context;
 mod evidence;

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::conditions::KEPT_AFTER_END;
-use super::context::{SHUTDOWN, Situation};
+use super::context::{SHUTDOWN, Situation, is_down};
 use super::judgement::Problem;
 use super::kind::Kind;
 use crate::detect::State;
@@ -79,10 +79,6 @@ impl Outage {
     }
 }
 
-pub(super) fn is_down(state: State) -> bool {
-    matches!(state, State::Stopped | State::Dead | State::Unresponsive)
-}
-
 /// How long an outage of this `kind` lasts before it pages, unless the alert's threshold is changed.
 fn default_wait(kind: Kind) -> Micros {
     match kind {
@@ -111,48 +107,58 @@ impl Outages {
 
     /// `may_be_starting` is false if a start must not count. Returns true if a save is due.
     pub(super) fn watch(&mut self, situation: &Situation, may_be_starting: bool) -> bool {
-        let (state, was_active) = (situation.state.state, self.is_active());
-        let before = self
-            .watched
-            .filter(|(then, _)| situation.now - then <= LONGEST_GAP);
-        let from = before.map(|(_, log_time)| log_time);
-        let log_time = situation.log_time;
-        let elapsed = from.map_or(0, |from| {
-            log_time - from.max(situation.state.since.unwrap_or(0))
-        });
-        let (elapsed, counts) = (elapsed.max(0), !situation.is_in_doubt());
-        self.watched = Some((situation.now, log_time));
-
-        if before.is_none() || !counts || !is_down(state) {
+        let Situation {
+            now,
+            log_time,
+            state,
+            ..
+        } = *situation;
+        let was_active = self.is_active();
+        let before = self.watched.replace((now, log_time));
+        let before = before.filter(|(then, _)| now - then <= LONGEST_GAP);
+        // Only the time in the present state is known to have been spent in it.
+        let from = before.map(|(_, from)| from.max(state.since.unwrap_or(0)));
+        let elapsed = from.map_or(0, |from| (log_time - from).max(0));
+        if before.is_none() {
             self.down.level = 0;
         }
-        match is_trouble(state) {
-            true => self
-                .down
-                .rise(elapsed * Micros::from(counts && is_down(state))),
-            false if self.down.peak > 0 => self.down.pause(elapsed, situation.periods.recovery),
-            false => {}
+        self.watch_down(situation, elapsed);
+        self.watch_starting(situation, elapsed, may_be_starting);
+        self.watch_checks(situation, elapsed);
+        if !is_trouble(state.state) {
+            self.joined.take_if(|joined| now - *joined >= FIRST_PROBES);
         }
-        match state {
-            State::Starting if counts && may_be_starting => {
-                self.starting.rise(elapsed + self.starting.calm)
-            }
-            _ if is_trouble(state) && may_be_starting && self.starting.peak > 0 => {
-                self.starting.pause(elapsed, LONGEST_STOP_IN_A_START)
-            }
-            _ => self.starting.end(),
-        }
-        self.starting.calm *= Micros::from(self.starting.peak > 0);
-        self.watch_checks(situation, elapsed, counts);
-        self.joined
-            .take_if(|joined| !is_trouble(state) && situation.now - *joined >= FIRST_PROBES);
-
-        let is_due =
-            before.is_none_or(|(then, _)| then / SAVE_INTERVAL != situation.now / SAVE_INTERVAL);
+        let is_due = before.is_none_or(|(then, _)| then / SAVE_INTERVAL != now / SAVE_INTERVAL);
         was_active != self.is_active() || was_active && is_due
     }
 
-    fn watch_checks(&mut self, situation: &Situation, elapsed: Micros, counts: bool) {
+    /// Only an unbroken stretch counts, but the outage lasts until the apiserver stays ready.
+    fn watch_down(&mut self, situation: &Situation, elapsed: Micros) {
+        let state = situation.state.state;
+        if is_down(state) && !situation.is_in_doubt() {
+            return self.down.rise(elapsed);
+        }
+        self.down.level = 0;
+        match is_trouble(state) {
+            true => self.down.calm = 0,
+            false => self.down.pause(elapsed, situation.periods.recovery),
+        }
+    }
+
+    /// A short stop counts too, once another start has followed it.
+    fn watch_starting(&mut self, situation: &Situation, elapsed: Micros, may_be_starting: bool) {
+        let (state, starting) = (situation.state.state, &mut self.starting);
+        if may_be_starting && state == State::Starting && !situation.is_in_doubt() {
+            return starting.rise(elapsed + starting.calm);
+        }
+        starting.pause(elapsed, LONGEST_STOP_IN_A_START);
+        if !may_be_starting || !is_trouble(state) || starting.peak == 0 {
+            *starting = Outage::default();
+        }
+    }
+
+    fn watch_checks(&mut self, situation: &Situation, elapsed: Micros) {
+        let counts = !situation.is_in_doubt();
         let (state, recovery) = (situation.state.state, situation.periods.recovery);
         let failing = match state {
             State::Unready if counts => &situation.state.failing_checks[..],
@@ -227,10 +233,10 @@ impl Outages {
             ..Problem::of(kind)
         };
         let is_down_now = counts && is_down(current.state);
-        let mut down = problem(Kind::Down, self.down.peak, false, 0);
         // A restart that went well is no problem once it is over.
-        if is_down_now || self.down.peak >= USUAL_START {
-            down = problem(Kind::Down, self.down.peak, true, self.down.calm);
+        let is_open = is_down_now || self.down.peak >= USUAL_START;
+        let mut down = problem(Kind::Down, self.down.peak, is_open, self.down.calm);
+        if is_open {
             let is_removed = situation.has_lost_logs && is_down_now;
             let remark = if is_removed { ", logs gone" } else { "" };
             down.detail = format!("{}{remark}", current.state.as_str());
@@ -246,7 +252,8 @@ impl Outages {
             self.starting.calm,
         );
         let checks = self.checks.iter().map(|(name, check)| {
-            let duration = (check.peak - Micros::from(name == SHUTDOWN) * USUAL_DRAIN).max(0);
+            let allowance = if name == SHUTDOWN { USUAL_DRAIN } else { 0 };
+            let duration = (check.peak - allowance).max(0);
             let is_failing = counts && current.state == State::Unready;
             let is_open = duration > 0 || is_failing && current.failing_checks.contains(name);
             Problem {

@@ -129,8 +129,7 @@ fn saved() -> Value {
             "traced_etcd": {}, "audited_etcd": {}, "throttled": {}, "abandoned": {}, "abandoned_before": {},
             "handshakes_visible_since": START,
         },
-        "news_since": START,
-        "last_backlog": START,
+        "backlog": {"news_since": START, "last_read": START},
     })
 }
 

@@ -50,8 +50,16 @@ impl Expected {
     #[track_caller]
     fn check(&self, step: &str) {
         settle();
-        wait_for(step, || same(&monitoring::active(), &self.0));
+        wait_for(step, || same(&active_for_pods(), &self.0));
     }
+}
+
+/// Leaves out the path, whose alert goes on for three minutes once it has found a log.
+/// Leaves out the wait for a lost node too, which begins as soon as the exporter is down.
+fn active_for_pods() -> BTreeSet<String> {
+    let mut active = monitoring::active();
+    active.retain(|alert| !alert.contains("*.log") && !alert.contains("ApiserverLost"));
+    active
 }
 
 #[test]
@@ -74,7 +82,7 @@ fn every_blind_spot_raises_its_alert() {
         let mut down = Expected(expected.0.clone());
         down.add("warning ApiserverLogExporterDown", &[]);
         wait_for("the others to hold while the exporter is down", || {
-            same(&monitoring::active(), &down.0)
+            same(&active_for_pods(), &down.0)
         });
         pod.lose_log();
         pod.log(NOW, &[ROUTINE]);
@@ -101,7 +109,9 @@ fn a_path_that_matches_nothing(directory: &Path) {
         "warning ApiserverLogExporterNoLog",
         &[pattern.to_str().unwrap()],
     );
-    expected.check("a path that matches nothing");
+    wait_for("a path that matches nothing", || {
+        same(&monitoring::active(), &expected.0)
+    });
     assert_eq!(total("apiserver_log_fatal_events_total"), None);
     assert_eq!(dashboards::shown("State", "*.log"), NO_LOG);
 }
