@@ -12,20 +12,20 @@ local reachOf(name) = if isCrowded(name) then '5m' else '1h';
 local now(selector) = 'last_over_time(%s[$__interval])' % selector;
 local before(selector, reach='1h') = 'last_over_time(%s[%s] offset $__interval)' % [selector, reach];
 
-// The exporter's mark is not what it was a step earlier. Either it has read old lines, or there is no earlier scrape,
+// The exporter's epoch is not what it was a step earlier. Either it has read old lines, or there is no earlier scrape,
 // after a long gap or a change of target labels, and every series looks newly born.
 local leftOut(reach='1h', scope='') =
-  local mark = q.metric('exporter_backlog_mark');
-  '%s unless %s == %s' % [now(mark + scope), now(mark), before(mark, reach)];
+  local epoch = q.metric('exporter_epoch');
+  '%s unless %s == %s' % [now(epoch + scope), now(epoch), before(epoch, reach)];
 
 // `each` applies a function to the counter's selector. Unlike `-`, the sum keeps a series that was just born.
 local difference(each, reach) =
-  "sum without (end) (label_replace(%s,'end','1','','')\nor -%s)" %
+  "sum without(end)(label_replace(%s,'end','1','','')\nor -%s)" %
   [each(now), each(function(selector) before(selector, reach))];
 
-// Imported data has no mark, so none of its steps is left out.
+// Imported data has no epoch, so none of its steps is left out.
 local rise(each, reach, by, withZeros=false) =
-  'sum%s (%s\nunless on (cluster, instance) (%s))' % [
+  'sum%s (%s\nunless on(cluster,instance)(%s))' % [
     if by == [] then '' else ' by (%s)' % std.join(', ', by),
     (if withZeros then 'clamp_min(%s, 0)' else '%s > 0') % difference(each, reach),
     leftOut(reach),

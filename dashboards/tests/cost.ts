@@ -38,7 +38,7 @@ export async function write(engine: Engine, load: Load): Promise<void> {
     const exporter = { job: "apiserver-log-exporter", instance: `node-${node}` };
     const named = (name: string, labels: Labels = {}): Labels => ({ __name__: `apiserver_log_${name}`, ...exporter, apiserver: `a-${node}`, ...labels });
     await engine.write([
-      scraped({ __name__: "apiserver_log_exporter_backlog_mark", ...exporter }, () => 0),
+      scraped({ __name__: "apiserver_log_exporter_epoch", ...exporter }, () => 0),
       scraped(named("records_total", { level: "info" }), (scrape) => 1 + scrape),
       scraped(named("exporter_files_open"), () => 1),
       ...["tls_handshake", "trace"].map((signal) => scraped(named("signal_visible", { signal }), () => 1)),

@@ -11,7 +11,7 @@ const queries = { fixed: queriesOf(fixed), openEnded: queriesOf(openEnded) };
 
 void test("every query that counts events is tested", () => {
   const tested = queriesOf({ ...fixed, ...openEnded, ...audited }).map((each) => each.query);
-  const others = panels.filter(({ targets }) => targets.some((each) => each.expr.includes("backlog") && !tested.includes(each)));
+  const others = panels.filter(({ targets }) => targets.some((each) => each.expr.includes("exporter_epoch") && !tested.includes(each)));
   // These have their own tests.
   assert.deepEqual(others.map(({ title }) => title), ["Time to ready, per start", "Steps left out"]);
 });

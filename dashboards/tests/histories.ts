@@ -20,12 +20,12 @@ export const series = (name: string, labels: Labels, values: string): History =>
 
 export const exporter = { job: "apiserver-log-exporter", instance: "node-1" };
 
-/** What an exporter serves beside its counters. `backlog` is its mark of old lines, in each scrape that has the apiserver. */
+/** What an exporter serves beside its counters. `backlog` is its epoch, which old lines change, in each scrape that has the apiserver. */
 export const served = (target: Labels, backlog: string, scrapes = backlog): History[] => {
   const { apiserver: _apiserver, ...ofExporter } = target;
   const marks = expand(backlog);
   const inEachScrape = expand(scrapes).map((scrape, minute) => (typeof scrape === "number" ? (marks[minute] ?? 0) : (scrape ?? "_")));
-  return [series("exporter_backlog_mark", ofExporter, inEachScrape.join(" "))];
+  return [series("exporter_epoch", ofExporter, inEachScrape.join(" "))];
 };
 
 export function expand(values: string): (Sample[1] | undefined)[] {

@@ -261,8 +261,8 @@ impl Follower {
         audit::joined_status(&self.audit_logs, &self.apiservers)
     }
 
-    /// Must be read with the counters that it is about.
-    pub(super) fn backlog_mark(&self) -> f64 {
+    /// When old lines were last counted. It must be read with the counters that it is about.
+    pub(super) fn epoch(&self) -> f64 {
         let times = self.each().map(|log| log.processor.problems.last_backlog());
         seconds(times.max().unwrap_or(0))
     }
@@ -277,7 +277,7 @@ impl Follower {
             let url = probe.status.url.as_bytes();
             store.set(Metric::ProbeReached, &[url], probe.has_reached.into());
         }
-        store.set(Metric::BacklogMark, &[], self.backlog_mark());
+        store.set(Metric::Epoch, &[], self.epoch());
         for (gauge, value) in [
             (
                 Metric::ApiserversKnown,

@@ -93,13 +93,13 @@ impl Service {
         let follower = self.caught_up();
         let views = follower.status().map(|apiserver| apiserver.metrics);
         let exposition = Exposition::new(views, shows_messages);
-        let backlog_mark = follower.backlog_mark();
+        let epoch = follower.epoch();
         drop(follower);
         let (service, save) = (Arc::clone(self), self.begin_save(false));
         exposition.followed_by(move || {
             service.wait_for(save);
             let mut own = service.own_metrics();
-            own.store.set(Metric::BacklogMark, &[], backlog_mark);
+            own.store.set(Metric::Epoch, &[], epoch);
             own
         })
     }

@@ -138,7 +138,7 @@ metrics! {
     }
     Exporter {
         BuildInfo: Gauge, "build_info", [Label::bounded("version")], "The exporter's version.";
-        BacklogMark: Gauge, "backlog_mark", [],
+        Epoch: Gauge, "epoch", [],
             "Changes whenever lines are counted that had been logged before the exporter knew their log. A counter's rise in that scrape is no news.";
         ApiserversKnown: Gauge, "apiservers_known", [],
             "Apiservers of which the exporter has any evidence. Without a saved state, a silent log and a closed port are none.";

@@ -61,27 +61,27 @@ fn the_metrics_the_status_page_check_and_report_show_the_same_problems() {
 }
 
 #[test]
-fn only_lines_from_before_the_exporter_knew_their_log_move_the_backlog_mark() {
-    const MARK: &str = "exporter_backlog_mark";
+fn only_lines_from_before_the_exporter_knew_their_log_change_the_epoch() {
+    const EPOCH: &str = "exporter_epoch";
     let node = Node::new();
     append(&node.static_log(0), cri(&tls_errors(1)));
     let exporter = node.follow(PODS);
-    let mark = exporter.wait_for(&[(TLS_ERRORS, 1)]).sum(MARK);
-    assert!(mark > Some(0.0));
+    let epoch = exporter.wait_for(&[(TLS_ERRORS, 1)]).sum(EPOCH);
+    assert!(epoch > Some(0.0));
 
     append(
         &node.container_log("new", HOSTED_UID, 0),
         cri(&tls_errors(1)),
     );
-    assert_eq!(exporter.wait_for(&[(TLS_ERRORS, 2)]).sum(MARK), mark);
+    assert_eq!(exporter.wait_for(&[(TLS_ERRORS, 2)]).sum(EPOCH), epoch);
     exporter.terminate();
     append(&node.static_log(0), cri(&tls_errors(1)));
     let exporter = node.follow(PODS);
-    assert_eq!(exporter.wait_for(&[(TLS_ERRORS, 3)]).sum(MARK), mark);
+    assert_eq!(exporter.wait_for(&[(TLS_ERRORS, 3)]).sum(EPOCH), epoch);
 
     append(
         &node.container_log("old", HOSTED_UID, 0),
         state_fixture("halfway/death.log"),
     );
-    assert!(exporter.wait_for(&[("fatal_events_total", 1)]).sum(MARK) > mark);
+    assert!(exporter.wait_for(&[("fatal_events_total", 1)]).sum(EPOCH) > epoch);
 }
