@@ -14,7 +14,7 @@ use super::load::{Load, RECENT};
 use super::outages::Outages;
 use super::starts::Starts;
 use crate::detect::{Death, Event, Milestone, Phase, Run, RunChange, Signal, State, Value};
-use crate::time::{HOUR, Micros, SECOND};
+use crate::time::{DAY, HOUR, Micros, SECOND};
 
 /// A stop after a check has failed for this long is no planned one.
 const FAILING_BEFORE_A_KILL: Micros = 20 * SECOND;
@@ -48,6 +48,8 @@ impl Problems {
                 self.backlog.note_line(at, reading.now);
                 self.load.note_request(request, at, reading);
             }
+            // It would be forgotten at once, and an old log is read faster so.
+            (Event::Signal { .. }, Some(at)) if reading.now - at > DAY => {}
             (
                 Event::Signal {
                     finding, duration, ..

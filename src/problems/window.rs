@@ -14,7 +14,11 @@ pub(super) struct Window<const STEP: Micros, const STEPS: i64>(BTreeMap<i64, u64
 impl<const STEP: Micros, const STEPS: i64> Window<STEP, STEPS> {
     #[inline]
     pub(super) fn add(&mut self, at: Micros, amount: u64) {
-        let sum = self.0.entry(at / STEP).or_default();
+        // Nearly every event is in the latest step.
+        let sum = match self.0.last_entry().filter(|last| *last.key() == at / STEP) {
+            Some(last) => last.into_mut(),
+            None => self.0.entry(at / STEP).or_default(),
+        };
         *sum = sum.saturating_add(amount);
         if self.0.len() as i64 > STEPS {
             self.0.pop_first();
