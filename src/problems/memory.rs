@@ -3,6 +3,7 @@
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
+use super::amounts::{Amounts, RECENT};
 use super::backlog::Backlog;
 use super::conditions::Conditions;
 use super::context::{Reading, Situation};
@@ -10,7 +11,6 @@ use super::evidence::{Evidence, is_abandoned_handshake};
 use super::failures::Failures;
 use super::judgement::Judgement;
 use super::kind::Kind;
-use super::load::{Load, RECENT};
 use super::outages::Outages;
 use super::starts::Starts;
 use crate::detect::{Death, Event, Milestone, Phase, Run, RunChange, Signal, State, Value};
@@ -26,7 +26,7 @@ pub(crate) struct Problems {
     conditions: Conditions,
     starts: Starts,
     outages: Outages,
-    load: Load,
+    amounts: Amounts,
     backlog: Backlog,
 }
 
@@ -46,7 +46,7 @@ impl Problems {
             (Event::Record(_), Some(at)) => self.backlog.note_line(at, reading.now),
             (Event::Request(request), Some(at)) => {
                 self.backlog.note_line(at, reading.now);
-                self.load.note_request(request, at, reading);
+                self.amounts.note_request(request, at, reading);
             }
             // It would be forgotten at once, and an old log is read faster so.
             (Event::Signal { .. }, Some(at)) if reading.now - at > DAY => {}
@@ -79,12 +79,12 @@ impl Problems {
     ) {
         let subnet = match (signal, values) {
             (Signal::EtcdSpan, _) => {
-                return (self.load.traced_etcd).add(at, duration.unwrap_or(0).unsigned_abs());
+                return (self.amounts.traced_etcd).add(at, duration.unwrap_or(0).unsigned_abs());
             }
             (Signal::TlsError, &[Value::Peer(peer), Value::Listed(reason, _)]) => {
                 let subnet = reading.subnets.subnet_of(peer);
                 if is_abandoned_handshake(reason.as_bytes()) {
-                    return self.load.note_abandoned_handshake(subnet, at);
+                    return self.amounts.note_abandoned_handshake(subnet, at);
                 }
                 subnet
             }
@@ -198,7 +198,7 @@ impl Problems {
         if self.backlog.take_late_arrival() && !situation.is_pushed {
             self.outages.joined = Some(situation.now);
         }
-        self.load.watch(situation);
+        self.amounts.watch(situation);
         let may_be_starting = self.may_be_starting(situation);
         self.outages.watch(situation, may_be_starting) | self.conditions.watch(situation)
     }
@@ -234,12 +234,12 @@ impl Problems {
             etcd_time: if is_dying {
                 0
             } else {
-                self.load.etcd_time(log_time)
+                self.amounts.etcd_time(log_time)
             },
-            throttled: (self.load.throttled(log_time))
+            throttled: (self.amounts.throttled(log_time))
                 .filter(|_| !has_just_started)
                 .unwrap_or_default(),
-            handshake_surge: self.load.handshake_surge(log_time).unwrap_or_default(),
+            handshake_surge: self.amounts.handshake_surge(log_time).unwrap_or_default(),
             is_expected_up: (situation.is_local).then(|| !self.outages.is_planned_stop(situation)),
             is_dying,
             has_just_started,
@@ -264,7 +264,7 @@ impl Problems {
 
     /// An earlier configuration may have allowed names that the new one does not.
     pub(crate) fn forget_clients(&mut self) {
-        self.load.throttled_clients = Default::default();
+        self.amounts.throttled_clients = Default::default();
     }
 
     /// What a restart must keep.
@@ -279,8 +279,8 @@ impl Problems {
         let times = (self.failures.times().chain(self.conditions.times()))
             .chain(self.starts.times().chain(self.outages.times()))
             .chain(&mut self.backlog.news_since)
-            .chain(&mut self.load.handshakes_visible_since);
+            .chain(&mut self.amounts.handshakes_visible_since);
         times.for_each(|time| *time = (*time).min(now).max(0));
-        self.load.rewind(now);
+        self.amounts.rewind(now);
     }
 }

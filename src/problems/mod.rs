@@ -8,6 +8,7 @@
 //!
 //! The saved state holds these types as they are, so a field may be added, but its name on disk must stay.
 
+mod amounts;
 mod backlog;
 mod conditions;
 mod context;
@@ -15,7 +16,6 @@ mod evidence;
 mod failures;
 mod judgement;
 mod kind;
-mod load;
 mod memory;
 mod outages;
 mod starts;

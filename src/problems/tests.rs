@@ -125,7 +125,7 @@ fn saved() -> Value {
             "lost": [START], "ready": START, "stopped": START,
         },
         "outages": {"watched": [START, START], "down": outage, "starting": outage, "unready": outage, "checks": [["etcd", outage]]},
-        "load": {
+        "amounts": {
             "traced_etcd": {}, "audited_etcd": {}, "throttled": {}, "abandoned": {}, "abandoned_before": {},
             "handshakes_visible_since": START,
         },

@@ -20,7 +20,7 @@ type Recent = Window<{ 15 * SECOND }, 20>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Load {
+pub(super) struct Amounts {
     /// The time of the slow etcd calls in traces, and in audit events.
     pub traced_etcd: Recent,
     audited_etcd: Recent,
@@ -36,7 +36,7 @@ pub(super) struct Load {
     pub throttled_clients: Tally<String>,
 }
 
-impl Load {
+impl Amounts {
     #[inline]
     pub(super) fn note_abandoned_handshake(&mut self, subnet: Option<IpNet>, at: Micros) {
         self.abandoned.add(at, 1);
