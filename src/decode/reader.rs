@@ -238,7 +238,7 @@ impl Reading<'_, '_> {
         let is_decorated = paste::may_be_decorated(text);
         let outer = std::mem::replace(&mut self.may_be_decorated, is_decorated);
         let text = match is_decorated {
-            true => paste::without_colours(text),
+            true => paste::undecorated(text),
             false => text.into(),
         };
         let lines = text.split(|&byte| byte == b'\n');

@@ -22,7 +22,7 @@ pub(super) fn title(line: &[u8]) -> Option<&[u8]> {
 /// Whether a file that begins with these bytes has a section before any record.
 pub(crate) fn has_sections(start: &[u8]) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(&start[..start.len().min(OPENING_BYTES)]);
-    let text = paste::without_colours(text.as_bytes());
+    let text = paste::undecorated(text.as_bytes());
     let before_records = paste::split_at_header(&text).map_or(&text[..], |(before, _)| before);
     before_records
         .split(|&byte| byte == b'\n')
@@ -32,7 +32,7 @@ pub(crate) fn has_sections(start: &[u8]) -> bool {
 /// The `file` in parts, of which each but the first is another container's. The oldest comes first.
 pub(crate) fn by_container(file: &[u8]) -> Vec<Vec<u8>> {
     let (text, ..) = encoding_rs::UTF_8.decode(file);
-    let text = paste::without_colours(text.as_bytes());
+    let text = paste::undecorated(text.as_bytes());
     let (mut others, mut containers) = (Vec::new(), Vec::<(&[u8], Vec<u8>)>::new());
     let mut is_in_container = false;
     for line in text.split_inclusive(|&byte| byte == b'\n') {

@@ -245,7 +245,7 @@ impl Framer {
     ) -> bool {
         let plain;
         let line = if may_be_decorated {
-            plain = paste::without_colours(line.text);
+            plain = paste::undecorated(line.text);
             Line {
                 text: &plain,
                 ..line

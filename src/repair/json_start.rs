@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::document::is_document;
-use super::paste::{split_at_header, without_colours};
+use super::paste::{split_at_header, undecorated};
 use crate::bytes::Text;
 
 /// A title, a prompt and a code fence, with room to spare.
@@ -30,7 +30,7 @@ pub(crate) fn uncovered_json(opening: &[u8]) -> Option<Vec<u8>> {
         .take(MOST_LINES_ABOVE)
     {
         let (start, later) = rest.split_at(rest.len().min(COLOURED_START));
-        let start = without_colours(start);
+        let start = undecorated(start);
         if is_document(&start) {
             // Below some text, the document may be only a setting that was pasted with a log.
             let is_logged = |line| split_at_header(line).is_some_and(|(lead, _)| !lead.has("\""));

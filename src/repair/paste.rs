@@ -8,7 +8,7 @@ use regex::bytes::{Captures, Regex};
 use crate::bytes::{Text, pattern};
 
 const ESCAPE: u8 = 0x1b;
-/// The first byte of a curly quote, and the last of a no-break space.
+/// The first byte of a curly quote or a dash, and the last of a no-break space.
 const CURLY_LEAD: u8 = 0xe2;
 const NO_BREAK_TRAIL: u8 = 0xa0;
 
@@ -21,14 +21,17 @@ pub(crate) fn may_be_decorated(text: &[u8]) -> bool {
     memchr::memchr3(ESCAPE, CURLY_LEAD, NO_BREAK_TRAIL, text).is_some()
 }
 
-/// Removes terminal colours, and turns no-break spaces back into spaces.
-pub(crate) fn without_colours(line: &[u8]) -> Cow<'_, [u8]> {
-    static COLOUR: Lazy<Regex> = Lazy::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]"));
-    static NO_BREAK_SPACE: Lazy<Regex> = Lazy::new(|| pattern(r"\xc2\xa0"));
-    match COLOUR.replace_all(line, b"") {
-        Cow::Borrowed(_) => NO_BREAK_SPACE.replace_all(line, b" "),
-        Cow::Owned(plain) => Cow::Owned(NO_BREAK_SPACE.replace_all(&plain, b" ").into_owned()),
-    }
+/// Removes terminal colours, and restores the spaces, apostrophes and dashes that an editor has replaced.
+pub(crate) fn undecorated(line: &[u8]) -> Cow<'_, [u8]> {
+    static DECORATION: Lazy<Regex> =
+        Lazy::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]|\xc2\xa0|\xe2\x80[\x93\x94\x98\x99]"));
+    DECORATION.replace_all(line, |found: &Captures| match &*found[0].lossy() {
+        "\u{a0}" => " ",
+        "‘" | "’" => "'",
+        "–" => "-",
+        "—" => "--",
+        _ => "",
+    })
 }
 
 /// Puts a space for each byte of a colour, even an unfinished one, and for all else that is not plain ASCII.

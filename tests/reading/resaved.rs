@@ -65,6 +65,10 @@ const PASTES: &[(&str, Save)] = &[
         })
     }),
     ("no-break spaces", |log| log.replace("  ", "\u{a0} ").into()),
+    ("curly apostrophes and long dashes", |log| {
+        let log = log.replace("'", "’").replace(" - ", " – ");
+        log.replace(" --", " —").into()
+    }),
     ("curly quotes", |log| {
         each_line(log, |line| {
             if line.starts_with('{') {
