@@ -27,6 +27,7 @@ pub(crate) use lifecycle::{
     Announced, Answer, CurrentState, Death, Excerpt, FatalReason, GatedSignal, KillEvidence,
     LINES_AFTER_DEATH, Lifecycle, LineSpan, LogPresence, Milestone, Outside, Phase, ProbeResult,
     ProbedAddress, Process, Readiness, Run, Runs, Saved, State, Verdict, Visibility, check_names,
+    saved,
 };
 pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
 pub(crate) use text::message::REQUEST_ERROR;

@@ -291,8 +291,7 @@ impl Apiserver {
     /// Returns true if a save is due.
     fn watch_problems(&mut self) -> bool {
         self.has_caught_up = true;
-        let state = self.processor.pipeline.lifecycle().current_state.clone();
-        let situation = self.situation(&state);
+        let situation = self.situation(&self.processor.pipeline.lifecycle().current_state);
         self.processor.problems.watch(&situation)
     }
 
@@ -304,12 +303,15 @@ impl Apiserver {
     /// False if it may have gone unnoticed: this exporter does not remember it, and has found no log of it, or
     /// only a silent one and a closed port.
     pub(super) fn is_known(&self) -> bool {
+        if self.is_reached() {
+            return true;
+        }
         let latest = self.watch.probe.as_ref().and_then(|it| it.status().latest);
         let is_refused = latest.is_some_and(|latest| latest.answer == Answer::Refused);
         let state = self.processor.pipeline.lifecycle().current_state.state;
         let is_in_doubt =
             is_refused && !self.is_remembered && !matches!(state, State::Stopped | State::Dead);
-        self.is_reached() || self.processor.last_time() > is_in_doubt.then_some(self.started)
+        self.processor.last_time() > is_in_doubt.then_some(self.started)
     }
 
     pub(super) fn has_stream_backlog(&self) -> bool {

@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::decode::NotALog;
 use crate::detect::{LogPresence, ProbeResult};
 use crate::input::{Arrival, Piece};
-use crate::metrics::{Metric, Recorder, Store};
+use crate::metrics::{Metric, Store};
 use crate::pipeline::{Pass, Pipeline, Wanted};
 use crate::problems::{Problems, Reading};
 use crate::time::{Clock, Micros, SECOND};
@@ -140,15 +140,12 @@ impl LogProcessor {
         let mut pass = Pass {
             now,
             rules: &config.rules,
-            observer: &mut Observers {
-                recorder: Recorder {
-                    store: &mut self.store,
-                    subnets: &config.subnets,
-                    is_counting: !self.is_muted,
-                },
-                problems: &mut self.problems,
+            observer: &mut Observers::new(
+                &mut self.store,
+                &mut self.problems,
                 reading,
-            },
+                !self.is_muted,
+            ),
         };
         let result = step(&mut self.pipeline, &mut pass);
         (self.mishaps).report(&self.store, &mut self.problems, &reading);
@@ -219,18 +216,11 @@ impl LogProcessor {
         let now = self.read_wall_clock();
         let calendar = self.pipeline.clock.calendar().clone();
         let mut pipeline = Pipeline::resume(Default::default(), calendar, config.line_bytes);
-        let observers = Observers {
-            recorder: Recorder {
-                store: &mut self.store,
-                subnets: &config.subnets,
-                is_counting: true,
-            },
-            problems: &mut self.problems,
-            reading: Reading {
-                is_pushed: true,
-                ..config.reading(now)
-            },
+        let reading = Reading {
+            is_pushed: true,
+            ..config.reading(now)
         };
+        let observers = Observers::new(&mut self.store, &mut self.problems, reading, true);
         let mut pass = Pass {
             now,
             rules: &config.rules,

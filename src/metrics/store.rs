@@ -183,7 +183,7 @@ impl Store {
             .map(|(_, series)| series)
             .filter(|series| series.value > seconds(now))
             .collect();
-        // Alerts ask whether the death or the start came last.
+        // A query may ask whether the death or the start came last.
         let mut times: Vec<f64> = ahead.iter().map(|series| series.value).collect();
         times.sort_by(f64::total_cmp);
         for series in &mut ahead {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::context::{Situation, is_down};
 use super::judgement::Problem;
 use super::kind::Kind;
-use crate::detect::GatedSignal;
+use crate::detect::{GatedSignal, saved};
 use crate::labels::LabelValue;
 use crate::time::{HOUR, MINUTE, Micros};
 
@@ -21,6 +21,7 @@ pub(super) struct Conditions(Vec<Condition>);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Condition {
+    #[serde(with = "saved")]
     kind: Kind,
     subject: String,
     began: Micros,

@@ -11,7 +11,7 @@ use super::judgement::Problem;
 use super::kind::{Kind, USUAL_PAUSE};
 use super::tally::Tally;
 use crate::bytes::Text;
-use crate::detect::FatalReason;
+use crate::detect::{FatalReason, saved};
 use crate::labels::{LabelValue, OVERFLOW, label_text};
 use crate::time::{DAY, HOUR, MINUTE, Micros, SECOND};
 
@@ -37,6 +37,7 @@ pub(super) struct Failures {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Failure {
+    #[serde(with = "saved")]
     kind: Kind,
     subject: String,
     reason: String,

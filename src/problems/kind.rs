@@ -1,9 +1,7 @@
 //! The kinds of problem, and what sets each apart.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use crate::detect::FatalReason;
-use crate::labels::{LabelValue, label_enum};
+use crate::labels::label_enum;
 use crate::time::{MINUTE, Micros};
 
 label_enum! {
@@ -38,6 +36,7 @@ label_enum! {
         Overflow = "overflow",
         SignalHidden = "signal_hidden",
         SignalUnknown = "signal_unknown",
+        // A kind that a later release has saved.
         Other = "other",
     }
 }
@@ -72,18 +71,5 @@ impl Kind {
             }
             _ => false,
         }
-    }
-}
-
-impl Serialize for Kind {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
-}
-
-impl<'de> Deserialize<'de> for Kind {
-    /// A later release may have saved one that this does not know.
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self::parse(&String::deserialize(deserializer)?).unwrap_or(Self::Other))
     }
 }

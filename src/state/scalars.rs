@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::detect::Saved;
 use crate::labels::{LabelValue, UNKNOWN};
-use crate::time::{Micros, Period};
+use crate::time::Micros;
 
 /// Microseconds.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -39,15 +39,4 @@ impl TryFrom<String> for Bytes {
 /// Reads a label value. One that a later release added becomes its list's catch-all, if there is one.
 pub(super) fn word<T: LabelValue>(text: &str) -> Option<T> {
     [text, "other", UNKNOWN].into_iter().find_map(T::parse)
-}
-
-pub(super) fn save_period(period: Period) -> (Time, Time) {
-    (Time(period.first), Time(period.last))
-}
-
-pub(super) fn load_period((first, last): (Time, Time)) -> Period {
-    Period {
-        first: first.get(),
-        last: last.get(),
-    }
 }

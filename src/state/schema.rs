@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::scalars::{Bytes, Time};
 use crate::detect;
 use crate::problems::Problems;
+use crate::time::Micros;
 
 /// Some series of one metric. Later lines of the journal replace the series that they name.
 #[derive(Default, Serialize, Deserialize)]
@@ -93,7 +94,7 @@ pub(super) struct Outside {
 #[serde(default)]
 pub(super) struct KillEvidence {
     pub reason: String,
-    pub period: (Time, Time),
+    pub period: (Micros, Micros),
     pub is_certain: bool,
     pub evidence: String,
 }
@@ -259,7 +260,7 @@ pub(super) struct Run {
     pub milestones: BTreeMap<String, Time>,
     pub visible: BTreeMap<String, bool>,
     pub records: u64,
-    pub period: Option<(Time, Time)>,
+    pub period: Option<(Micros, Micros)>,
     pub is_ready_confirmed: bool,
     /// The key under which the journal has them.
     pub last_lines: Option<u32>,
@@ -270,7 +271,7 @@ pub(super) struct Run {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Heaviest {
-    pub period: (Time, Time),
+    pub period: (Micros, Micros),
     pub clients: Vec<Client>,
 }
 

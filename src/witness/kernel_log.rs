@@ -52,7 +52,7 @@ impl KernelLog {
         Ok(())
     }
 
-    /// The kills in these pods, apart from those that have no date.
+    /// The kills in these pods, with `None` for one that has no date.
     pub(crate) fn kills_in(&self, pod_uids: &[String]) -> Vec<Option<KillEvidence>> {
         let is_in =
             |kill: &&Kill| (pod_uids.iter()).any(|uid| kill.cgroup.contains(&format!("pod{uid}")));

@@ -16,7 +16,7 @@ mod process;
 mod readiness;
 mod run;
 mod runs;
-mod saved;
+pub(crate) mod saved;
 mod speaker;
 mod startup;
 mod state;

@@ -17,11 +17,11 @@ pub(crate) trait Saved {
     fn load(form: Self::Form) -> Self;
 }
 
-pub(super) fn serialize<S: Serializer>(value: &impl Saved, to: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn serialize<S: Serializer>(value: &impl Saved, to: S) -> Result<S::Ok, S::Error> {
     value.save().serialize(to)
 }
 
-pub(super) fn deserialize<'a, T: Saved, D: Deserializer<'a>>(from: D) -> Result<T, D::Error> {
+pub(crate) fn deserialize<'a, T: Saved, D: Deserializer<'a>>(from: D) -> Result<T, D::Error> {
     Deserialize::deserialize(from).map(T::load)
 }
 

@@ -1,4 +1,4 @@
-//! A log's files as a source. Whatever touches them is an [`task`], so one that hangs stalls only this log.
+//! A log's files as a source. Whatever touches them is a [`task`], so one that hangs stalls only this log.
 
 use std::cell::RefCell;
 use std::ops::Range;

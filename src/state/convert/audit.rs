@@ -1,8 +1,8 @@
 //! What is remembered of an audit log.
 
-use crate::detect::{AuditState, Client, Heaviest, Resources};
+use crate::detect::{AuditState, Client, Heaviest, Resources, Saved};
 use crate::labels::LabelValue;
-use crate::state::scalars::{Time, load_period, save_period, word};
+use crate::state::scalars::{Time, word};
 use crate::state::schema;
 
 impl From<AuditState> for schema::Audit {
@@ -37,7 +37,7 @@ impl From<Heaviest> for schema::Heaviest {
             is_exact: client.is_exact,
         });
         Self {
-            period: save_period(heaviest.period),
+            period: heaviest.period.save(),
             clients: clients.collect(),
         }
     }
@@ -53,7 +53,7 @@ impl From<schema::Heaviest> for Heaviest {
             is_exact: client.is_exact,
         });
         Self {
-            period: load_period(heaviest.period),
+            period: Saved::load(heaviest.period),
             clients: clients.collect(),
         }
     }

@@ -1,11 +1,10 @@
 //! Runs, and what the detectors wait for.
 
 use crate::detect::{
-    Burst, Death, Excerpt, FatalReason, GatedSignal, LonePart, Milestone, Phase, Run, Signal,
-    Visibility,
+    Burst, Death, Excerpt, GatedSignal, LonePart, Milestone, Phase, Run, Saved, Signal, Visibility,
 };
 use crate::labels::LabelValue;
-use crate::state::scalars::{Time, load_period, save_period, word};
+use crate::state::scalars::{Time, word};
 use crate::state::schema::{self, phase};
 
 impl From<Run> for schema::Run {
@@ -39,7 +38,7 @@ impl From<Run> for schema::Run {
             visible: GatedSignal::ALL.iter().filter_map(known).collect(),
             version: run.version,
             records: run.records,
-            period: run.period.map(save_period),
+            period: run.period.save(),
             is_ready_confirmed: run.is_ready_confirmed,
             last_lines: run.last_lines.map(|lines| lines.key),
             heaviest: run.heaviest.map(|heaviest| (*heaviest).into()),
@@ -50,7 +49,7 @@ impl From<Run> for schema::Run {
 impl From<schema::Run> for Run {
     fn from(run: schema::Run) -> Self {
         let death = Death {
-            reason: word(&run.reason).unwrap_or(FatalReason::Other),
+            reason: Saved::load(run.reason.clone()),
             detail: run.detail,
             message: run.message,
         };
@@ -75,7 +74,7 @@ impl From<schema::Run> for Run {
             }),
             visibility: Visibility::from_fn(|signal| run.visible.get(signal.as_str()).copied()),
             records: run.records,
-            period: run.period.map(load_period),
+            period: Saved::load(run.period),
             is_ready_confirmed: run.is_ready_confirmed,
             wanted_lines: None,
             heaviest: run.heaviest.map(|heaviest| Box::new(heaviest.into())),

@@ -1,10 +1,8 @@
 //! The state, and what the probe and the node have shown.
 
-use crate::detect::{
-    CurrentState, FatalReason, KillEvidence, LogPresence, Outside, Saved, State, Verdict,
-};
+use crate::detect::{CurrentState, KillEvidence, LogPresence, Outside, Saved, State, Verdict};
 use crate::labels::LabelValue;
-use crate::state::scalars::{Time, load_period, save_period, word};
+use crate::state::scalars::{Time, word};
 use crate::state::schema;
 use crate::witness::OomCount;
 
@@ -17,21 +15,21 @@ pub(crate) struct Surroundings {
 }
 
 impl From<CurrentState> for schema::CurrentState {
-    fn from(standing: CurrentState) -> Self {
+    fn from(current: CurrentState) -> Self {
         Self {
-            state: standing.state.as_str().to_owned(),
-            since: standing.since.map(Time),
-            failing_checks: standing.failing_checks,
+            state: current.state.as_str().to_owned(),
+            since: current.since.map(Time),
+            failing_checks: current.failing_checks,
         }
     }
 }
 
 impl From<schema::CurrentState> for CurrentState {
-    fn from(standing: schema::CurrentState) -> Self {
+    fn from(current: schema::CurrentState) -> Self {
         Self {
-            state: word(&standing.state).unwrap_or(State::Unknown),
-            since: standing.since.map(Time::get),
-            failing_checks: Saved::load(standing.failing_checks),
+            state: word(&current.state).unwrap_or(State::Unknown),
+            since: current.since.map(Time::get),
+            failing_checks: Saved::load(current.failing_checks),
         }
     }
 }
@@ -55,7 +53,7 @@ pub(super) fn save(outside: Outside, surroundings: Surroundings) -> schema::Outs
         .into_iter()
         .map(|incident| schema::KillEvidence {
             reason: incident.reason.as_str().to_owned(),
-            period: save_period(incident.period),
+            period: incident.period.save(),
             is_certain: incident.is_certain,
             evidence: incident.evidence,
         });
@@ -70,19 +68,19 @@ pub(super) fn save(outside: Outside, surroundings: Surroundings) -> schema::Outs
 }
 
 pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
-    let verdict = saved.verdict.map(CurrentState::from).and_then(|standing| {
-        let verdict = match standing.state {
+    let verdict = saved.verdict.map(CurrentState::from).and_then(|current| {
+        let verdict = match current.state {
             State::Ready => Verdict::Ready,
-            State::Unready => Verdict::Unready(standing.failing_checks),
+            State::Unready => Verdict::Unready(current.failing_checks),
             State::Unresponsive => Verdict::Unresponsive,
             State::Dead => Verdict::Gone,
             _ => return None,
         };
-        Some((verdict, standing.since?))
+        Some((verdict, current.since?))
     });
     let incidents = saved.incidents.into_iter().map(|incident| KillEvidence {
-        reason: word(&incident.reason).unwrap_or(FatalReason::Other),
-        period: load_period(incident.period),
+        reason: Saved::load(incident.reason),
+        period: Saved::load(incident.period),
         is_certain: incident.is_certain,
         evidence: incident.evidence,
     });
