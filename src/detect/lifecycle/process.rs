@@ -212,7 +212,10 @@ impl Process {
 
     /// Whether `/livez` had failed for long enough that a stop `at` this event time may be kubelet's answer.
     pub(super) fn is_failing_liveness(&self, at: Option<Micros>, is_starting: bool) -> bool {
-        self.livez_failing.zip(at).is_some_and(|(failing, at)| {
+        // kubelet probes neither a systemd unit nor k3s.
+        let may_be_a_pod = self.told_to_stop.is_none() && !self.is_k3s;
+        let failing = self.livez_failing.filter(|_| may_be_a_pod);
+        failing.zip(at).is_some_and(|(failing, at)| {
             let unseen = at - failing.last;
             unseen <= EVIDENCE_LIFE
                 && failing.length() + unseen.min(KUBELETS_PERIOD) >= SHORTEST_FATAL_FAILURE

@@ -118,6 +118,28 @@ fn a_stop_is_a_death_only_if_livez_has_failed_for_long_enough() {
 }
 
 #[test]
+fn a_stop_that_cannot_be_kubelets_is_no_liveness_kill() {
+    let stopping = "systemd[1]: Stopping kube-apiserver.service - Kubernetes API Server...";
+    let k3s =
+        r#"time="2024-10-04T00:00:00Z" level=info msg="Starting k3s v1.31.1+k3s1 (452dbbc1)""#;
+    for (tag, first, last, deaths) in [
+        ("kube-apiserver", CHATTER, CHATTER, 1),
+        ("kube-apiserver", CHATTER, stopping, 0),
+        ("k3s", k3s, CHATTER, 0),
+    ] {
+        let mut scene = Scene::new(STATIC_POD, Some(URL));
+        scene.journal_tag = Some(tag);
+        scene.start(&[first, START, SERVING, CLASSES]);
+        scene.answer(Answer::Ready, None, 5);
+        scene.answer(failing(), Some(false), 80);
+        scene.log(&[last, SHUTDOWN]);
+        let state = [State::Stopped, State::Dead][deaths];
+        let expected = (state, [LivenessKill].repeat(deaths));
+        assert_eq!((scene.state(), scene.deaths()), expected, "{tag}: {last}");
+    }
+}
+
+#[test]
 fn a_liveness_kill_is_the_runs_only_death_and_names_the_check() {
     let mut scene = Scene::ready();
     scene.answer(failing(), Some(false), 80);

@@ -38,6 +38,8 @@ pub(super) fn failing() -> Answer {
 pub(super) struct Scene {
     pub clock: TestClock,
     pub follower: Follower,
+    /// With one, the log is a journal's text, in which the apiserver has this tag.
+    pub journal_tag: Option<&'static str>,
     root: TempDir,
     pod: String,
     containers: u32,
@@ -53,6 +55,7 @@ impl Scene {
             clock,
             root,
             pod: pod.to_owned(),
+            journal_tag: None,
             containers: 0,
             url,
         }
@@ -98,7 +101,12 @@ impl Scene {
         for record in records {
             let header = format!("I{}       1 ", now.strftime("%m%d %H:%M:%S%.6f"));
             let header = if record.contains("] ") { &*header } else { "" };
-            writeln!(file, "{now} stderr F {header}{record}").unwrap();
+            let envelope = match self.journal_tag {
+                None => "stderr F".to_owned(),
+                Some(_) if record.starts_with("systemd[1]: ") => "cp-1".to_owned(),
+                Some(tag) => format!("cp-1 {tag}[7]:"),
+            };
+            writeln!(file, "{now} {envelope} {header}{record}").unwrap();
         }
         let modified = UNIX_EPOCH + Duration::from_micros(self.now().unsigned_abs());
         file.set_modified(modified).unwrap();
