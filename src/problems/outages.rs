@@ -113,7 +113,7 @@ impl Outages {
             state,
             ..
         } = *situation;
-        let was_active = self.is_active();
+        let needed_saving = self.needs_saving();
         let before = self.watched.replace((now, log_time));
         let before = before.filter(|(then, _)| now - then <= LONGEST_GAP);
         // Only the time in the present state is known to have been spent in it.
@@ -129,7 +129,7 @@ impl Outages {
             self.joined.take_if(|joined| now - *joined >= FIRST_PROBES);
         }
         let is_due = before.is_none_or(|(then, _)| then / SAVE_INTERVAL != now / SAVE_INTERVAL);
-        was_active != self.is_active() || was_active && is_due
+        needed_saving != self.needs_saving() || needed_saving && is_due
     }
 
     /// Only an unbroken stretch counts, but the outage lasts until the apiserver stays ready.
@@ -196,6 +196,11 @@ impl Outages {
 
     fn is_active(&self) -> bool {
         self.down.peak + self.starting.peak + self.unready.peak > 0
+    }
+
+    /// An ordinary start is no reason to write to the disk that etcd is waiting for.
+    fn needs_saving(&self) -> bool {
+        self.down.peak + self.unready.peak > 0 || self.starting.peak >= USUAL_START
     }
 
     /// Whether it is being stopped, and has not been down for long enough to page.

@@ -100,6 +100,23 @@ fn a_healthy_apiserver_has_nothing_new_to_save() {
     assert_eq!(problems.saved(), saved);
 }
 
+#[test]
+fn a_start_is_saved_only_once_it_is_long() {
+    let state = CurrentState {
+        state: State::Starting,
+        since: Some(START),
+        failing_checks: Vec::new(),
+    };
+    let (mut problems, periods) = (Problems::default(), Config::default().periods);
+    let is_saved = |second: &Micros| {
+        problems.watch(&Situation {
+            is_probed: true,
+            ..Situation::at(START + second * SECOND, &state, periods)
+        })
+    };
+    assert_eq!(Vec::from_iter((0..=80).filter(is_saved)), [60, 70, 80]);
+}
+
 /// Each number in `saved` becomes `number`, as far as its type allows.
 fn with_every_number(saved: &Value, number: i64) -> Value {
     match saved {
