@@ -4,6 +4,8 @@
 # The exporter decides what is a problem, how old it is and how long it has lasted. A rule only applies a threshold,
 # and gives the problem's "subject" a label of its own. A managed apiserver has the label "apiserver_provider".
 #
+# Rules cannot share a template, so each page ends with the same three lines, which count the apiservers that serve.
+#
 # Series are read through last_over_time, so a failed scrape resolves nothing. A range has one second to spare, because
 # only Prometheus 2 includes its first instant. VictoriaMetrics counts a series' birth in increase(), so there is none.
 #
@@ -14,6 +16,85 @@
 # in this file's text, as the Helm chart does. After "for:" it is a duration such as 5m. Elsewhere it is a number,
 # and a time is in seconds.
 groups:
+  - name: apiserver-log-control-plane
+    interval: 15s
+    rules:
+      # The subquery's first half is the time for which all were out together, whenever each was scraped. A lost node has
+      # no say after 45 s. In the second half a member has no quorum, and nothing shows that it alone is cut off.
+      # The page holds for 5 minutes, so that it outlasts the alerts that it covers. Each cause is an alert of its own, so
+      # a late one updates the page.
+      - alert: ApiserverControlPlaneDown
+        expr: |
+          (
+            group by (cluster, job, control_plane, apiserver_provider, reason) (
+              last_over_time(apiserver_log_problem_info{problem=~"etcd_no_quorum|etcd_outage"}[5m1s])
+            )
+            or on (cluster, control_plane)
+            group by (cluster, job, control_plane, apiserver_provider) (last_over_time(apiserver_log_not_serving_seconds[5m1s]))
+          ) and on (cluster, control_plane) max_over_time((
+            min by (cluster, control_plane) (timestamp(apiserver_log_not_serving_seconds))
+              - max by (cluster, control_plane) (timestamp(apiserver_log_not_serving_seconds) - apiserver_log_not_serving_seconds)
+              >= 20 # tunable: controlPlaneDownFor
+            and on (cluster, control_plane) (
+              count by (cluster, control_plane) (
+                apiserver_log_not_serving_seconds
+                or last_over_time(apiserver_log_expected_up[6h1s]) and on (cluster, job, instance) up == 0
+              ) > 1
+              or apiserver_log_problem_info{problem="etcd_no_quorum"}
+            ) unless on (cluster, control_plane) last_over_time(apiserver_log_not_serving_seconds[45s]) == 0
+            or
+            max by (cluster, control_plane) (
+              apiserver_log_problem_duration_seconds{problem="etcd_no_quorum"} and on (cluster, job, instance, apiserver) apiserver_log_etcd_member_info
+            ) >= 20 # tunable: controlPlaneDownFor
+            unless on (cluster, control_plane) (
+              apiserver_log_serving == 1 and on (cluster, job, instance, apiserver) apiserver_log_state{state="ready"} == 1
+              or apiserver_log_problem_info{problem="etcd_peer"} unless on (cluster, job, instance, apiserver) apiserver_log_problem_info{problem="etcd_no_quorum"}
+            )
+          )[5m1s:5s])
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ if eq $labels.reason "no_leader" }}etcd has no quorum{{ else }}No apiserver serves{{ end }}, so the control plane is down.'
+          description: >-
+            {{ $plane := printf `cluster=%q, control_plane=%q` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds{%s} or last_over_time(apiserver_log_expected_up{%[1]s}[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- $serving := printf `apiserver_log_serving{%s} == 1` $plane | query | len -}}
+            The control plane{{ if ne $labels.control_plane "local" }} {{ $labels.control_plane }}{{ end }}
+            {{- if $serving }} was down, and {{ $serving }} of {{ $all }} apiservers serve again.
+            {{- else if $all }} is down: none of {{ $all }} apiservers serves.
+            {{- else }} is down.
+            {{- end }}
+            {{- $members := printf `apiserver_log_problem_info{%s, problem="etcd_outage", reason=%q}` $plane $labels.reason }}
+            {{- if $labels.apiserver_provider }} Check that kubectl works. If it does not, send the exporter's /report to your provider.
+            {{- else if eq $labels.reason "no_leader" }} etcd {{ if $serving }}had{{ else }}has{{ end }} no quorum.
+            {{- $members = printf `label_replace(apiserver_log_problem_info{%s, problem="etcd_peer"}, "detail", "is missing.", "", "")` $plane }}
+            {{- else if not $labels.reason }} Read how the last runs ended in each exporter's /report, and undo what was changed on all nodes.
+            {{- end }}
+            {{- range printf `group by (subject, detail) (%s)` $members | query | sortByLabel "subject" }} etcd member {{ .Labels.subject }}
+            {{- range printf `topk(1, last_over_time(apiserver_log_etcd_member_info{%s, member=%q}[6h1s]))` $plane .Labels.subject | query }} on
+            {{ if match "/kube-apiserver-." .Labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" .Labels.apiserver }}{{ else }}{{ or .Labels.node (stripPort .Labels.instance) }}{{ end }}
+            {{- end }} {{ .Labels.detail }}
+            {{- end }}
+            {{- if and (eq $labels.reason "no_leader") (not $labels.apiserver_provider) }} Bring back the members that are missing, and delete no member's data.{{ end }}
+          runbook: docs/runbooks.md#apiservercontrolplanedown
+
+      # A death pages for longer than the control plane's page holds, and would wake someone when that ends. The route
+      # lets this alert inhibit what happened meanwhile. It reads a past result, so the order of the rules does not matter.
+      - alert: ApiserverFaultCovered
+        expr: |
+          time() - min without (reason, subject) (
+            last_over_time(apiserver_log_problem_age_seconds{problem=~"death|etcd_unreachable|etcd_member"}[20m1s]) - 120
+              < 1200 # tunable: fatalHoldSeconds
+          ) - 120 <= on (cluster, control_plane) group_left () max by (cluster, control_plane) (
+            max_over_time(timestamp(ALERTS{alertname="ApiserverControlPlaneDown", alertstate="firing"})[6h1s:1m] offset 1s)
+          )
+        labels:
+          severity: info
+        annotations:
+          summary: A fault was a part of a control plane's outage, and needs no page or ticket of its own.
+          description: The problem {{ $labels.problem }} of {{ $labels.apiserver }} belongs to an earlier ApiserverControlPlaneDown.
+          runbook: docs/runbooks.md#apiserverfaultcovered
+
   - name: apiserver-log-lifecycle
     rules:
       - alert: ApiserverFatal
@@ -48,7 +129,47 @@ groups:
             {{- else if eq $labels.reason "panic" }} Save the stack from its log, and look for a fix in a later patch release.
             {{- else }} Read how the run ended in the exporter's /report.
             {{- end }}
+            {{- if eq $labels.reason "etcd_unavailable" "liveness_kill" "post_start_hook" "ip_allocation" }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}{{ end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverfatal
+
+      # The cause of this apiserver's page, as an alert of its own, so that one which comes late updates that page.
+      - alert: ApiserverEtcdMemberFault
+        expr: |
+          max without (problem, subject, detail) (label_replace(
+            apiserver_log_problem_info{problem="etcd_outage"}
+            or last_over_time(apiserver_log_problem_info{problem="etcd_outage"}[15m1s]) and on (cluster, job, instance) up == 0,
+            "member", "$1", "subject", "(.*)"
+          )) and on (cluster, job, instance, apiserver) (
+            last_over_time(apiserver_log_problem_age_seconds{problem="death", reason=~"etcd_unavailable|liveness_kill|post_start_hook|ip_allocation"}[20m1s])
+              < 1200 # tunable: fatalHoldSeconds
+            or last_over_time(apiserver_log_problem_duration_seconds{problem="unready"}[10m1s])
+              >= 180 # tunable: unreadyFor
+            or last_over_time(apiserver_log_problem_duration_seconds{problem="starting"}[10m1s])
+              >= 300 # tunable: neverReadyFor
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: An etcd member has kept kube-apiserver from serving.
+          description: &member-fault >-
+            {{ $own := printf `cluster=%q, instance=%q, apiserver=%q` $labels.cluster $labels.instance $labels.apiserver }}
+            {{- $whose := printf `cluster=%q, control_plane=%q` $labels.cluster $labels.control_plane }}{{ if eq $labels.member "local" }}{{ $whose = $own }}{{ end -}}
+            etcd member {{ $labels.member }}
+            {{- range printf `topk(1, last_over_time(apiserver_log_etcd_member_info{%s, member=%q}[6h1s]))` $whose $labels.member | query }} on
+            {{ if match "/kube-apiserver-." .Labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" .Labels.apiserver }}{{ else }}{{ or .Labels.node (stripPort .Labels.instance) }}{{ end }}
+            {{- end }}
+            {{- range printf `topk(1, last_over_time(apiserver_log_problem_info{%s, problem=~"etcd_outage|etcd_member", reason=%q, subject=%q}[15m1s]))` $own $labels.reason $labels.member | query }}
+            {{ .Labels.detail }}{{ end }}
+            This was seen from {{ $labels.apiserver }}.
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
+          runbook: docs/runbooks.md#apiserveretcdmemberfault
 
       - alert: ApiserverFatal
         expr: |
@@ -97,6 +218,11 @@ groups:
             {{- with printf `apiserver_log_failing_check{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
             Failing checks: {{ range $index, $series := sortByLabel "check" . }}{{ if $index }}, {{ end }}{{ $series.Labels.check }}{{ end }}.
             {{- end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverdown
 
       # A reboot looks the same until it takes too long. The second line is for an exporter that has come back without its
@@ -117,6 +243,33 @@ groups:
           description: >-
             Nothing has been heard of {{ $labels.apiserver }} from the exporter on {{ $labels.instance }}.
             Check that the node is up, and then that the apiserver and the exporter run there.
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
+          runbook: docs/runbooks.md#apiserverlost
+
+      # The other members have lost its etcd too, and it did not say goodbye, so this is no broken exporter and no reboot.
+      - alert: ApiserverLost
+        expr: |
+          last_over_time(apiserver_log_expected_up[6h1s]) == 1
+          and on (cluster, job, instance) max_over_time(up{job="apiserver-log-exporter"}[1m1s]) == 0
+          and on (cluster, job, instance, apiserver) (
+            last_over_time(apiserver_log_etcd_member_info[6h1s]) and on (cluster, control_plane, member) label_replace(
+              last_over_time(apiserver_log_problem_duration_seconds{problem="etcd_peer", reason="lost"}[1m1s]),
+              "member", "$1", "subject", "(.*)"
+            ) >= 240 # tunable: lostMemberFor
+          )
+        labels:
+          severity: critical
+          reason: etcd_member_lost
+        annotations:
+          summary: A control-plane node is lost.
+          description: >-
+            The node {{ if match "/kube-apiserver-." $labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" $labels.apiserver }}{{ else }}{{ or $labels.node (stripPort $labels.instance) }}{{ end }}
+            is lost: its exporter does not answer, and the other etcd members cannot reach its member. Check the node's power and network.
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverlost
 
       - alert: ApiserverUnready
@@ -140,6 +293,11 @@ groups:
             {{- else }} Read the check's error in its log.
             {{- end }}
             {{- end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverunready
 
       - alert: ApiserverCrashLooping
@@ -155,6 +313,9 @@ groups:
             {{- if $labels.apiserver_provider }} Read how the runs ended in the exporter's /report, and send it to your provider.
             {{- else }} Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
             {{- end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiservercrashlooping
 
       - alert: ApiserverUncleanExit
@@ -188,6 +349,11 @@ groups:
             {{- if $labels.apiserver_provider }} Check your webhooks and any key which encrypts the cluster's Secrets, then tell your provider.
             {{- else }} Look for etcd, KMS and "failed to list" errors in its log.
             {{- end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverneverready
 
       - alert: ApiserverSlowStart
@@ -255,6 +421,9 @@ groups:
             {{- end }}
             {{- else }} Check its pods and their log, and that the control plane can reach them.
             {{- end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverwebhookfailingclosed
 
       - alert: ApiserverWebhookFailingOpen
@@ -345,7 +514,11 @@ groups:
           severity: critical
         annotations:
           summary: kube-apiserver's serving certificate has expired.
-          description: Clients refuse {{ $labels.apiserver }}, because its serving certificate has expired. Renew it.
+          description: >-
+            Clients refuse {{ $labels.apiserver }}, because its serving certificate has expired. Renew it.
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverservingcertificateexpired
 
       - alert: ApiserverTLSHandshakeSurge
@@ -376,7 +549,9 @@ groups:
           description: >-
             Slow etcd calls from {{ $labels.apiserver }} added up to {{ $value | humanizeDuration }} within 5 minutes.
             {{- if $labels.apiserver_provider }} Look for a client that makes large lists or many writes. If there is none, tell your provider.
-            {{- else }} Check the latency of etcd's disk, and look for a client that makes large lists.
+            {{- else }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_slow", detail!=""}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            {{ .Labels.detail }}{{ else }} Nothing shows why. Look in etcd's own metrics, and for a client that makes large lists.{{ end }}
             {{- end }}
           runbook: docs/runbooks.md#apiserveretcdslow
 
@@ -397,6 +572,21 @@ groups:
             Find the client that takes the most time in the dashboard's audit row, and slow it down or give it a FlowSchema of its own.
           runbook: docs/runbooks.md#apiserverthrottling
 
+      # The exporter drops a cause when it finds a better one, so a vanished series is held only while scrapes fail.
+      - alert: ApiserverEtcdMemberFault
+        expr: |
+          max without (problem, subject) (label_replace(
+            apiserver_log_problem_age_seconds{problem="etcd_member"}
+            or last_over_time(apiserver_log_problem_age_seconds{problem="etcd_member"}[3m1s]) and on (cluster, job, instance) up == 0,
+            "member", "$1", "subject", "(.*)"
+          )) < 900 # tunable: eventHoldSeconds
+        labels:
+          severity: warning
+        annotations:
+          summary: An etcd member is down, or about to fail.
+          description: *member-fault
+          runbook: docs/runbooks.md#apiserveretcdmemberfault
+
       - alert: ApiserverEtcdUnreachable
         expr: |
           max without (problem) (last_over_time(apiserver_log_problem_age_seconds{problem="etcd_unreachable", apiserver_provider=""}[15m1s]))
@@ -411,6 +601,8 @@ groups:
             {{- else if eq $labels.reason "dns" }} Check that the names in --etcd-servers resolve.
             {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
             {{- end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_member"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
           runbook: docs/runbooks.md#apiserveretcdunreachable
 
       # One lost member of three gives dial errors too, but requests still succeed.
@@ -434,6 +626,9 @@ groups:
             {{- else if eq $reason "dns" }} Check that the names in --etcd-servers resolve.
             {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
             {{- end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserveretcdunreachable
 
       - alert: ApiserverEtcdFull
@@ -448,7 +643,13 @@ groups:
             etcd refused a write from {{ $labels.apiserver }}: database space exceeded.
             {{- if $labels.apiserver_provider }} Find the objects that have piled up and stop what makes them. Delete them, or ask your provider for room if that is refused.
             {{- else }} Compact and defragment etcd, then clear its alarm.
+            {{- range printf `apiserver_log_etcd_member_info{cluster=%q, instance=%q, apiserver=%q}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            The alarm holds for every member, among them {{ .Labels.member }} on
+            {{ if match "/kube-apiserver-." .Labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" .Labels.apiserver }}{{ else }}{{ or .Labels.node (stripPort .Labels.instance) }}{{ end }}.{{ end }}
             {{- end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserveretcdfull
 
   # Each of these fails for a moment in an ordinary rollout, so only a lasting fault counts.
@@ -483,6 +684,9 @@ groups:
             {{- else if eq $labels.dependency "egress" }} Webhooks, logs and exec fail. Check konnectivity's server and agents.
             {{- else }} Read the error in its log.
             {{- end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverdependencyfailing
 
       - alert: ApiserverKubeletCallsFailing
@@ -539,6 +743,9 @@ groups:
             {{- if $labels.apiserver_provider }} Restore the key that encrypts them in your cloud's key service, or the cluster's access to it. Delete no key and no object.
             {{- else }} Restore the missing key in its encryption configuration, or bring back the KMS plugin. Delete no key and no object.
             {{- end }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
+            {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverdecryptionfailing
 
       - alert: ApiserverConversionWebhookFailing

@@ -9,6 +9,8 @@ pub(crate) const OVERFLOW: &str = "__overflow__";
 /// Where both logs of an apiserver are filed by its label, this follows that of the audit log. No label
 /// holds a tab. The saved state has it, so it must not change.
 pub(crate) const AUDIT_SUFFIX: &str = "\taudit";
+/// The same for the log of its etcd member.
+pub(crate) const ETCD_SUFFIX: &str = "\tetcd";
 
 /// Whether `name` may be a label's or a metric's.
 pub(crate) fn is_identifier(name: &str) -> bool {

@@ -5,8 +5,8 @@ use crate::bytes::{Text, printable};
 use crate::clock::{Calendar, ClockState, LogClock};
 use crate::decode::{Decoder, DecoderState, Record, RecordKind, Sink};
 use crate::detect::{
-    AuditState, Detector, DetectorState, Emit, Event, Lifecycle, Load, LogPresence, Observer,
-    ProbeResult, Rules, Runs,
+    AuditState, Detector, DetectorState, Emit, Event, Lifecycle, Load, LogPresence, Member,
+    Observer, ProbeResult, Rules, Runs,
 };
 use crate::input::{Arrival, Piece};
 use crate::time::Micros;
@@ -33,6 +33,8 @@ pub(crate) enum Wanted {
     AuditEvents,
     /// Another pipeline has the apiserver's audit log, which may be this same file.
     Records,
+    /// It is an etcd member's log.
+    Etcd,
 }
 
 pub(crate) struct Pipeline {
@@ -117,6 +119,11 @@ impl Pipeline {
             Piece::NextContainer => {
                 self.decode(pass, Decoder::finish);
                 self.tell(pass, |lifecycle, emit| lifecycle.begin_run(None, emit));
+                let member = &mut self.detector.state.member;
+                member
+                    .last_line
+                    .into_iter()
+                    .for_each(|at| member.restart(at));
             }
             Piece::Gap => {
                 self.decode(pass, Decoder::finish);
@@ -203,6 +210,7 @@ impl Pipeline {
     pub(crate) fn rewind(&mut self, now: Micros) {
         self.clock.state.last_event_time = self.last_event_time().map(|time| time.min(now));
         self.lifecycle_mut().rewind(now);
+        self.detector.state.member.rewind(now);
     }
 
     pub(crate) fn arrival(&self) -> Arrival {
@@ -211,6 +219,19 @@ impl Pipeline {
 
     pub(crate) fn last_event_time(&self) -> Option<Micros> {
         self.clock.state.last_event_time
+    }
+
+    /// The etcd member whose log this is, or which runs in the apiserver's process. In any other apiserver's log,
+    /// a client may have written what looks like etcd's.
+    pub(crate) fn member(&self) -> Option<&Member> {
+        let member = &self.detector.state.member;
+        let is_its_log = self.wanted == Wanted::Etcd || !self.decoder.format().has_records;
+        (member.last_line.is_some() && (is_its_log || member.is_embedded)).then_some(member)
+    }
+
+    /// Whether it has had etcd's lines and none of an apiserver's.
+    pub(crate) fn is_etcds(&self) -> bool {
+        self.member().is_some() && self.decoder.format().is_blank()
     }
 
     pub(crate) fn audit(&self) -> &AuditState {
@@ -274,15 +295,28 @@ impl Pipeline {
         pass: &mut Pass<impl Observer>,
         step: impl FnOnce(&mut Decoder, &mut Sink),
     ) {
+        let mut is_etcds = !self.decoder.format().has_records;
         step(&mut self.decoder, &mut |record: &Record| {
             if record.head.kind == RecordKind::Audit {
-                let counts = self.wanted != Wanted::Records;
+                let counts = matches!(self.wanted, Wanted::All | Wanted::AuditEvents);
                 let (state, load) = (&mut self.detector.state, &mut self.load);
                 return audit(record, counts, state, load, pass.observer);
             }
             if self.wanted == Wanted::AuditEvents {
                 return;
             }
+            if record.head.kind == RecordKind::Etcd || self.wanted == Wanted::Etcd {
+                let at = (self.clock).time_of_etcds(&record.head, self.arrival, pass.now);
+                let is_its_log = is_etcds || self.wanted == Wanted::Etcd;
+                return etcd(
+                    record,
+                    at,
+                    is_its_log,
+                    &mut self.detector.state,
+                    pass.observer,
+                );
+            }
+            is_etcds = false;
             if record.head.kind == RecordKind::Frame {
                 let (at, lifecycle) = (
                     self.clock.state.last_event_time,
@@ -298,6 +332,15 @@ impl Pipeline {
                 let (lifecycle, line) = (&mut self.detector.state.lifecycle, record.head.line());
                 return lifecycle.hear_systemd(record.message, line, times.at, emit);
             }
+            if record.head.kind == RecordKind::Bare || record.head.kind.is_supervisors() {
+                etcd(
+                    record,
+                    times.at,
+                    false,
+                    &mut self.detector.state,
+                    pass.observer,
+                );
+            }
             (pass.observer).observe(times.at, Event::Record(record.head.level));
             self.detector
                 .detect(record, times, pass.rules, &mut |event| {
@@ -312,6 +355,9 @@ impl Pipeline {
         pass: &mut Pass<impl Observer>,
         news: impl FnOnce(&mut Lifecycle, &mut Emit),
     ) {
+        if self.wanted == Wanted::Etcd {
+            return;
+        }
         let at = self.last_event_time();
         self.detector.state.lifecycle.runs.line = self.decoder.next_line();
         news(&mut self.detector.state.lifecycle, &mut |event| {
@@ -338,4 +384,27 @@ fn audit(
             }
         }
     });
+}
+
+/// Shows the member a record of its log, or one of a process that holds both it and the apiserver.
+#[inline(never)]
+fn etcd(
+    record: &Record,
+    at: Option<Micros>,
+    is_its_log: bool,
+    state: &mut DetectorState,
+    observer: &mut impl Observer,
+) {
+    let (head, lifecycle, member) = (&record.head, &state.lifecycle, &mut state.member);
+    let is_embedded = member.is_embedded
+        || head.writer().is_shared
+        || lifecycle.process.is_shared
+        || head.kind.is_supervisors();
+    if (is_its_log || is_embedded && !lifecycle.may_be_quoted(record, at))
+        && member.read(record, at, &mut |event| {
+            observer.observe(at, Event::Etcd(&event))
+        })
+    {
+        member.is_embedded = is_embedded;
+    }
 }

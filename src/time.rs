@@ -65,6 +65,10 @@ impl Period {
         }
     }
 
+    pub(crate) fn meets(self, other: Self) -> bool {
+        self.first <= other.last && other.first <= self.last
+    }
+
     pub(crate) fn length(self) -> Micros {
         self.last - self.first
     }

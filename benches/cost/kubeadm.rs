@@ -1,6 +1,6 @@
 //! The directories of a kubeadm node: the logs of its pods, and the cgroup of the apiserver's.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -30,9 +30,20 @@ impl KubeadmNode {
         let cgroup = root.join(format!("cgroup/kubepods/burstable/pod{UID}"));
         fs::create_dir_all(&cgroup)?;
         fs::write(cgroup.join("memory.events"), "oom_kill 0\n")?;
-        let path = root.join(format!("pods/kube-system_api_{UID}/kube-apiserver/0.log"));
+        let path = root.join(format!(
+            "pods/kube-system_kube-apiserver-cp1_{UID}/kube-apiserver/0.log"
+        ));
         let log = Log::generate(path, Format::Text, 1, 0)?;
         Ok(Self { root, log })
+    }
+
+    /// Returns the log of the etcd pod beside the apiserver's.
+    pub fn add_etcd(&self) -> Result<File> {
+        let container = self
+            .root
+            .join(format!("pods/kube-system_etcd-cp1_{UID}/etcd"));
+        fs::create_dir_all(&container)?;
+        Ok(File::create(container.join("0.log"))?)
     }
 
     pub fn glob(&self) -> PathBuf {

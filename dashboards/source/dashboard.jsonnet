@@ -106,7 +106,42 @@ local openProblems =
     [ofOpen('problem_duration_seconds'), 'Has lasted'],
   ];
 
+local noEtcdLog = g.whenEmpty("None, or etcd's log is not followed");
+local byControlPlane(expr) = [g.instant('sum by (cluster, control_plane) (%s)' % expr, '{{cluster}} {{control_plane}}')];
+local causes = ['problem=~"etcd_no_quorum|etcd_outage|etcd_member|etcd_full|death"'];
+
+local controlPlane = [
+  g.stat(
+    'Serving',
+    'How many apiservers of each control plane are known to be ready. "State" shows each one, and also those whose exporter is not scraped.',
+    'none',
+    byControlPlane(q.select('serving')),
+  ) + g.colorAboveZero('green') + g.words([{ value: 0, text: 'None', color: 'red' }]) + g.width(3) + g.height(5),
+  g.table(
+    'etcd members',
+    "The part of each member whose log is followed, by that member's own log. Its ID is the one that etcdctl shows.",
+    'none',
+    [['instance', 'Instance'], ['member', 'Member'], ['role', 'Role']],
+    [[maxByTarget(['member', 'role'], '%s or 0 * %s' % [q.select('etcd_member_info', ['role="leader"']), q.select('etcd_member_info')]), 'Leads']],
+  ) + g.words([{ value: 1, text: 'Yes', color: 'green' }, { value: 0, text: 'No', color: 'gray' }])
+  + g.whenEmpty("etcd's log is not followed") + g.width(8) + g.height(5),
+  g.table(
+    'Present cause',
+    'The deaths and the faults of etcd members that explain a page or a ticket now.',
+    's',
+    [['instance', 'Seen on'], ['reason', 'Cause'], ['subject', 'Member, or detail'], ['detail', 'What to do']],
+    [[
+      maxByTarget(['reason', 'subject', 'detail'], '0 * (%s == 1) + ignoring (detail) group_left () %s' % [
+        q.select('problem_info', causes),
+        q.metric('problem_age_seconds'),
+      ]),
+      'Since last seen',
+    ]],
+  ) + g.whenEmpty('None, or no exporter scraped') + g.width(13) + g.height(5),
+];
+
 local isItUp = [
+  controlPlane,
   [
     g.stat(
       'State',
@@ -146,16 +181,14 @@ local isItUp = [
       's',
       targetColumns + [['problem', 'Problem'], ['reason', 'Reason'], ['subject', 'Subject'], ['detail', 'Detail']],
       openProblems,
-    ) + g.whenEmpty('None open, or no exporter scraped') + g.height(5),
-  ],
-  [
+    ) + g.whenEmpty('None open, or no exporter scraped') + g.width(14) + g.height(5),
     g.table(
       'Latest death, by reason',
       'When each apiserver last died of each cause, by the clock of its node, even if that is before this range. The detail is the flag, file, hook, check, endpoint or Go function at fault. "interrupted" is a fatal after shutdown began.',
       'dateTimeAsIso',
       targetColumns + [['reason', 'Reason'], ['detail', 'Detail']],
       [[latestDeaths, 'Died at']],
-    ) + noneRecorded + g.height(5),
+    ) + noneRecorded + g.width(10) + g.height(5),
   ],
   [
     g.timeline(
@@ -215,6 +248,9 @@ local startsAndStops = [
   ],
 ];
 
+// The read loop's time is also in the reads that waited for it.
+local waits = ['operation!="linearizableReadLoop"'];
+
 local whatIsFailing = [
   [
     g.bars(
@@ -241,6 +277,26 @@ local whatIsFailing = [
       [['problem', 'Problem'], ['subject', 'Subject']],
       [[otherErrors, 'Events']],
     ) + noneRecorded,
+  ],
+  [
+    g.bars(
+      "Faults in etcd's log",
+      "What each member's own log shows in each step. A few of slow, which has no evidence of why, are normal.",
+      [g.range(count.perStep('etcd_member_faults_total', ['cause']), '{{cause}}')],
+    ) + noEtcdLog,
+    g.heatmap(
+      "etcd's own traces",
+      'Requests that took over 100 ms in etcd, in each step, by duration. etcd logs them from 3.5 with no flag. This is not the latency of all requests.',
+      count.perStep('etcd_member_trace_duration_seconds_bucket', ['le'], waits, withZeros=true),
+    ),
+    local columns = [['resource', 'Resource'], ['operation', 'Operation'], ['step', 'Longest step']];
+    g.table(
+      "etcd's traces by resource",
+      'The 20 most frequent in this range. raft is a wait for a disk or a quorum, apply a member that lags, and range a large read.',
+      g.count,
+      columns,
+      [[top('etcd_member_trace_duration_seconds_count', columns, waits), 'Requests']],
+    ) + noEtcdLog,
   ],
   [visibility('Are traces logged?', 'trace')],
   [

@@ -12,7 +12,7 @@ void test("links to the dashboard keep working", () => {
 
 void test("it opens on one screen", () => {
   const open = dashboard.panels.filter((each) => !("panels" in each));
-  for (const title of ["State", "Open problems", "Failing checks", "Fatal events", "Latest death, by reason"]) {
+  for (const title of ["Serving", "etcd members", "Present cause", "State", "Open problems", "Failing checks", "Fatal events", "Latest death, by reason"]) {
     assert(open.some((each) => each.title === title), title);
   }
   assert(dashboard.panels.every((each) => !("panels" in each) || each.collapsed));

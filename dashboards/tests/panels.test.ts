@@ -37,6 +37,32 @@ given("nothing scraped is no data, and not zero", [], async (day) => {
   }
 });
 
+// The control plane
+
+const serves = (apiserver: string, values: string, plane = "local"): History => of("serving", values, { apiserver, control_plane: plane });
+shows(
+  "each control plane counts its own apiservers",
+  [serves("a", "1x240"), serves("b", "1x240"), serves("c", "0x240"), serves("d", "0x240", "tenant")],
+  { Serving: ["local | 2", "tenant | None"] },
+);
+shows(
+  "one member leads",
+  [of("etcd_member_info", "1x240", { member: "a1", role: "leader" }), of("etcd_member_info", "1x240", { apiserver: "b", member: "b2", role: "down" })],
+  { "etcd members": ["a | a1 | leader | Yes", "b | b2 | down | No"] },
+);
+const slowDisk = { problem: "etcd_member", reason: "slow_disk", subject: "a1" };
+given("the present cause leaves out symptoms and what is over", [
+  of("problem_info", "1x240", { ...slowDisk, detail: "has a slow disk" }),
+  of("problem_age_seconds", "30x240", slowDisk),
+  ...[{ problem: "etcd_unreachable" }, { problem: "death" }].flatMap((labels, isOver) => [
+    of("problem_info", `${1 - isOver}x240`, labels),
+    of("problem_age_seconds", "5x240", labels),
+  ]),
+], async (day) => {
+  const labels = { ...a, reason: "slow_disk", subject: "a1", detail: "has a slow disk" };
+  assert.deepEqual(await day.ask(query("Present cause")), [{ labels, values: [30] }]);
+});
+
 // The state
 
 const states = {

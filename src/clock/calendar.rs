@@ -82,6 +82,12 @@ impl Calendar {
         Some(start + clock.since_midnight % MINUTE)
     }
 
+    /// For a clock that shows its year. It teaches nothing about klog's.
+    pub(super) fn resolve_dated(&self, clock: WallClock) -> Option<Micros> {
+        let minute = (clock.month, clock.day, clock.since_midnight / MINUTE);
+        Some(self.in_year(clock.year?, minute, None)? + clock.since_midnight % MINUTE)
+    }
+
     #[cold]
     fn start_of(&self, minute: (i8, i8, Micros), now: Micros) -> Option<Micros> {
         let previous = self.last.map(|(_, start)| start);

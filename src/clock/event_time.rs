@@ -78,6 +78,25 @@ impl LogClock {
         }
     }
 
+    /// The time of a record of etcd's, which moves none of the apiserver's clocks.
+    pub(crate) fn time_of_etcds(
+        &mut self,
+        head: &Head,
+        arrival: Arrival,
+        now: Micros,
+    ) -> Option<Micros> {
+        let time = match (head.captured_at(), head.logged) {
+            (Some(instant), _) | (_, Some(Logged::Instant(instant))) => instant,
+            _ if arrival == Arrival::Appended => now,
+            (_, Some(Logged::Wall(wall))) => self.calendar.resolve_dated(wall)?,
+            _ => self.calendar.resolve(head.captured_at_wall_clock()?, now)?,
+        };
+        Some(match arrival {
+            Arrival::Replayed => time,
+            _ => time.min(now),
+        })
+    }
+
     /// The steady clock when the log has had no record for `silence`.
     pub(crate) fn steady_after(&self, silence: Micros) -> Micros {
         self.state.steady.now() + silence

@@ -74,6 +74,7 @@ impl Evidence {
             _ => head.captured_at(),
         };
         match (head.kind, instant, own) {
+            (RecordKind::Etcd, ..) => {}
             (RecordKind::Klog | RecordKind::Json, Some(_), _) => {
                 self.is_needless |= self.readings.is_none()
             }

@@ -6,9 +6,11 @@ mod event_time;
 mod evidence;
 mod steady;
 mod survey;
+mod window;
 mod zones;
 
 pub(crate) use calendar::Calendar;
 pub(crate) use event_time::{ClockState, LogClock, Times};
 pub(crate) use steady::SteadyClock;
 pub(crate) use survey::Survey;
+pub(crate) use window::{Recent, Window};

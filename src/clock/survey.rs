@@ -40,7 +40,7 @@ impl Survey {
 
     pub(crate) fn has_enough(&self) -> bool {
         self.evidence.is_enough()
-            || self.bytes > AUDIT_BYTES && self.decoder.format().is_audit_log()
+            || self.bytes > AUDIT_BYTES && self.decoder.format().has_only_dated_lines()
     }
 
     pub(crate) fn end_file(&mut self, last_write: Option<LastWrite>) {

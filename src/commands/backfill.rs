@@ -8,6 +8,7 @@ use super::flags::{BatchFlags, parse_duration};
 use super::outcome::Outcome;
 use super::window::WindowFlags;
 use crate::labels::is_identifier;
+use crate::metrics::Scope;
 use crate::report::{History, Sampler};
 use crate::time::{DAY, MINUTE, Micros, SECOND};
 
@@ -47,7 +48,7 @@ fn parse_label(text: &str) -> Result<(String, String), &'static str> {
 
 pub(super) fn run(flags: &BackfillFlags) -> Outcome {
     let window = flags.window.window(&flags.batch.reading.zone())?;
-    let batch = Batch::new(&flags.batch)?;
+    let batch = Batch::new(&flags.batch, true)?;
     let history = RefCell::new(History::new(
         &batch.config.catalog,
         flags.step,
@@ -62,7 +63,7 @@ pub(super) fn run(flags: &BackfillFlags) -> Outcome {
         let remarks = (finished.observer)
             .finish(
                 name,
-                finished.pipeline.decoder.format().is_audit_log(),
+                &Scope::of_saved_log(&finished.pipeline),
                 finished.truncated_lines,
             )
             .map_err(|error| format!("{name}: {error}"))?;

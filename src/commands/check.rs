@@ -40,7 +40,8 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
     let mut inputs = flags.inputs()?;
     let is_stdin = |pattern: &mut Pattern| pattern.stdin_label().is_some();
     let stdin = (inputs.patterns.extract_if(.., is_stdin))
-        .chain(inputs.audit_patterns.extract_if(.., is_stdin));
+        .chain(inputs.audit_patterns.extract_if(.., is_stdin))
+        .chain(inputs.etcd_patterns.extract_if(.., is_stdin));
     if stdin.count() > 0 {
         notes.push(Note::warning(
             "standard input is not checked, because that would use it up",

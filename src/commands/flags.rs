@@ -28,6 +28,11 @@ pub(super) struct ServeFlags {
     #[arg(long = "audit.path", value_name = "[NAME=]GLOB")]
     audit_paths: Vec<Pattern>,
 
+    /// etcd member's log to follow, with its rotations; repeatable; it is joined to the apiserver of that NAME
+    /// [default: the etcd pod beside a followed static pod]
+    #[arg(long = "etcd.path", value_name = "[NAME=]GLOB")]
+    etcd_paths: Vec<Pattern>,
+
     /// systemd unit to follow through journalctl, such as k3s; repeatable
     #[arg(long = "journal.unit", value_name = "UNIT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     journal_units: Vec<String>,
@@ -83,6 +88,9 @@ enum StartAt {
 impl ServeFlags {
     pub(super) fn inputs(&self) -> Result<Inputs, &'static str> {
         let has_stdin = |paths: &[Pattern]| paths.iter().any(|path| path.stdin_label().is_some());
+        if has_stdin(&self.etcd_paths) && (has_stdin(&self.paths) || has_stdin(&self.audit_paths)) {
+            return Err("--etcd.path cannot be standard input, because another flag is");
+        }
         if has_stdin(&self.paths) && has_stdin(&self.audit_paths) {
             return Err(
                 "only one of --log.path and --audit.path can be standard input; --log.path alone reads audit events too",
@@ -91,15 +99,19 @@ impl ServeFlags {
         let mut patterns = self.paths.clone();
         if patterns.is_empty() && self.journal_units.is_empty() && self.web.otlp_address.is_none() {
             patterns.extend(DEFAULT_PATH.parse::<Pattern>());
-            // Adding an audit log must not end the watch on the apiserver, and it may be all that is wanted.
-            (patterns.iter_mut()).for_each(|path| path.is_optional = !self.audit_paths.is_empty());
+            // Adding another log must not end the watch on the apiserver, and it may be all that is wanted.
+            let has_others = !self.audit_paths.is_empty() || !self.etcd_paths.is_empty();
+            (patterns.iter_mut()).for_each(|path| path.is_optional = has_others);
         }
+        let mut etcd_patterns = self.etcd_paths.clone();
+        (etcd_patterns.iter_mut()).for_each(|path| path.is_etcds = true);
         let mut journal_units = self.journal_units.clone();
         journal_units.sort();
         journal_units.dedup();
         Ok(Inputs {
             patterns,
             audit_patterns: self.audit_paths.clone(),
+            etcd_patterns,
             journal_units,
             starts_at_end: self.start_at == StartAt::End,
         })

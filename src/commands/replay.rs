@@ -30,7 +30,7 @@ impl Observer for Counts<'_> {
 }
 
 pub(super) fn run(flags: &BatchFlags) -> Outcome {
-    let batch = Batch::new(flags)?;
+    let batch = Batch::new(flags, true)?;
     let begin = || Counts {
         store: batch.config.new_store(),
         subnets: &batch.config.subnets,
@@ -45,14 +45,9 @@ pub(super) fn run(flags: &BatchFlags) -> Outcome {
         if let Some(remark) = latency_remark(&store) {
             batch.warn(format_args!("{}: {remark}", finished.name));
         }
-        // An audit log shows no deaths, so their count would be a false zero.
-        let first_scope = match finished.pipeline.decoder.format().is_audit_log() {
-            true => Scope::Audit,
-            false => Scope::Log,
-        };
         Ok(StoreView {
             apiserver: Some(finished.name),
-            scopes: first_scope..=Scope::Limits,
+            scopes: Scope::of_saved_log(&finished.pipeline),
             store,
         })
     })?;

@@ -49,7 +49,7 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
     if let Some(directory) = &flags.state_dir {
         return recall(directory, flags, window);
     }
-    let mut batch = Batch::new(&flags.batch)?;
+    let mut batch = Batch::new(&flags.batch, false)?;
     batch.load_bytes = LOAD_BYTES;
     let begin = || Summarizer::new(&batch.config, window);
     let read = batch.each(begin, |finished, log| {

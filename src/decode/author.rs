@@ -4,7 +4,7 @@
 
 use super::component::Component;
 use super::format::Format;
-use super::record::{Record, RecordKind, Voice};
+use super::record::{Record, RecordKind, Voice, etcd};
 use super::skipped::Skipped;
 use crate::bytes::Text;
 
@@ -35,6 +35,8 @@ pub(crate) struct Authors {
     pub alias: Option<u32>,
     /// etcd has written to it, and the apiserver has not.
     pub is_etcds: bool,
+    /// A line or its envelope has shown for sure that etcd writes to it.
+    pub has_heard_etcd: bool,
     /// It is the journal of the unit that the user named, so any name in it is that unit's.
     pub is_one_units: bool,
 }
@@ -44,6 +46,7 @@ impl Authors {
     #[inline(always)]
     pub(super) fn voice_of(&mut self, component: Component) -> Option<Voice> {
         self.has_named_apiserver |= component.runs_apiserver();
+        self.is_etcds &= !self.has_named_apiserver;
         match component {
             Component::Apiserver | Component::Bundle => Some(Voice::Apiserver),
             Component::Supervisor => Some(Voice::Supervisor),
@@ -51,7 +54,9 @@ impl Authors {
             _ if self.has_named_apiserver => None,
             Component::Stranger(name) if !self.is_one_units => Some(Voice::Stranger(name)),
             Component::Stranger(_) | Component::Unnamed => Some(Voice::Apiserver),
-            Component::Systemd | Component::Audit { .. } | Component::Other => None,
+            Component::Systemd | Component::Audit { .. } | Component::Etcd | Component::Other => {
+                None
+            }
         }
     }
 
@@ -67,7 +72,7 @@ impl Authors {
     pub(super) fn judge(&mut self, record: &Record, has_records: bool) -> Result<Voice, Skipped> {
         let (kind, voice) = (record.head.kind, record.head.origin.voice);
         if kind == RecordKind::Etcd {
-            self.note_etcds_line(has_records);
+            self.note_etcds_line(has_records, !record.file.is_empty());
             return Err(Skipped::Etcd);
         }
         // etcd panics, and is a client of its peers, in the same words as the apiserver.
@@ -95,8 +100,8 @@ impl Authors {
         voice: Voice,
         format: &Format,
     ) -> Result<(), Skipped> {
-        if is_etcds_text(line) {
-            self.note_etcds_line(format.has_records);
+        if etcd::has_text_header(line) {
+            self.note_etcds_line(format.has_records, true);
             Err(Skipped::Etcd)
         } else if voice != Voice::Apiserver || format.is_in_other_section() {
             Err(Skipped::OtherProgram)
@@ -109,7 +114,9 @@ impl Authors {
         }
     }
 
-    fn note_etcds_line(&mut self, has_records: bool) {
+    /// Another program may log in the same form, unless it `is_sure`.
+    pub(super) fn note_etcds_line(&mut self, has_records: bool, is_sure: bool) {
+        self.has_heard_etcd |= is_sure;
         self.is_etcds = !has_records && !self.has_named_apiserver;
     }
 
@@ -122,12 +129,4 @@ impl Authors {
         matches!(component, Component::Apiserver | Component::Bundle)
             && !unit.has_any(&["agent", "exporter"])
     }
-}
-
-/// Whether `line` has the text form of etcd 3.4 and before: `2020-01-02 15:04:05.123456 I | etcdserver: text`.
-pub(super) fn is_etcds_text(line: &[u8]) -> bool {
-    const PACKAGES: &[&str] = &["etcd", "embed: ", "raft", "mvcc", "wal: ", "pkg/", "auth: "];
-    let after_level = line.get("2020-01-02 15:04:05.123456 I".len()..);
-    (after_level.and_then(|rest| rest.skip(" | "))).is_some_and(|text| text.begins_any(PACKAGES))
-        || line.begins("raft20")
 }

@@ -11,6 +11,7 @@ pub(super) enum Component {
     /// It runs the apiserver as another process, and the kubelet too.
     Supervisor,
     Systemd,
+    Etcd,
     /// A stream or a sidecar for the apiserver's audit events.
     Audit {
         omits_reads: bool,
@@ -61,7 +62,6 @@ const NEIGHBOURS: &[&str] = &[
     "CRON",
     "crond",
     "dbus-daemon",
-    "etcd",
     "flanneld",
     "haproxy",
     "kernel",
@@ -71,7 +71,6 @@ const NEIGHBOURS: &[&str] = &[
     "kube-apiserver-insecure-readyz",
     "kube-apiserver-operator",
     "kubenswrapper",
-    "microshift-etcd",
     "multipathd",
     "NetworkManager",
     "rsyslogd",
@@ -127,12 +126,14 @@ impl Component {
 
     /// Whether its name is sure to be that of something which writes none of the apiserver's records.
     pub(super) fn is_neighbour(self) -> bool {
-        matches!(self, Self::Audit { .. } | Self::Other)
+        matches!(self, Self::Audit { .. } | Self::Etcd | Self::Other)
     }
 
     fn called(word: &[u8]) -> Option<Self> {
-        if word == b"kube-apiserver-audit" {
-            return Some(Self::Audit { omits_reads: false });
+        match word {
+            b"kube-apiserver-audit" => return Some(Self::Audit { omits_reads: false }),
+            b"etcd" | b"microshift-etcd" => return Some(Self::Etcd),
+            _ => {}
         }
         let is_it = |name: &str| name.as_bytes() == word;
         let program = PROGRAMS.iter().find(|(name, _)| is_it(name));
@@ -174,7 +175,7 @@ mod tests {
             ("snap.kube-apiserver.daemon", Apiserver),
             ("microk8s.daemon-apiserver", Apiserver),
             ("microk8s.daemon-apiserver-kicker", Other),
-            ("microk8s.daemon-etcd", Other),
+            ("microk8s.daemon-etcd", Etcd),
             ("kube-apiserver-a kube-apiserver-cert-syncer ", Other),
             ("demo-kube-scheduler-1 | ", Other),
             ("kube-audit-admin", Audit { omits_reads: true }),

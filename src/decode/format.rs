@@ -93,6 +93,11 @@ impl Format {
         self.has_audit_events && !self.has_records
     }
 
+    /// Whether all that it has had is an audit log's or etcd's, whose lines show their own year.
+    pub(crate) fn has_only_dated_lines(&self) -> bool {
+        self.is_audit_log() || self.not_a_log() == Some(NotALog::EtcdLog)
+    }
+
     pub(super) fn saw_other_line(&mut self, line: &[u8], depth: u8) {
         if depth == 0 {
             self.doubts.wrapping.saw_stray(line);

@@ -4,7 +4,7 @@ use super::assemble::Offered;
 use super::component::Component;
 use super::cut_event::CutEvent;
 use super::reader::{Reader, Reading};
-use super::record::{Origin, Record, Voice, audit, bare, frame, systemd};
+use super::record::{Origin, Record, RecordKind, Voice, audit, bare, etcd, frame, systemd};
 use super::skipped::Skipped;
 use super::understood::{is_continuation, is_understood};
 use crate::bytes::Text;
@@ -41,6 +41,9 @@ impl Reading<'_, '_> {
             true => paste::with_straight_quotes(text),
             false => text.into(),
         };
+        if !self.reader.format.has_records && etcd::is_last_words(text) {
+            self.reader.authors.note_etcds_line(false, true);
+        }
         let clipped = (!self.reader.format.has_headers).then_some(self.reader.is_known_message);
         if let Some(record) = bare::parse(&straight, origin, clipped) {
             self.take_record(text, &record);
@@ -52,8 +55,10 @@ impl Reading<'_, '_> {
             // The record that it continues may be in a batch that comes late.
             let goes_on = reader.own_lines.is_some() && is_continuation(text);
             reader.has_understood |= goes_on && origin.voice == Voice::Apiserver;
-            if let Err(reason) = reader.authors.judge_other_line(text, origin.voice, format) {
-                return format.skip(reason);
+            match reader.authors.judge_other_line(text, origin.voice, format) {
+                Err(Skipped::Etcd) => return self.take_etcds(&etcd::parse_text(text, origin)),
+                Err(reason) => return format.skip(reason),
+                Ok(()) => {}
             }
             // With fewer envelopes than the headers have, nothing says that it is the same writer's.
             let is_beside_headers = format.file.header_depth <= Some(origin.depth);
@@ -127,8 +132,13 @@ impl Reading<'_, '_> {
             return None;
         }
         if !authors.is_plain(&record) {
-            let voice = authors.judge(&record, format.has_records);
-            record.head.origin.voice = voice.map_err(|reason| format.skip(reason)).ok()?;
+            match authors.judge(&record, format.has_records) {
+                Ok(voice) => record.head.origin.voice = voice,
+                Err(reason) => {
+                    self.set_aside(&record, reason);
+                    return None;
+                }
+            }
         }
         self.close_record();
         self.reader.format.accepts(&record).then(|| {
@@ -136,6 +146,29 @@ impl Reading<'_, '_> {
             self.voice = Some(record.head.voice());
             record
         })
+    }
+
+    #[cold]
+    fn set_aside(&mut self, record: &Record, reason: Skipped) {
+        match (reason, record.head.kind) {
+            (Skipped::Etcd, RecordKind::Etcd) => self.take_etcds(record),
+            (Skipped::Etcd, RecordKind::Bare) => {
+                self.take_etcds(&etcd::parse_text(record.message, record.head.origin))
+            }
+            _ => self.reader.format.skip(reason),
+        }
+    }
+
+    /// It is no record of the apiserver's, so it closes none, and is not kept.
+    fn take_etcds(&mut self, record: &Record) {
+        let Reader {
+            format, authors, ..
+        } = &mut *self.reader;
+        if !authors.has_heard_etcd || format.is_in_other_section() {
+            return format.skip(Skipped::OtherProgram);
+        }
+        format.skip(Skipped::Etcd);
+        (self.sink)(record);
     }
 
     #[inline]

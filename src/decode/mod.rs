@@ -41,6 +41,7 @@ pub(crate) use own_lines::OwnLines;
 pub(crate) use prefixes::Prefixes;
 pub(crate) use reader::SplitLine;
 pub(crate) use record::audit::AuditEvent;
+pub(crate) use record::etcd::EtcdLine;
 pub(crate) use record::klog::trace_tag_length;
 pub(crate) use record::{Head, Level, Logged, Origin, Record, RecordKind, Sink, Voice, Writer};
 pub(crate) use screen::Screen;

@@ -318,6 +318,15 @@ impl Reading<'_, '_> {
             origin.omits_reads = component.take() == Some(Component::Audit { omits_reads: true });
             origin.is_stdout = true;
         }
+        // Beside an apiserver, etcd is a neighbour like any other.
+        let is_alone =
+            |reader: &Reader| !reader.format.has_records && !reader.authors.has_named_apiserver;
+        if component
+            .take_if(|it| *it == Component::Etcd && is_alone(reader))
+            .is_some()
+        {
+            reader.authors.note_etcds_line(false, true);
+        }
         let neighbour = component.filter(|component| {
             let voice = reader.authors.voice_of(*component);
             origin.voice = voice.unwrap_or(origin.voice);

@@ -9,7 +9,7 @@ label_enum! {
     /// Why a line was set aside.
     Skipped {
         OtherProgram = "another program wrote them",
-        Etcd = "they are etcd's own log, which is not read",
+        Etcd = "they are etcd's own log, which report does not read",
         RestOfEvent = "they are pieces of an audit event that a logger split",
         NotUnderstood = "they come before any record, in no form that kube-apiserver writes",
     }

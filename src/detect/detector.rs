@@ -4,9 +4,10 @@ use super::audit::AuditState;
 use super::benign::is_benign;
 use super::custom::Rules;
 use super::dedup::Dedup;
+use super::etcd::Member;
 use super::event::{Emit, Event};
 use super::lifecycle::{self, Lifecycle};
-use super::signals::{self, Claim, Finding};
+use super::signals::{self, Claim, EtcdFailure, Finding};
 use super::text::message::Message;
 use super::trace::{self, LoneParts, TraceReader};
 use crate::bytes::Text;
@@ -21,6 +22,7 @@ pub(crate) struct DetectorState {
     pub dedup: Dedup,
     pub lone_parts: LoneParts,
     pub audit: AuditState,
+    pub member: Member,
 }
 
 /// Finds the events in one apiserver's records.
@@ -99,7 +101,8 @@ impl DetectorState {
         if traces.read(message.text, &mut self.lone_parts, &mut slow_call) {
             return true;
         }
-        match &Finding::detect(message) {
+        let claim = &Finding::detect(message);
+        match claim {
             None => return message.record.head.level == Level::Error && is_benign(message),
             Some(Claim::Explained) => {}
             Some(Claim::Event(finding) | Claim::Wording(_, finding))
@@ -113,6 +116,11 @@ impl DetectorState {
             Some(Claim::Event(finding) | Claim::Wording(_, finding)) => {
                 report(lifecycle, finding, None)
             }
+        }
+        if let Some(Claim::Event(finding) | Claim::Wording(_, finding)) = claim
+            && let Finding::EtcdClientError { reason } = *finding
+        {
+            emit(Event::EtcdFailure(&EtcdFailure::of(message, reason)));
         }
         true
     }

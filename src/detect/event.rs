@@ -1,8 +1,9 @@
 //! What the detectors find.
 
 use super::audit::Request;
+use super::etcd::EtcdEvent;
 use super::lifecycle::{CurrentState, Milestone, Run};
-use super::signals::Finding;
+use super::signals::{EtcdFailure, Finding};
 use crate::decode::Level;
 use crate::time::Micros;
 
@@ -17,6 +18,10 @@ pub(crate) enum Event<'a> {
         /// The record's own words.
         message: &'a [u8],
     },
+    /// Each line about a failed dial or call to etcd, also one that repeats a signal in other words.
+    EtcdFailure(&'a EtcdFailure<'a>),
+    /// From an etcd member's own log.
+    Etcd(&'a EtcdEvent<'a>),
     /// With the run's summary after the change.
     Run(RunChange, &'a Run),
     /// The apiserver's state has changed.

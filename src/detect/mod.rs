@@ -2,13 +2,14 @@
 //!
 //! The [`detector`] shows each record to the [`lifecycle`], then to the [`trace`] reader and the
 //! [`signals`]. All match at the start of a message only, because clients control the rest.
-//! The events of an [`audit`] log go past all those.
+//! The events of an [`audit`] log go past all those, and so do the lines of [`etcd`].
 
 mod audit;
 mod benign;
 mod custom;
 mod dedup;
 mod detector;
+mod etcd;
 mod event;
 mod lifecycle;
 mod signals;
@@ -22,13 +23,18 @@ pub(crate) use audit::{
 pub(crate) use custom::{MOST_LABELS, Rule, Rules};
 pub(crate) use dedup::{Burst, Dedup};
 pub(crate) use detector::{Detector, DetectorState, is_known_message};
+pub(crate) use etcd::{
+    Cause as EtcdCause, Departure, EtcdEvent, Member, Peer, Role, Step as MemberStep,
+};
 pub(crate) use event::{Emit, Event, Observer, RunChange};
 pub(crate) use lifecycle::{
     Announced, Answer, CurrentState, Death, Excerpt, FatalReason, GatedSignal, KillEvidence,
     LINES_AFTER_DEATH, Lifecycle, LineSpan, LogPresence, Milestone, Outside, Phase, ProbeResult,
-    ProbedAddress, Process, Readiness, Run, Runs, Saved, State, Verdict, Visibility, check_names,
-    saved,
+    ProbedAddress, Process, Readiness, Run, Runs, Saved, State, Verdict, Visibility, address,
+    check_names, saved,
 };
-pub(crate) use signals::{Label, Measure, Rows, Signal, Value, Values};
+pub(crate) use signals::{
+    EtcdFailure, EtcdReason, Failed, Label, Measure, Rows, Signal, Value, Values,
+};
 pub(crate) use text::message::REQUEST_ERROR;
 pub(crate) use trace::{LonePart, LoneParts, append_trace_gist};

@@ -1,28 +1,28 @@
-//! One live apiserver, or its audit log: its sources, its metrics, and the health of its reading.
+//! One live apiserver, its audit log or its etcd's log: its sources, its metrics, and the health of its reading.
 
 use super::processor::LogProcessor;
 use super::pushed::PushedLines;
 use super::retirement::{is_replaced, is_replaced_pod};
-use super::status::ApiserverStatus;
+use super::status::LogKind;
 use super::watch::Watch;
 use crate::clock::Calendar;
 use crate::config::Config;
 use crate::decode::otlp::Provider;
-use crate::detect::{Answer, CurrentState, FatalReason, LogPresence, State};
+use crate::detect::{Answer, CurrentState, FatalReason, LogPresence, Member, State};
 use crate::input::{Cursor, Look, Piece, ReadFault, SourceStatus, Sources, Turn};
 use crate::labels::{LabelValue, ReadFaultKind};
 use crate::late::{History, Ledger};
-use crate::metrics::{Metric, Scope, Store, StoreView};
+use crate::metrics::{Metric, Store};
 use crate::pipeline::{Pipeline, Wanted};
 use crate::problems::{Judgement, Periods, Problems, Situation};
 use crate::state::Progress;
-use crate::time::{Clock, MILLISECOND, Micros, Moment, SECOND, seconds};
+use crate::time::{Clock, MILLISECOND, Micros, Moment, SECOND};
 
 /// While one log is busy and all are polled, a log that is quiet is looked at less often.
 const QUIET_LOOK_INTERVAL: Micros = 100 * MILLISECOND;
 
 pub(super) struct Apiserver {
-    name: String,
+    pub name: String,
     pub sources: Sources,
     pub processor: LogProcessor,
     /// Why a finder has no source for this name.
@@ -34,8 +34,12 @@ pub(super) struct Apiserver {
     /// Its latest turn left something unread.
     pub is_behind: bool,
     pub watch: Watch,
+    /// What its etcd member's own log has shown, where that is another log.
+    pub member: Option<Member>,
+    /// It is an etcd member's log, and an apiserver judges it.
+    pub is_joined: bool,
     /// The faults that were reported and still stand.
-    faults: Vec<ReadFault>,
+    pub faults: Vec<ReadFault>,
     has_warned_of_hidden_signals: bool,
     /// The warnings about the form of its log that were given.
     doubts: Vec<&'static str>,
@@ -44,13 +48,13 @@ pub(super) struct Apiserver {
     /// The saved state had it.
     is_remembered: bool,
     /// Its log has been read to the end at least once.
-    has_caught_up: bool,
+    pub has_caught_up: bool,
     periods: Periods,
     last_look: Micros,
     /// How many places that look took in.
     places: u32,
     started: Micros,
-    clock: Clock,
+    pub clock: Clock,
 }
 
 impl Apiserver {
@@ -83,8 +87,7 @@ impl Apiserver {
         for cursor in &progress.cursors {
             if let Cursor::Files(bookmark) = cursor {
                 processor.bytes_to_read_again = bookmark.bytes_to_read_again();
-                let lines =
-                    (wanted != Wanted::AuditEvents).then(|| bookmark.lines_before(bytes_at_hand));
+                let lines = (wanted == Wanted::All).then(|| bookmark.lines_before(bytes_at_hand));
                 let decoder = &mut processor.pipeline.decoder;
                 if let Some(lines) = lines.flatten() {
                     *decoder.own_lines() = decoder.own_lines_among(&lines);
@@ -105,6 +108,8 @@ impl Apiserver {
             is_awaited: false,
             is_behind: false,
             watch,
+            member: None,
+            is_joined: false,
             faults: Vec::new(),
             has_warned_of_hidden_signals: false,
             doubts: Vec::new(),
@@ -159,14 +164,14 @@ impl Apiserver {
         (self.last_look, self.periods) = (turn.now, config.periods);
         self.processor.is_pushed = self.sources.delivery(turn.now).is_some();
         let (name, mut look, mut late_lines) = (&self.name, Look::default(), 0);
-        let is_audit_log = self.processor.is_audit_log();
+        let is_apiserver = self.processor.kind() == LogKind::Apiserver;
         let moment = Moment {
             wall: turn.now,
             steady: turn.steady,
         };
         for source in &mut self.sources.open {
             let decoder = &mut self.processor.pipeline.decoder;
-            decoder.expect_several_instances(source.may_be_shared() && !is_audit_log);
+            decoder.expect_several_instances(source.may_be_shared() && is_apiserver);
             decoder.expect_one_unit(!source.may_be_shared() && !source.is_single_instance());
             look |= source.read(turn, &mut |piece| {
                 if let Piece::Pushed(line) = piece {
@@ -201,7 +206,7 @@ impl Apiserver {
                 look.has_read |= self.processor.on_idle(written, pause, config);
             }
             look.has_read |= !self.has_stream_backlog()
-                && !is_audit_log
+                && is_apiserver
                 && self.apply_observations(look.is_hung, config);
             look.has_read |= !self.has_stream_backlog() && self.watch_problems();
             self.warn_of_hidden_signals();
@@ -282,16 +287,20 @@ impl Apiserver {
         latest.max(now - delay.min(self.periods.max_delay))
     }
 
-    fn situation<'a>(&self, state: &'a CurrentState) -> Situation<'a> {
+    fn situation<'a>(&'a self, state: &'a CurrentState) -> Situation<'a> {
         let (now, pipeline) = (self.clock.wall(), &self.processor.pipeline);
-        let has_log = self.gone_since.is_none() && !self.processor.is_audit_log();
+        let is_apiserver = self.processor.kind() == LogKind::Apiserver;
+        let has_log = self.gone_since.is_none() && is_apiserver;
+        let has_records = has_log && pipeline.decoder.format().has_records;
+        let is_local = self.is_awaited && self.is_known();
         let is_old = |latest| now - latest > self.periods.max_delay;
         Situation {
             log_time: self.log_time(now),
-            is_audit_log: self.processor.is_audit_log(),
-            is_local: self.is_awaited && self.is_known(),
-            visibility: (has_log && pipeline.decoder.format().has_records)
-                .then_some(pipeline.runs().current.visibility),
+            is_apiserver,
+            is_local,
+            is_in_control_plane: is_local || has_records,
+            member: (self.member.as_ref().or(pipeline.member())).filter(|_| !self.is_joined),
+            visibility: has_records.then_some(pipeline.runs().current.visibility),
             has_lost_logs: self.gone_since.is_some() && !self.sources.is_single_instance(),
             was_interrupted: (pipeline.runs().latest().death())
                 .is_some_and(|death| death.reason == FatalReason::Interrupted),
@@ -304,7 +313,7 @@ impl Apiserver {
         }
     }
 
-    fn certificate_expiry(&self) -> Option<Micros> {
+    pub(super) fn certificate_expiry(&self) -> Option<Micros> {
         let probe = self.watch.probe.as_ref().filter(|_| self.is_reached())?;
         probe.status().certificate_expiry
     }
@@ -312,8 +321,11 @@ impl Apiserver {
     /// Returns true if a save is due.
     fn watch_problems(&mut self) -> bool {
         self.has_caught_up = true;
+        let mut problems = std::mem::take(&mut self.processor.problems);
         let situation = self.situation(&self.processor.pipeline.lifecycle().current_state);
-        self.processor.problems.watch(&situation)
+        let is_save_due = problems.watch(&situation);
+        self.processor.problems = problems;
+        is_save_due
     }
 
     pub(super) fn judge(&self) -> Judgement {
@@ -356,7 +368,7 @@ impl Apiserver {
         self.cloud().is_some()
     }
 
-    fn cloud(&self) -> Option<&str> {
+    pub(super) fn cloud(&self) -> Option<&str> {
         let provider = self.sources.delivery(self.last_look)?.provider;
         Some(provider).filter(|provider| *provider != Provider::Other.as_str())
     }
@@ -393,70 +405,5 @@ impl Apiserver {
         }
         self.faults = faults;
         has_new | (self.processor.problems).note_readable(self.faults.is_empty(), self.clock.wall())
-    }
-
-    pub(super) fn status(&self) -> ApiserverStatus {
-        let pipeline = &self.processor.pipeline;
-        let sources = SourceStatus {
-            faults: self.faults.clone(),
-            ..self.sources.status()
-        };
-        let mut store = self.processor.store.clone();
-        if let Some(time) = self.processor.last_time() {
-            store.set(Metric::LastRecord, &[], seconds(time));
-            store.set(
-                Metric::LastRecordAge,
-                &[],
-                seconds((self.clock.wall() - time).max(0)),
-            );
-        }
-        if let Some(delivery) = self.sources.delivery(self.clock.wall()) {
-            let provider = [delivery.provider.as_bytes()];
-            store.set(
-                Metric::DeliveryDelay,
-                &provider,
-                seconds(delivery.longest_delay),
-            );
-        }
-        let current_state = pipeline.lifecycle().current_state.clone();
-        store.show(&current_state);
-        if let Some(expiry) = self.certificate_expiry() {
-            store.set(Metric::CertificateExpiry, &[], seconds(expiry));
-        }
-        // Zeros from a log that cannot be read would say that nothing has happened.
-        let (format, is_audit_log) = (pipeline.decoder.format(), self.processor.is_audit_log());
-        let is_readable = self.faults.is_empty() && !format.has_audit_events;
-        let first_scope = match format.has_records || is_readable {
-            _ if is_audit_log => Scope::Audit,
-            true => Scope::Log,
-            false => Scope::State,
-        };
-        let format = match is_audit_log {
-            true => (format.has_audit_events).then(|| "audit events".to_owned()),
-            false => format.in_words().filter(|_| format.has_records),
-        };
-        let mut status = ApiserverStatus {
-            name: self.name.clone(),
-            is_audit_log,
-            audit_log: None,
-            sources,
-            has_stream_backlog: self.has_stream_backlog(),
-            format,
-            last_record: self.processor.last_time(),
-            advice: pipeline.advice(),
-            cloud: self.cloud().map(str::to_owned),
-            judgement: self.judge(),
-            has_caught_up: self.has_caught_up,
-            runs: pipeline.runs().clone(),
-            current_state,
-            lacks_cgroup: self.watch.lacks_cgroup() && self.gone_since.is_none(),
-            metrics: StoreView {
-                apiserver: Some(self.name.clone()),
-                scopes: first_scope..=Scope::Reader,
-                store,
-            },
-        };
-        status.show_sources();
-        status
     }
 }

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use super::apiserver::Apiserver;
 use super::last_lines::{BYTES_AT_HAND, LINES_AT_HAND};
 use super::processor::LogProcessor;
+use super::status::LogKind;
 use crate::config::Config;
 
 const MIB: usize = 1 << 20;
@@ -75,7 +76,7 @@ impl Budget {
         (log.pipeline.load).limit_to(ONE_LOAD.min(ALL_LOADS / self.logs.max(1)));
         (log.problems).limit_to(ALL_PROBLEMS_OF_A_KIND / self.logs.max(1));
         // Audit events count the same in any order.
-        log.pushed.most_bytes = match log.is_audit_log() {
+        log.pushed.most_bytes = match log.kind() == LogKind::Audit {
             true => 0,
             false => ONE_HISTORY.min(ALL_HISTORIES / self.logs.max(1)),
         };

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::apiserver::Apiserver;
-use super::audit;
 use super::budget::Budget;
 use super::roster::Apiservers;
+use super::sides;
 use super::status::{ApiserverStatus, ProbeReport};
 use super::witnesses::Witnesses;
 use crate::clock::Calendar;
 use crate::config::Config;
 use crate::detect::State;
 use crate::input::{Doorbell, Inputs, Look, Turn};
-use crate::labels::AUDIT_SUFFIX;
+use crate::labels::{AUDIT_SUFFIX, ETCD_SUFFIX};
 use crate::metrics::{Extent, Metric, Scope, SeriesPool, Store, StoreView};
 use crate::pipeline::Wanted;
 use crate::push::Inbox;
@@ -42,6 +42,9 @@ pub(crate) struct Follower {
     pub(super) apiservers: Apiservers,
     audit_logs: Apiservers,
     has_audit_paths: bool,
+    etcd_logs: Apiservers,
+    /// The etcd pods that are looked for. `None` if a flag says where etcd's logs are.
+    etcd_pods: Option<Inputs>,
     /// The metrics of the exporter as a whole.
     pub own: Store,
     series: Arc<SeriesPool>,
@@ -65,22 +68,26 @@ impl Follower {
         inputs.starts_at_end &= saved.is_none();
         let saved = saved.unwrap_or_else(|| Restored::empty(&config));
         let series = Arc::default();
-        let mut audit_logs = Apiservers::new(
-            config.clone(),
-            calendar.clone(),
-            Wanted::AuditEvents,
-            &series,
-            &clock,
-        );
-        let mut apiservers = Apiservers::new(config, calendar, Wanted::All, &series, &clock);
+        let [mut apiservers, mut audit_logs, mut etcd_logs] =
+            [Wanted::All, Wanted::AuditEvents, Wanted::Etcd].map(|wanted| {
+                Apiservers::new(config.clone(), calendar.clone(), wanted, &series, &clock)
+            });
         for (name, saved) in saved.apiservers {
-            match name.strip_suffix(AUDIT_SUFFIX) {
-                Some(name) => audit_logs.entry(name, Some(saved)),
-                None => apiservers.entry(&name, Some(saved)),
+            match (
+                name.strip_suffix(AUDIT_SUFFIX),
+                name.strip_suffix(ETCD_SUFFIX),
+            ) {
+                (Some(name), _) => audit_logs.entry(name, Some(saved)),
+                (_, Some(name)) => etcd_logs.entry(name, Some(saved)),
+                _ => apiservers.entry(&name, Some(saved)),
             };
         }
         let doorbell = Doorbell::default();
-        audit_logs.finders = inputs.of_audit().finders(&doorbell, &clock);
+        audit_logs.finders = inputs.of(&inputs.audit_patterns).finders(&doorbell, &clock);
+        let etcd_pods = inputs.etcd_patterns.is_empty().then(|| inputs.of(&[]));
+        if etcd_pods.is_none() {
+            etcd_logs.finders = inputs.of(&inputs.etcd_patterns).finders(&doorbell, &clock);
+        }
         let has_audit_paths = !inputs.audit_patterns.is_empty();
         apiservers.finders = inputs.finders(&doorbell, &clock);
         Self {
@@ -91,6 +98,8 @@ impl Follower {
             apiservers,
             audit_logs,
             has_audit_paths,
+            etcd_logs,
+            etcd_pods,
             own: with_own_gauges(saved.own),
             series,
             has_warned_of_series: false,
@@ -127,18 +136,23 @@ impl Follower {
             Cause::Poll => log.poll(turn(log), config),
             Cause::Wake | Cause::Scrape => log.take_turn(turn(log), config),
         };
-        let mut look = self.apiservers.take_turns(budget, |apiserver, config| {
+        // These come first, so that an apiserver is judged with all that its member has logged.
+        let mut look = self.etcd_logs.take_turns(budget, take_turn);
+        if look.has_read || searches {
+            sides::share_members(&mut self.etcd_logs, &mut self.apiservers);
+        }
+        look |= self.apiservers.take_turns(budget, |apiserver, config| {
             // Short of memory, it hangs before it is killed, and its next start must not come first.
             if apiserver.processor.pipeline.lifecycle().current_state.state == State::Unresponsive {
                 self.witnesses.look_at_cgroup(apiserver, now);
             }
             take_turn(apiserver, config)
         });
-        // These come second, so that they have all that was audited before a death.
+        // These come last, so that they have all that was audited before a death.
         look |= self.audit_logs.take_turns(budget, take_turn);
         look.is_behind |= self.is_searching();
         if look.has_read {
-            audit::explain_deaths(&self.audit_logs, &mut self.apiservers);
+            sides::explain_deaths(&self.audit_logs, &mut self.apiservers);
         }
         if let Some(first) = self.ignored().next().filter(|_| had_room) {
             tracing::warn!(
@@ -146,8 +160,9 @@ impl Follower {
                 self.apiservers.config.apiservers
             );
         }
+        let take_stock = |changes, all: &mut Apiservers| changes | all.take_stock(now);
         let has_other_changes = (searches
-            && self.apiservers.take_stock(now) | self.audit_logs.take_stock(now))
+            && self.rosters_mut().into_iter().fold(false, take_stock))
             | (self.inbox.as_ref()).is_some_and(|inbox| inbox.move_counts_to(&mut self.own));
         self.revision += u64::from(look.has_read || look.has_changes || has_other_changes);
         self.layout_revision += u64::from(look.has_changes);
@@ -168,7 +183,7 @@ impl Follower {
 
     /// Whether a search is slow, and has yet to give its result.
     fn is_searching(&self) -> bool {
-        let mut finders = (self.apiservers.finders.iter()).chain(&self.audit_logs.finders);
+        let mut finders = self.rosters().into_iter().flat_map(|all| &all.finders);
         finders.any(|finder| finder.is_behind())
     }
 
@@ -176,19 +191,33 @@ impl Follower {
         let began = self.clock.steady();
         self.apiservers.search();
         self.audit_logs.search();
+        self.look_for_etcd_pods();
+        self.etcd_logs.search();
         if self.has_audit_paths {
-            audit::leave_events_to(&self.audit_logs, &mut self.apiservers);
+            sides::leave_events_to(&self.audit_logs, &mut self.apiservers);
         }
         self.last_search = Some((began, self.clock.steady() - began));
         self.share_series();
+    }
+
+    fn look_for_etcd_pods(&mut self) {
+        let Some(pods) = &mut self.etcd_pods else {
+            return;
+        };
+        let mut new = sides::etcd_patterns(&self.apiservers);
+        new.retain(|new| pods.patterns.iter().all(|known| known.text != new.text));
+        if !new.is_empty() {
+            pods.patterns.extend(new);
+            self.etcd_logs.finders = pods.clone().finders(&self.doorbell, &self.clock);
+        }
     }
 
     /// Tells the pool what has come and gone, and frees what it can if the pool has run short.
     fn share_series(&mut self) {
         let limit = self.apiservers.config.all_series;
         if self.series.take_refusal() {
-            let own = self.apiservers.by_name.values_mut();
-            for log in own.chain(self.audit_logs.by_name.values_mut()) {
+            let rosters = self.rosters_mut().into_iter();
+            for log in rosters.flat_map(|all| all.by_name.values_mut()) {
                 log.processor.store.yield_idle_series();
             }
             if !std::mem::replace(&mut self.has_warned_of_series, true) {
@@ -204,17 +233,35 @@ impl Follower {
         self.each().map(|log| log.processor.store.weight())
     }
 
-    /// Every apiserver, and every audit log.
+    fn rosters(&self) -> [&Apiservers; 3] {
+        [&self.apiservers, &self.audit_logs, &self.etcd_logs]
+    }
+
+    fn rosters_mut(&mut self) -> [&mut Apiservers; 3] {
+        [
+            &mut self.apiservers,
+            &mut self.audit_logs,
+            &mut self.etcd_logs,
+        ]
+    }
+
+    /// Every log, of whatever kind.
     fn each(&self) -> impl Iterator<Item = &Apiserver> {
-        (self.apiservers.by_name.values()).chain(self.audit_logs.by_name.values())
+        self.rosters()
+            .into_iter()
+            .flat_map(|all| all.by_name.values())
     }
 
     /// The labels that `limits.apiservers` leaves out.
     fn ignored(&self) -> impl Iterator<Item = &String> {
         let own = &self.apiservers.ignored;
-        let of_audit = self.audit_logs.ignored.keys();
+        let others = self
+            .audit_logs
+            .ignored
+            .keys()
+            .chain(self.etcd_logs.ignored.keys());
         own.keys()
-            .chain(of_audit.filter(|name| !own.contains_key(*name)))
+            .chain(others.filter(|name| !own.contains_key(*name)))
     }
 
     /// The next start may be in a new pod directory, which no file event announces, and the probe must time it.
@@ -237,8 +284,9 @@ impl Follower {
     pub(crate) fn reconfigure(&mut self, config: Config) {
         let now = self.clock.wall();
         self.own = with_own_gauges(config.store_with_values_of(&mut self.own, now));
-        self.audit_logs.reconfigure(config.clone());
-        self.apiservers.reconfigure(config);
+        for all in self.rosters_mut() {
+            all.reconfigure(config.clone());
+        }
         self.share_series();
         self.has_warned_of_series = false;
         self.revision += 1;
@@ -250,16 +298,21 @@ impl Follower {
     }
 
     pub(crate) fn encode(&mut self, encoder: &mut Encoder, extent: Extent) -> io::Result<Save> {
-        let own = (self.apiservers.by_name.iter_mut()).map(|(name, each)| (name.clone(), each));
-        let of_audit = self.audit_logs.by_name.iter_mut();
-        let all = own.chain(of_audit.map(|(name, each)| (format!("{name}{AUDIT_SUFFIX}"), each)));
+        let rosters = [
+            (&mut self.apiservers, ""),
+            (&mut self.audit_logs, AUDIT_SUFFIX),
+            (&mut self.etcd_logs, ETCD_SUFFIX),
+        ];
+        let all = rosters.into_iter().flat_map(|(all, suffix)| {
+            (all.by_name.iter_mut()).map(move |(name, each)| (format!("{name}{suffix}"), each))
+        });
         let all = all.map(|(name, each)| (name, each.progress(), &mut each.processor.store));
         encoder.encode(extent, all, &mut self.own)
     }
 
     /// Each is made only when it is asked for, since it holds a copy of the metrics.
     pub(crate) fn status(&self) -> impl Iterator<Item = ApiserverStatus> {
-        audit::joined_status(&self.audit_logs, &self.apiservers)
+        sides::joined_status(&self.audit_logs, &self.etcd_logs, &self.apiservers)
     }
 
     /// When old lines were last counted.
@@ -296,7 +349,7 @@ impl Follower {
         }
         StoreView {
             apiserver: None,
-            scopes: Scope::Exporter..=Scope::Exporter,
+            scopes: vec![Scope::Exporter],
             store,
         }
     }

@@ -4,8 +4,8 @@
 //! lock, with a thread that reads and one that saves.
 
 mod apiserver;
-mod audit;
 mod budget;
+mod describe;
 mod follower;
 mod health;
 mod last_lines;
@@ -20,6 +20,7 @@ mod saver;
 mod schedule;
 mod service;
 mod shared;
+mod sides;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -28,5 +29,5 @@ mod witnesses;
 
 pub(crate) use follower::{Cause, Follower};
 pub(crate) use service::Service;
-pub(crate) use status::{ApiserverStatus, ProbeReport};
+pub(crate) use status::{ApiserverStatus, LogKind, ProbeReport};
 pub(crate) use witnesses::Witnesses;

@@ -4,6 +4,7 @@ use super::last_lines::{self, BYTES_AT_HAND, LINES_AT_HAND};
 use super::mishaps::Mishaps;
 use super::observers::Observers;
 use super::pushed::PushedLines;
+use super::status::LogKind;
 use crate::config::Config;
 use crate::decode::NotALog;
 use crate::detect::{LogPresence, ProbeResult};
@@ -109,12 +110,19 @@ impl LogProcessor {
         }
     }
 
-    pub(super) fn is_audit_log(&self) -> bool {
-        self.pipeline.wanted == Wanted::AuditEvents
+    pub(super) fn kind(&self) -> LogKind {
+        match self.pipeline.wanted {
+            Wanted::All | Wanted::Records => LogKind::Apiserver,
+            Wanted::AuditEvents => LogKind::Audit,
+            Wanted::Etcd => LogKind::Etcd,
+        }
     }
 
     /// Of the latest record, or else of the latest audited request.
     pub(super) fn last_time(&self) -> Option<Micros> {
+        if self.kind() == LogKind::Etcd {
+            return self.pipeline.member()?.last_line;
+        }
         let last_request = || Some(self.pipeline.audit().last_request?.min(self.clock.wall()));
         self.pipeline.last_event_time().or_else(last_request)
     }
@@ -279,8 +287,12 @@ impl LogProcessor {
         let format = self.pipeline.decoder.format();
         let has_had_its_chance =
             || self.read_bytes() > if self.is_flushed { 0 } else { LONGEST_PREFACE };
+        if self.kind() == LogKind::Etcd {
+            let is_foreign = self.pipeline.member().is_none() && has_had_its_chance();
+            return is_foreign.then_some(NotALog::NotEtcds);
+        }
         let kind = match (
-            self.is_audit_log(),
+            self.kind() == LogKind::Audit,
             format.has_records,
             format.has_audit_events,
         ) {

@@ -1,4 +1,4 @@
-//! The live apiservers, or their audit logs, by name: taking them in, within the limit, and letting them go.
+//! The live apiservers, their audit logs or etcd's logs, by name: taking them in, within the limit, and letting them go.
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Unbounded};

@@ -8,12 +8,20 @@ use crate::problems::Judgement;
 use crate::time::Micros;
 use crate::witness::ProbeStatus;
 
+/// Only an apiserver's own log tells of runs and of the state.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LogKind {
+    Apiserver,
+    Audit,
+    Etcd,
+}
+
 pub(crate) struct ApiserverStatus {
     pub name: String,
-    /// It is an audit log, so nothing is known of runs or of the state.
-    pub is_audit_log: bool,
-    /// The audit log of the same name, whose counts are among `metrics` too.
-    pub audit_log: Option<Box<Self>>,
+    pub kind: LogKind,
+    pub control_plane: String,
+    /// The other logs of the same name, whose counts are among `metrics` too.
+    pub side_logs: Vec<Self>,
     pub sources: SourceStatus,
     /// A stream is still giving entries from before the exporter started.
     pub has_stream_backlog: bool,
@@ -34,22 +42,24 @@ pub(crate) struct ApiserverStatus {
 }
 
 impl ApiserverStatus {
-    /// Itself, and then its audit log.
+    /// Itself, and then its other logs.
     pub(crate) fn logs(&self) -> impl Iterator<Item = &Self> {
-        [self].into_iter().chain(self.audit_log.as_deref())
+        [self].into_iter().chain(&self.side_logs)
     }
 
-    pub(super) fn joined(mut self, audit_log: Self) -> Self {
-        self.metrics.store.absorb(&audit_log.metrics.store);
-        self.judgement.absorb(audit_log.judgement.clone());
-        self.audit_log = Some(Box::new(audit_log));
+    pub(super) fn joined(mut self, side_log: Self) -> Self {
+        self.metrics.store.absorb(&side_log.metrics.store);
+        self.metrics.scopes.extend(&side_log.metrics.scopes);
+        self.judgement.absorb(side_log.judgement.clone());
+        self.side_logs.push(side_log);
         self.show_sources();
         self
     }
 
     pub(super) fn show_problems(&mut self) {
         let cloud = self.cloud.as_deref().unwrap_or_default();
-        (self.metrics.store).show_problems(&self.judgement, cloud, self.has_caught_up);
+        let whose = (self.control_plane.as_str(), cloud);
+        (self.metrics.store).show_problems(&self.judgement, whose, self.has_caught_up);
     }
 
     pub(super) fn show_sources(&mut self) {

@@ -25,7 +25,7 @@ pub(crate) use batch::{
 };
 pub(crate) use fault::ReadFault;
 pub(crate) use live::{Bookmark, Fingerprint, LineageBookmark, Position};
-pub(crate) use paths::{Home, Identity, Pattern, Stamp};
+pub(crate) use paths::{Home, Identity, Pattern, Stamp, apiserver_beside, is_hosted};
 pub(crate) use piece::{Arrival, Edges, LastWrite, Piece, PushedLine, Rank};
 pub(crate) use source::{
     Cursor, Delivery, Finder, Look, Roster, Source, SourceStatus, Sources, Turn,
@@ -39,16 +39,17 @@ use crate::time::Clock;
 pub(crate) struct Inputs {
     pub patterns: Vec<Pattern>,
     pub audit_patterns: Vec<Pattern>,
+    pub etcd_patterns: Vec<Pattern>,
     pub journal_units: Vec<String>,
     /// Lines that are already there set gauges but no counters.
     pub starts_at_end: bool,
 }
 
 impl Inputs {
-    /// The audit logs, as the inputs of a roster of their own.
-    pub(crate) fn of_audit(&self) -> Self {
+    /// The audit logs or etcd's, as the inputs of a roster of their own.
+    pub(crate) fn of(&self, patterns: &[Pattern]) -> Self {
         Self {
-            patterns: self.audit_patterns.clone(),
+            patterns: patterns.to_vec(),
             starts_at_end: self.starts_at_end,
             ..Self::default()
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::fault::ReadFault;
 use super::live::Bookmark;
+use super::paths::Home;
 use super::piece::Piece;
 use crate::time::Micros;
 
@@ -32,8 +33,8 @@ pub(crate) trait Source: Any + Send {
         None
     }
 
-    /// The UID of the latest pod that has written the log, if kubelet keeps it.
-    fn pod_uid(&self) -> Option<&str> {
+    /// Where its latest files are or were.
+    fn home(&self) -> Option<&Home> {
         None
     }
 
@@ -66,6 +67,8 @@ pub(crate) trait Source: Any + Send {
 /// How pushed lines reach us.
 pub(crate) struct Delivery<'a> {
     pub provider: &'a str,
+    /// Empty if the sender names no cluster.
+    pub control_plane: &'a str,
     /// From being logged to being read: the most of late.
     pub longest_delay: Micros,
     /// A silence this long may be the sender's and not the log's.
@@ -194,12 +197,21 @@ impl Sources {
         open.chain(self.unclaimed.clone()).collect()
     }
 
+    pub(crate) fn home(&self) -> Option<&Home> {
+        self.open.iter().find_map(|source| source.home())
+    }
+
+    /// The UID of the latest pod that has written the log, if kubelet keeps it.
     pub(crate) fn pod_uid(&self) -> Option<&str> {
-        self.open.iter().find_map(|source| source.pod_uid())
+        self.home()?.pod_uid()
     }
 
     pub(crate) fn is_single_instance(&self) -> bool {
         self.open.iter().any(|source| source.is_single_instance())
+    }
+
+    pub(crate) fn whole(&self) -> Option<&str> {
+        self.open.iter().find_map(|source| source.whole())
     }
 
     pub(crate) fn is_share_of(&self, label: &str) -> bool {

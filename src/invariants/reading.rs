@@ -124,7 +124,13 @@ impl Reading {
         self.take(Piece::End { written: None });
         let view = StoreView {
             apiserver: Some(NAME.to_owned()),
-            scopes: Scope::Log..=Scope::Limits,
+            scopes: vec![
+                Scope::Etcd,
+                Scope::Log,
+                Scope::State,
+                Scope::Audit,
+                Scope::Limits,
+            ],
             store: self.store,
         };
         let mut text = Vec::new();

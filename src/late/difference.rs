@@ -32,6 +32,8 @@ impl Print {
                 finding, duration, ..
             } => finding
                 .with_labels(|signal, values| (hash(signal as u8), hash((values, duration)), at)),
+            Event::EtcdFailure(failure) => (0, hash(failure), at),
+            Event::Etcd(event) => (hash(discriminant(event)), hash(event), at),
             Event::Request(it) => (0, hash((it.user, it.resource, it.code, it.duration)), at),
             Event::Custom {
                 rule,

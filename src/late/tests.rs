@@ -30,7 +30,7 @@ type Totals = BTreeMap<String, f64>;
 fn totals(store: Store) -> Totals {
     let view = StoreView {
         apiserver: None,
-        scopes: Scope::Log..=Scope::State,
+        scopes: vec![Scope::Log, Scope::State],
         store,
     };
     let mut text = Vec::new();

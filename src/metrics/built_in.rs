@@ -4,7 +4,9 @@
 use super::declaration::Kind::{self, Counter, Gauge, Histogram, Time};
 use super::declaration::{Label, Scope, Values};
 use crate::decode::Level;
-use crate::detect::{AuditCause, FatalReason, GatedSignal, Milestone, State};
+use crate::detect::{
+    AuditCause, EtcdCause, FatalReason, GatedSignal, MemberStep, Milestone, Role, State,
+};
 use crate::hangs::FileKind;
 use crate::labels::ReadFaultKind;
 use crate::problems;
@@ -50,6 +52,7 @@ const REASON: Label = Label::new("reason", Values::Sparse);
 const SUBJECT: Label = Label::new("subject", Values::Sparse);
 /// Targets often have a label `provider` of their own.
 const PROVIDER: Label = Label::new("apiserver_provider", Values::Sparse);
+const CONTROL_PLANE: Label = Label::bounded("control_plane");
 const VERB: Label = Label::open("verb");
 const RESOURCE: Label = Label::open("resource");
 
@@ -82,6 +85,12 @@ metrics! {
         FailingCheck: Gauge, "failing_check", [Label::bounded("check")], "1 for each /readyz check that fails now, from the probe or the log.";
         CertificateExpiry: Gauge, "serving_certificate_expiry_timestamp_seconds", [], "Unix time at which the certificate in the probe's latest handshake expires.";
     }
+    Etcd {
+        MemberFaults: Counter, "etcd_member_faults_total", [Label::of::<EtcdCause>("cause")],
+            "Faults that an etcd member's own log shows. One that is logged twice counts once. The cause slow has no evidence of why, and a healthy member has some.";
+        MemberTraces: Histogram, "etcd_member_trace_duration_seconds", [Label::bounded("operation"), RESOURCE, Label::of::<MemberStep>("step")],
+            "Time of each trace that etcd logs, by its longest step. etcd logs requests over 100 ms, by default from 3.5. The time of linearizableReadLoop is also in the reads that waited for it.";
+    }
     Audit {
         AuditRequests: Counter, "audit_requests_total", [USER, USER_AGENT, VERB, RESOURCE, Label::bounded("code")],
             "Requests in the audit log, each when it ends. Like all audit metrics, it lacks those that the audit policy leaves out.";
@@ -105,22 +114,28 @@ metrics! {
             "Events that were counted under __overflow__ because their metric was at its own series limit, or at its share of the limit on all series.";
     }
     Problems {
-        ProblemInfo: Gauge, "problem_info", [PROBLEM, REASON, SUBJECT, PROVIDER, Label::new("detail", Values::Sparse)],
+        ProblemInfo: Gauge, "problem_info", [PROBLEM, REASON, SUBJECT, CONTROL_PLANE, PROVIDER, Label::new("detail", Values::Sparse)],
             "1 for each open problem, and 0 for one that is shown only for its detail.";
-        ProblemAge: Gauge, "problem_age_seconds", [PROBLEM, REASON, SUBJECT, PROVIDER],
+        ProblemAge: Gauge, "problem_age_seconds", [PROBLEM, REASON, SUBJECT, CONTROL_PLANE, PROVIDER],
             "Time since a problem's latest evidence, by the exporter's clock. A pushed line counts from its arrival. A problem that turned out not to count has an age of a day or more.";
-        ProblemDuration: Gauge, "problem_duration_seconds", [PROBLEM, REASON, SUBJECT, PROVIDER],
+        ProblemDuration: Gauge, "problem_duration_seconds", [PROBLEM, REASON, SUBJECT, CONTROL_PLANE, PROVIDER],
             "How long a problem has lasted, or 0 once it has ended. A fault with several reasons has it under the first.";
-        LostStarts: Gauge, "lost_starts", [PROVIDER],
+        LostStarts: Gauge, "lost_starts", [CONTROL_PLANE, PROVIDER],
             "Runs of the last hour that were killed, or stopped in bad health, with no known cause. 0 after 12 minutes without a start.";
-        RecentTimeToReady: Gauge, "recent_time_to_ready_seconds", [PROVIDER], "The latest start's time to ready, or 0 after 30 minutes.";
-        RecentEtcdTime: Gauge, "recent_etcd_seconds", [PROVIDER],
-            "Time of the slow etcd calls in the log's last 5 minutes, by the traces or the audit log, whichever has more. 0 while a death explains them.";
-        RecentThrottled: Gauge, "recent_throttled_requests", [PROVIDER],
+        RecentTimeToReady: Gauge, "recent_time_to_ready_seconds", [CONTROL_PLANE, PROVIDER], "The latest start's time to ready, or 0 after 30 minutes.";
+        RecentEtcdTime: Gauge, "recent_etcd_seconds", [CONTROL_PLANE, PROVIDER],
+            "Time of the slow etcd calls in the log's last 5 minutes, by the apiserver's traces, the audit log or etcd's own log, whichever has most. 0 while an outage explains them.";
+        RecentThrottled: Gauge, "recent_throttled_requests", [CONTROL_PLANE, PROVIDER],
             "Answers of 429 in the audit log's last 5 minutes, apart from creates of pods, which may be evictions. 0 for 5 minutes after a start.";
-        HandshakeSurge: Gauge, "tls_handshake_surge", [PROVIDER],
+        HandshakeSurge: Gauge, "tls_handshake_surge", [CONTROL_PLANE, PROVIDER],
             "Handshakes that ended in eof, reset or timeout in the log's last 5 minutes, if they are over five times the upper quartile of the last 2 hours. Otherwise 0.";
-        ExpectedUp: Gauge, "expected_up", [],
+        Serving: Gauge, "serving", [CONTROL_PLANE],
+            "1 if the apiserver is ready, 0 if it is known not to be, and absent if unknown. The control plane is the namespace of a hosted apiserver, the cluster of a pushed one, and otherwise local.";
+        NotServing: Gauge, "not_serving_seconds", [CONTROL_PLANE, PROVIDER],
+            "How long the apiserver has been seen not to serve, without a break. Each apiserver that still belongs to its control plane has it.";
+        MemberInfo: Gauge, "etcd_member_info", [CONTROL_PLANE, Label::bounded("member"), Label::of::<Role>("role")],
+            "1 for the etcd member whose log is followed, with its ID as etcdctl shows it. The member is local until its log has shown the ID.";
+        ExpectedUp: Gauge, "expected_up", [CONTROL_PLANE],
             "For a static pod or a probed apiserver: 0 during a planned stop, and otherwise 1. At 1, losing its node is an outage.";
     }
     Reader {

@@ -92,7 +92,7 @@ fn built_in(trace_bounds: &[f64], ready_bounds: &[f64]) -> Vec<Declaration> {
     let advice = Advice::general();
     let declarations = BUILT_IN.iter().map(|metric| Declaration {
         name: match metric.scope {
-            Scope::Log | Scope::State | Scope::Audit | Scope::Problems => {
+            Scope::Etcd | Scope::Log | Scope::State | Scope::Audit | Scope::Problems => {
                 format!("{PREFIX}{}", metric.name)
             }
             _ => format!("{EXPORTER_PREFIX}{}", metric.name),
@@ -102,8 +102,8 @@ fn built_in(trace_bounds: &[f64], ready_bounds: &[f64]) -> Vec<Declaration> {
         kind: metric.kind,
         labels: metric.labels.to_vec(),
         bounds: match metric.kind {
-            Kind::Histogram if metric.scope == Scope::Audit => trace_bounds.to_vec(),
-            Kind::Histogram => ready_bounds.to_vec(),
+            Kind::Histogram if metric.scope == Scope::Log => ready_bounds.to_vec(),
+            Kind::Histogram => trace_bounds.to_vec(),
             _ => Vec::new(),
         },
         wanted_name: None,

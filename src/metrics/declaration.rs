@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::labels::{LabelValue, UNKNOWN};
+use crate::pipeline::Pipeline;
 
 pub(crate) const PREFIX: &str = "apiserver_log_";
 pub(super) const NO_VALUE: &str = "__none__";
@@ -10,6 +11,8 @@ pub(super) const NO_VALUE: &str = "__none__";
 /// What a metric describes, which decides where it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Scope {
+    /// What its etcd member logged.
+    Etcd,
     /// What an apiserver logged.
     Log,
     /// How an apiserver stands now, by its log and by the probe.
@@ -24,6 +27,19 @@ pub(crate) enum Scope {
     Reader,
     /// The exporter as a whole. These have no `apiserver` label.
     Exporter,
+}
+
+impl Scope {
+    /// Those of which a log that was read to its end can tell. Any other's zeros would be false.
+    pub(crate) fn of_saved_log(pipeline: &Pipeline) -> Vec<Self> {
+        let own: &[Self] = match pipeline.decoder.format().is_audit_log() {
+            _ if pipeline.is_etcds() => &[],
+            true => &[Self::Audit, Self::Limits],
+            false => &[Self::Log, Self::State, Self::Audit, Self::Limits],
+        };
+        let etcd = pipeline.member().map(|_| Self::Etcd);
+        own.iter().copied().chain(etcd).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -13,26 +13,35 @@ impl Store {
     pub(crate) fn show_problems(
         &mut self,
         judgement: &Judgement,
-        provider: &str,
+        (control_plane, provider): (&str, &str),
         is_caught_up: bool,
     ) {
         let problems = judgement.problems();
         for problem in problems.iter().filter(|it| it.is_open || is_caught_up) {
             let (kind, reason, subject) =
                 (problem.kind.as_str(), &problem.reason, &problem.subject);
-            let labels = [kind, reason, subject, provider, &problem.detail].map(label);
+            let labels = [
+                kind,
+                reason,
+                subject,
+                control_plane,
+                provider,
+                &problem.detail,
+            ]
+            .map(label);
             let duration = problem.duration.filter(|it| *it > 0 || is_caught_up);
             for (gauge, time) in [
                 (Metric::ProblemAge, problem.age),
                 (Metric::ProblemDuration, duration),
             ] {
                 time.into_iter()
-                    .for_each(|time| self.set(gauge, &labels[..4], seconds(time)));
+                    .for_each(|time| self.set(gauge, &labels[..5], seconds(time)));
             }
             if problem.is_open || !problem.detail.is_empty() {
                 self.set(Metric::ProblemInfo, &labels, problem.is_open.into());
             }
         }
+        let whose = [control_plane, provider].map(label);
         let amounts = [
             (Metric::LostStarts, judgement.lost_starts as f64),
             (Metric::RecentTimeToReady, seconds(judgement.time_to_ready)),
@@ -44,10 +53,20 @@ impl Store {
             .into_iter()
             .filter(|(_, it)| *it > 0.0 || is_caught_up)
         {
-            self.set(gauge, &[label(provider)], amount);
+            self.set(gauge, &whose, amount);
         }
         if let Some(is_expected) = judgement.is_expected_up {
-            self.set(Metric::ExpectedUp, &[], is_expected.into());
+            self.set(Metric::ExpectedUp, &whose[..1], is_expected.into());
+        }
+        if let Some(is_serving) = judgement.is_serving.filter(|_| is_caught_up) {
+            self.set(Metric::Serving, &whose[..1], is_serving.into());
+        }
+        if let Some(time) = judgement.not_serving_for {
+            self.set(Metric::NotServing, &whose, seconds(time));
+        }
+        if let Some(member) = &judgement.member {
+            let labels = [control_plane, &member.id, member.role.as_str()].map(label);
+            self.set(Metric::MemberInfo, &labels, 1.0);
         }
     }
 }

@@ -6,8 +6,8 @@ use super::built_in::Metric;
 use super::series::Series;
 use super::store::Store;
 use crate::detect::{
-    CurrentState, Death, Event, FatalReason, GatedSignal, Measure, Milestone, Observer, Phase,
-    Request, Run, RunChange, Signal, State, Value, shown_user,
+    CurrentState, Death, EtcdEvent, Event, FatalReason, GatedSignal, Measure, Milestone, Observer,
+    Phase, Request, Run, RunChange, Signal, State, Value, shown_user,
 };
 use crate::labels::{LabelValue, one_line};
 use crate::subnets::Subnets;
@@ -29,7 +29,18 @@ impl Observer for Recorder<'_> {
             Event::Record(level) if self.is_counting => {
                 self.store.count_listed(Metric::Records, level.place())
             }
-            Event::Record(_) => {}
+            Event::Record(_) | Event::EtcdFailure(_) | Event::Etcd(EtcdEvent::Line) => {}
+            Event::Etcd(EtcdEvent::Fault(cause)) => {
+                self.count(Metric::MemberFaults, &[cause.as_bytes()])
+            }
+            Event::Etcd(EtcdEvent::Trace(trace)) => {
+                let labels = [
+                    trace.operation.as_bytes(),
+                    trace.resource,
+                    trace.step.as_bytes(),
+                ];
+                self.measure(Metric::MemberTraces, &labels, trace.took as f64)
+            }
             Event::Signal {
                 finding, duration, ..
             } => finding.with_labels(

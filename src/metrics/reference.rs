@@ -34,6 +34,7 @@ fn the_reference_page_lists_every_metric() {
         ("What is wrong", Scope::Problems..=Scope::Problems),
         ("How the apiserver stands now", Scope::State..=Scope::State),
         ("What the apiserver logged", Scope::Log..=Scope::Log),
+        ("What its etcd member logged", Scope::Etcd..=Scope::Etcd),
         ("What its audit log has", Scope::Audit..=Scope::Audit),
         ("What the limits have cut", Scope::Limits..=Scope::Limits),
         (

@@ -1,6 +1,5 @@
 //! The numbers of a store at one moment, in the least room. A scrape holds those of all stores at once.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::catalog::Catalog;
@@ -14,7 +13,7 @@ use super::table::Keys;
 pub(crate) struct StoreView {
     /// `None` for the exporter's own store.
     pub apiserver: Option<String>,
-    pub scopes: RangeInclusive<Scope>,
+    pub scopes: Vec<Scope>,
     pub store: Store,
 }
 

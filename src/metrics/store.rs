@@ -204,7 +204,7 @@ impl Store {
         series.retain(|key, _| key.values().next() != Some(value));
     }
 
-    /// Adds the counts of the same apiserver's audit log, and takes its audit gauges.
+    /// Adds the counts of the same apiserver's audit log or etcd's, and takes its audit gauges.
     pub(crate) fn absorb(&mut self, other: &Self) {
         let families = self.families.iter_mut().zip(&other.families);
         for (declared, (own, other)) in self.catalog.declarations().iter().zip(families) {

@@ -6,17 +6,15 @@ use serde::{Deserialize, Serialize};
 use super::context::{Reading, Situation};
 use super::failures::worst_subnets;
 use super::tally::Tally;
-use super::window::Window;
+use crate::clock::{Recent, Window};
 use crate::detect::{GatedSignal, Request, shown_user};
 use crate::labels::{LabelValue, label_text};
-use crate::time::{MINUTE, Micros, SECOND};
+use crate::time::{MINUTE, Micros};
 
 /// Every sum is over this much of the log's time.
 pub(super) const RECENT: Micros = 5 * MINUTE;
 /// Health checks are steady, so they are part of the usual level at any rate.
 const SURGE_FACTOR: u64 = 5;
-
-type Recent = Window<{ 15 * SECOND }, 20>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,10 +68,16 @@ impl Amounts {
         }
     }
 
-    /// Traces and audit events show the same calls, so the two are not added.
-    pub(super) fn etcd_time(&self, log_time: Micros) -> Micros {
-        let [traced, audited] = [&self.traced_etcd, &self.audited_etcd].map(|it| it.sum(log_time));
-        Micros::try_from(traced.max(audited)).unwrap_or(Micros::MAX)
+    /// Traces, audit events and etcd's own log show the same waits, so they are not added.
+    pub(super) fn etcd_time(&self, situation: &Situation, after: Option<Micros>) -> Micros {
+        let of_member = situation.member.map(|member| &member.waits);
+        let all = [&self.traced_etcd, &self.audited_etcd]
+            .into_iter()
+            .chain(of_member);
+        let most = all
+            .map(|it| it.sum_after(after.unwrap_or(0), situation.log_time))
+            .max();
+        Micros::try_from(most.unwrap_or(0)).unwrap_or(Micros::MAX)
     }
 
     /// The recent answers of 429 with the client that got most, if there are any.

@@ -1,6 +1,6 @@
 //! What only the caller knows: the time, the settings, and how the log reaches us.
 
-use crate::detect::{CurrentState, State, Visibility};
+use crate::detect::{CurrentState, Member, State, Visibility};
 use crate::subnets::Subnets;
 use crate::time::Micros;
 
@@ -44,8 +44,11 @@ pub(crate) struct Situation<'a> {
     pub log_time: Micros,
     pub periods: Periods,
     pub state: &'a CurrentState,
-    /// The log is an audit log, which has no state.
-    pub is_audit_log: bool,
+    /// Its audit log and its etcd's log have no state.
+    pub is_apiserver: bool,
+    /// It has not been removed or replaced.
+    pub is_in_control_plane: bool,
+    pub member: Option<&'a Member>,
     /// It belongs to the exporter's node.
     pub is_local: bool,
     /// What its log shows. `None` without an open log that has records.
@@ -71,7 +74,9 @@ impl<'a> Situation<'a> {
             log_time: now,
             periods,
             state,
-            is_audit_log: false,
+            is_apiserver: true,
+            is_in_control_plane: false,
+            member: None,
             is_local: false,
             visibility: None,
             has_lost_logs: false,
@@ -106,4 +111,8 @@ pub(super) const SHUTDOWN: &str = "shutdown";
 
 pub(super) fn is_down(state: State) -> bool {
     matches!(state, State::Stopped | State::Dead | State::Unresponsive)
+}
+
+pub(super) fn is_trouble(state: State) -> bool {
+    is_down(state) || matches!(state, State::Starting | State::Unready)
 }

@@ -1,8 +1,8 @@
 //! Which problem a signal is evidence of.
 
 use super::kind::Kind;
-use crate::detect::Signal;
-use crate::labels::UNKNOWN;
+use crate::detect::{EtcdReason, Signal};
+use crate::labels::{LabelValue, UNKNOWN};
 
 /// One failure. A label that its kind does not have is empty.
 #[derive(Clone, Copy)]
@@ -25,6 +25,10 @@ impl<'a> Evidence<'a> {
             subject: b"",
             reason: b"",
         }
+    }
+
+    pub(super) fn of_etcd(reason: EtcdReason) -> Option<Self> {
+        Self::of(Signal::EtcdClientError, &[reason.as_bytes()])
     }
 
     /// `labels` are those of the signal's metric, without a subnet.

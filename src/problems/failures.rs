@@ -13,10 +13,10 @@ use super::tally::Tally;
 use crate::bytes::Text;
 use crate::detect::{FatalReason, saved};
 use crate::labels::{LabelValue, OVERFLOW, label_text};
-use crate::time::{DAY, HOUR, MINUTE, Micros, SECOND};
+use crate::time::{DAY, HOUR, MINUTE, Micros, Period, SECOND};
 
 /// As long as an alert on one event fires by default.
-const OPEN_FOR: Micros = 15 * MINUTE;
+pub(super) const OPEN_FOR: Micros = 15 * MINUTE;
 /// An alert holds a series that vanishes, so a problem that no longer counts is served as this old instead.
 const WITHDRAWN_AGE: Micros = DAY;
 const FORGOTTEN_AFTER: Micros = WITHDRAWN_AGE + HOUR;
@@ -282,10 +282,20 @@ impl Failures {
         })
     }
 
-    pub(super) fn judge(&self, situation: &Situation) -> impl Iterator<Item = Problem> {
-        self.all.iter().map(|failure| {
+    /// `is_withheld` is asked of failures to reach etcd, with the time from the first to the latest.
+    pub(super) fn judge(
+        &self,
+        situation: &Situation,
+        is_withheld: impl Fn(Period) -> bool,
+    ) -> impl Iterator<Item = Problem> {
+        self.all.iter().map(move |failure| {
+            let (first, last) = (failure.opened, failure.at);
+            let youngest = match failure.kind {
+                Kind::EtcdUnreachable if is_withheld(Period { first, last }) => WITHDRAWN_AGE,
+                _ => 0,
+            };
             let (age, duration) = (
-                (situation.now - failure.seen).max(0),
+                (situation.now - failure.seen).max(youngest),
                 failure.duration(situation.log_time),
             );
             let open_for = match failure.kind {

@@ -1,5 +1,6 @@
 //! One apiserver's problems at one moment, as plain data.
 
+use super::etcd::Standing;
 use super::kind::Kind;
 use crate::time::{Micros, SECOND};
 
@@ -38,12 +39,17 @@ pub(crate) struct Judgement {
     pub lost_starts: u64,
     pub time_to_ready: Micros,
     pub etcd_time: Micros,
+    pub(super) cause_of_slowness: String,
     /// Each with its detail.
     pub throttled: (u64, String),
     pub handshake_surge: (u64, String),
     /// Whether it would be an outage if nothing more were heard of it. `None` unless it is the node's own.
     pub is_expected_up: Option<bool>,
-    /// A death explains slow etcd calls.
+    pub is_serving: Option<bool>,
+    /// `None` unless it belongs to a control plane.
+    pub not_serving_for: Option<Micros>,
+    pub member: Option<Standing>,
+    /// A death or an outage explains slow etcd calls.
     pub(super) is_dying: bool,
     /// From 1.31 an apiserver answers 429 until its watch caches are filled.
     pub(super) has_just_started: bool,
@@ -56,7 +62,11 @@ impl Judgement {
         let amounts = [
             (Kind::CrashLoop, self.lost_starts >= 4, ""),
             (Kind::SlowStart, self.time_to_ready > 60 * SECOND, ""),
-            (Kind::EtcdSlow, self.etcd_time > 30 * SECOND, ""),
+            (
+                Kind::EtcdSlow,
+                self.etcd_time > 30 * SECOND,
+                &self.cause_of_slowness,
+            ),
             (Kind::Throttling, self.throttled.0 > 100, &self.throttled.1),
             (
                 Kind::TlsSurge,
@@ -89,12 +99,13 @@ impl Judgement {
         }
     }
 
-    /// Takes over all of an `audit_log` that has this apiserver's name.
+    /// Takes over all of an `audit_log`, or of etcd's log, that has this apiserver's name.
     pub(crate) fn absorb(&mut self, mut audit_log: Self) {
         self.take_etcd_time(&mut audit_log);
         if !self.has_just_started {
             self.throttled = std::mem::take(&mut self.throttled).max(audit_log.throttled);
         }
+        self.member = self.member.take().or(audit_log.member);
         for other in audit_log.found {
             let is_same =
                 |own: &&mut Problem| (own.kind, &own.subject) == (other.kind, &other.subject);

@@ -7,6 +7,8 @@ use crate::time::{MINUTE, Micros};
 label_enum! {
     /// The gravest come first.
     Kind {
+        EtcdNoQuorum = "etcd_no_quorum",
+        EtcdOutage = "etcd_outage",
         Death = "death",
         Down = "down",
         CrashLoop = "crash_loop",
@@ -14,6 +16,8 @@ label_enum! {
         Unready = "unready",
         CertificateExpired = "certificate_expired",
         EtcdFull = "etcd_full",
+        EtcdMember = "etcd_member",
+        EtcdPeer = "etcd_peer",
         EtcdUnreachable = "etcd_unreachable",
         RequestTimeouts = "request_timeouts",
         WebhookClosed = "webhook_closed",

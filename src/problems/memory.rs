@@ -6,14 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::amounts::{Amounts, RECENT};
 use super::backlog::Backlog;
 use super::conditions::Conditions;
-use super::context::{Reading, Situation};
+use super::context::{Reading, Situation, is_trouble};
+use super::etcd::Trouble;
 use super::evidence::{Evidence, is_abandoned_handshake};
-use super::failures::Failures;
-use super::judgement::Judgement;
+use super::failures::{Failures, OPEN_FOR};
+use super::judgement::{Judgement, Problem};
 use super::kind::Kind;
 use super::outages::Outages;
 use super::starts::Starts;
-use crate::detect::{Death, Event, Milestone, Phase, Run, RunChange, Runs, Signal, State, Value};
+use crate::detect::{
+    Death, EtcdCause, EtcdEvent, EtcdFailure, EtcdReason, Event, Milestone, Phase, Run, RunChange,
+    Runs, Signal, State, Value,
+};
+use crate::labels::LabelValue;
 use crate::time::{DAY, HOUR, Micros, SECOND};
 
 /// A stop after a check has failed for this long is no planned one.
@@ -28,6 +33,7 @@ pub(crate) struct Problems {
     outages: Outages,
     amounts: Amounts,
     backlog: Backlog,
+    etcd: Trouble,
 }
 
 impl Problems {
@@ -43,13 +49,16 @@ impl Problems {
     pub(crate) fn observe(&mut self, at: Option<Micros>, event: Event, reading: &Reading) {
         let at = at.map(|at| at.min(reading.now));
         match (event, at) {
-            (Event::Record(_), Some(at)) => self.backlog.note_line(at, reading.now),
+            (Event::Record(_) | Event::Etcd(EtcdEvent::Line), Some(at)) => {
+                self.backlog.note_line(at, reading.now)
+            }
             (Event::Request(request), Some(at)) => {
                 self.backlog.note_line(at, reading.now);
                 self.amounts.note_request(request, at, reading);
             }
             // It would be forgotten at once, and an old log is read faster so.
-            (Event::Signal { .. }, Some(at)) if reading.now - at > DAY => {}
+            (Event::Signal { .. } | Event::EtcdFailure(_), Some(at)) if reading.now - at > DAY => {}
+            (Event::EtcdFailure(failure), Some(at)) => self.note_etcd_failure(failure, at, reading),
             (
                 Event::Signal {
                     finding, duration, ..
@@ -78,6 +87,15 @@ impl Problems {
         reading: &Reading,
     ) {
         let subnet = match (signal, values) {
+            // It has an event of its own, which says more.
+            (Signal::EtcdClientError, _) => return,
+            (Signal::RequestTimeout, _) => {
+                if let Some(evidence) = self.etcd.note_timeout(at).and_then(Evidence::of_etcd) {
+                    self.note_failure(evidence, None, at, reading);
+                }
+                None
+            }
+            (Signal::EtcdSpan, _) if self.etcd.is_in_a_blip(at) => return,
             (Signal::EtcdSpan, _) => {
                 return (self.amounts.traced_etcd).add(at, duration.unwrap_or(0).unsigned_abs());
             }
@@ -93,6 +111,15 @@ impl Problems {
         (reading.subnets).with_texts(values, false, |labels| {
             self.note_labels(signal, labels, subnet, at, reading)
         });
+    }
+
+    #[inline(never)]
+    fn note_etcd_failure(&mut self, failure: &EtcdFailure, at: Micros, reading: &Reading) {
+        if let Some(evidence) = Evidence::of_etcd(failure.reason)
+            && (evidence.kind != Kind::EtcdUnreachable || self.etcd.note_failure(failure, at))
+        {
+            self.note_failure(evidence, None, at, reading);
+        }
     }
 
     /// Takes a signal by the labels of its metric, without a subnet.
@@ -162,6 +189,7 @@ impl Problems {
             (RunChange::Ended | RunChange::Corrected, Phase::Died(_)) | (RunChange::Killed, _) => {
                 if let Some((Death { reason, detail, .. }, at)) = run.death().zip(time(run.end)) {
                     let ready = self.starts.ready;
+                    self.etcd.note_death(*reason, at);
                     self.failures
                         .note_death((*reason, detail), at, ready, reading);
                     if Kind::CrashLoop.follows_from(*reason) {
@@ -216,7 +244,25 @@ impl Problems {
         }
         self.amounts.watch(situation);
         let may_be_starting = self.may_be_starting(situation);
-        self.outages.watch(situation, may_be_starting) | self.conditions.watch(situation)
+        self.etcd.watch(situation, self.outages.is_unready_paging());
+        let is_out = self.is_serving(situation) == Some(false) && !situation.is_in_doubt();
+        self.outages.watch(situation, may_be_starting, is_out) | self.conditions.watch(situation)
+    }
+
+    fn is_serving(&self, situation: &Situation) -> Option<bool> {
+        match situation.state.state {
+            _ if !situation.is_in_control_plane || situation.is_stale => None,
+            state if is_trouble(state) || self.etcd.is_cut_off(situation) => Some(false),
+            State::Unknown => None,
+            _ => Some(true),
+        }
+    }
+
+    /// Its member has logged that it is over its quota, which it does before any apiserver's write is refused.
+    fn quota(&self, situation: &Situation) -> Option<Micros> {
+        let at = situation.member?.episode(EtcdCause::Quota)?.period.last;
+        let is_explained = self.is_explained(Kind::EtcdFull, at, situation.periods.fatal_hold);
+        Some((situation.now - at).max(0)).filter(|age| *age < DAY && !is_explained)
     }
 
     /// With only the log's silence as evidence, a start counts for an hour. So an old log that lacks
@@ -233,15 +279,31 @@ impl Problems {
 
     pub(crate) fn judge(&self, situation: &Situation) -> Judgement {
         let Situation { now, log_time, .. } = *situation;
-        let mut found = Vec::from_iter(self.failures.judge(situation));
+        let is_withheld = |period| self.etcd.withholds(period, situation);
+        let mut found = Vec::from_iter(self.failures.judge(situation, is_withheld));
+        let unreachable = found.iter().filter(|it| it.kind == Kind::EtcdUnreachable);
+        let warned = unreachable.filter_map(|it| it.age).min();
+        found.extend(
+            self.etcd
+                .judge(situation, warned.filter(|age| *age < OPEN_FOR)),
+        );
+        if let Some(age) = self.quota(situation) {
+            let refused = found.iter().position(|it| it.kind == Kind::EtcdFull);
+            let mut full = refused.map_or(Problem::of(Kind::EtcdFull), |place| found.remove(place));
+            full.reason = EtcdReason::SpaceExceeded.as_str().to_owned();
+            full.age = full.age.into_iter().chain([age]).min();
+            full.is_open |= age < OPEN_FOR;
+            found.push(full);
+        }
         found.extend(self.conditions.judge(now));
-        if !situation.is_audit_log {
+        if situation.is_apiserver {
             found.extend(
                 self.outages
                     .judge(situation, self.may_be_starting(situation)),
             );
         }
         let is_dying = self.is_explained(Kind::EtcdSlow, log_time, situation.periods.fatal_hold);
+        let excused_until = self.etcd.excuses_waits_until(log_time);
         let has_just_started = (self.starts.latest()).is_some_and(|(at, _)| log_time - at < RECENT);
         Judgement {
             found,
@@ -250,14 +312,19 @@ impl Problems {
             etcd_time: if is_dying {
                 0
             } else {
-                self.amounts.etcd_time(log_time)
+                self.amounts.etcd_time(situation, excused_until)
             },
+            cause_of_slowness: Trouble::cause_of_slowness(situation).unwrap_or_default(),
             throttled: (self.amounts.throttled(log_time))
                 .filter(|_| !has_just_started)
                 .unwrap_or_default(),
             handshake_surge: self.amounts.handshake_surge(log_time).unwrap_or_default(),
             is_expected_up: (situation.is_local).then(|| !self.outages.is_planned_stop(situation)),
-            is_dying,
+            is_serving: self.is_serving(situation),
+            not_serving_for: (situation.is_in_control_plane)
+                .then_some(self.outages.not_serving_for),
+            member: situation.member.map(|member| self.etcd.standing(member)),
+            is_dying: is_dying || excused_until.is_some(),
             has_just_started,
         }
     }
@@ -294,6 +361,7 @@ impl Problems {
     pub(crate) fn rewind(&mut self, now: Micros) {
         let times = (self.failures.times().chain(self.conditions.times()))
             .chain(self.starts.times().chain(self.outages.times()))
+            .chain(self.etcd.times())
             .chain(&mut self.backlog.news_since)
             .chain(&mut self.amounts.handshakes_visible_since);
         times.for_each(|time| *time = (*time).min(now).max(0));

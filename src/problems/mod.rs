@@ -12,6 +12,7 @@ mod amounts;
 mod backlog;
 mod conditions;
 mod context;
+mod etcd;
 mod evidence;
 mod failures;
 mod judgement;
@@ -22,9 +23,9 @@ mod starts;
 mod tally;
 #[cfg(test)]
 mod tests;
-mod window;
 
 pub(crate) use context::{Periods, Reading, Situation};
+pub(crate) use etcd::Standing;
 pub(crate) use judgement::{Judgement, Problem};
 pub(crate) use kind::Kind;
 pub(crate) use memory::Problems;

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::conditions::KEPT_AFTER_END;
-use super::context::{SHUTDOWN, Situation, is_down};
+use super::context::{SHUTDOWN, Situation, is_down, is_trouble};
 use super::judgement::Problem;
 use super::kind::Kind;
 use crate::detect::State;
@@ -39,6 +39,9 @@ pub(super) struct Outages {
     /// When an exporter that remembers nothing began to watch an apiserver that was there before it.
     #[serde(skip)]
     pub joined: Option<Micros>,
+    /// For whatever reason, without a break.
+    #[serde(skip)]
+    pub not_serving_for: Micros,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,10 +91,6 @@ fn default_wait(kind: Kind) -> Micros {
     }
 }
 
-fn is_trouble(state: State) -> bool {
-    is_down(state) || matches!(state, State::Starting | State::Unready)
-}
-
 impl Outages {
     /// For an apiserver that has been down for this long by an earlier account.
     pub(super) fn down_for(&mut self, duration: Micros) {
@@ -106,7 +105,12 @@ impl Outages {
     }
 
     /// `may_be_starting` is false if a start must not count. Returns true if a save is due.
-    pub(super) fn watch(&mut self, situation: &Situation, may_be_starting: bool) -> bool {
+    pub(super) fn watch(
+        &mut self,
+        situation: &Situation,
+        may_be_starting: bool,
+        is_out: bool,
+    ) -> bool {
         let Situation {
             now,
             log_time,
@@ -122,6 +126,10 @@ impl Outages {
         if before.is_none() {
             self.down.level = 0;
         }
+        self.not_serving_for = match is_out && before.is_some() {
+            true => self.not_serving_for + elapsed,
+            false => 0,
+        };
         self.watch_down(situation, elapsed);
         self.watch_starting(situation, elapsed, may_be_starting);
         self.watch_checks(situation, elapsed);
@@ -206,6 +214,10 @@ impl Outages {
     /// Whether it is being stopped, and has not been down for long enough to page.
     pub(super) fn is_planned_stop(&self, situation: &Situation) -> bool {
         situation.is_stopping() && self.down.peak < default_wait(Kind::Down)
+    }
+
+    pub(super) fn is_unready_paging(&self) -> bool {
+        self.unready.level >= default_wait(Kind::Unready)
     }
 
     /// The longest that a check has failed, apart from a drain.

@@ -32,6 +32,7 @@ pub(super) struct Heading {
     /// they must not make the apiserver's own lines late.
     pub name: String,
     pub provider: String,
+    pub control_plane: String,
     /// Of all its lines and their times, so a retry has the same.
     pub fingerprint: u64,
     /// In nanoseconds: the times of its first and last line, and when the sender got the first.
@@ -260,6 +261,7 @@ fn begin(name: &[u8], first: &Line) -> Batch {
     let heading = Heading {
         name: label + suffix,
         provider: first.provider.as_str().to_owned(),
+        control_plane: first.control_plane(),
         fingerprint: xxh3_64(name),
         times: (0, 0, first.observed),
         lines: 0,

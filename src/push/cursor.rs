@@ -18,6 +18,7 @@ pub(super) struct Progress {
     /// As in the headings of its batches.
     pub name: String,
     pub provider: String,
+    pub control_plane: String,
     /// The position of the latest batch that was taken. Those up to it are read, unless they are `unread`.
     pub taken: u64,
     /// By its position, each batch's next entry: its offset in the file, and its time.

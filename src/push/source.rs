@@ -59,6 +59,7 @@ impl Pushed {
             }
             progress.taken = progress.taken.max(batch.position);
             batch.heading.provider.clone_into(&mut progress.provider);
+            (batch.heading.control_plane).clone_into(&mut progress.control_plane);
             self.waiting.add(batch, resumed);
         }
         std::mem::take(&mut progress.unread).is_empty()
@@ -134,6 +135,7 @@ impl Source for Pushed {
     fn delivery(&self, now: Micros) -> Option<Delivery<'_>> {
         Some(Delivery {
             provider: &self.progress.provider,
+            control_plane: &self.progress.control_plane,
             longest_delay: self.progress.delays.longest(now),
             longest_pause: LONGEST_PAUSE,
             may_be_several: self.is_gke(),

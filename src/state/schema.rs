@@ -30,7 +30,7 @@ pub(super) struct Metric {
 pub(super) type Values = (u64, f64, Vec<u64>);
 
 /// All that is saved of one apiserver, apart from its metrics. Its audit log has an entry of its own, under
-/// the label with `\taudit` after it.
+/// the label with `\taudit` after it, and so has its etcd's log, with `\tetcd`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Progress {
@@ -55,6 +55,9 @@ pub(super) struct Progress {
     pub standing: CurrentState,
     pub outside: Outside,
     pub audit: Audit,
+    /// Only where etcd has logged. Its type pins its own names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etcd_member: Option<detect::Member>,
     /// Its types pin their own names. Versions 1 and 2 lack it.
     pub problems: Option<Problems>,
     /// Only for pushed lines. The same holds for these.
@@ -156,6 +159,7 @@ pub(super) struct Format {
     /// The checksum of an unknown tag that has turned out to be the apiserver's.
     pub alias: Option<u32>,
     pub is_etcds: bool,
+    pub has_heard_etcd: bool,
     /// An audit event that a logger has cut: its envelopes, whether it is on standard output, and its length.
     pub cut_event: Option<(u8, bool, usize)>,
     /// Whether a line has ended on standard error, and on standard output.

@@ -108,7 +108,7 @@ fn every_field_of_versions_2_and_3_survives() {
             "audit": {"resources": ["widgets"], "feed": "without_reads", "has_unmarked_events": true, "last_request": 1},
             "format": {
                 "has_audit_events": true, "instance": "YQ==", "file": {"envelope": "CRI", "dump_section": "Yg=="},
-                "alias": 1, "is_etcds": true, "cut_event": [2, true, 3], "has_line_ends": [true, false],
+                "alias": 1, "is_etcds": true, "has_heard_etcd": true, "cut_event": [2, true, 3], "has_line_ends": [true, false],
             },
             "earlier_runs": (["no_start_seen", "starting", "ready", "stopped"].map(run)),
             "process": {
@@ -116,6 +116,13 @@ fn every_field_of_versions_2_and_3_survives() {
                 "has_listened": true, "has_answered": true, "is_known_unready": true, "livez_failing": [5, 6],
                 "serving_address": "[::]:6443", "is_k3s": true, "told_to_stop": 6, "has_exited": true,
                 "doubted": {"words": "panic", "reason": "panic", "detail": "a", "message": "b", "clock": 7, "at": 8, "is_complete": true},
+            },
+            "etcd_member": {
+                "id": 1, "is_embedded": true, "last_line": 2, "started": 3, "stop": [4, 5], "is_stopped": true, "death": "corrupt",
+                "defragmenting_since": 6, "last_late_heartbeat": 7, "has_peer_certificate_fault": true, "waits": {"1": 2},
+                "episodes": [{"cause": "quota", "period": [1, 2], "lines": 3, "is_over": true}],
+                "leadership": {"latest": 1, "leaderless_since": 2, "is_unanswered": true, "is_joining": true, "former": 3, "change": [4, 5]},
+                "peers": [{"id": 1, "absence": [2, 3], "departure": "cut", "is_back": true, "is_counted": true}],
             },
             "standing": {"state": "starting", "since": 7, "failing_checks": ["etcd"]},
             "outside": {

@@ -156,3 +156,20 @@ fn what_cannot_work_is_refused_with_its_cure() {
         &["above 5m"],
     );
 }
+
+#[test]
+fn etcds_log_has_samples_of_its_own_metrics_only() {
+    let at = |second| jiff::Timestamp::from_second(EPOCH + second).unwrap();
+    let log = [70, 75, 200].map(|second| crate::support::etcd::slow_sync(at(second)));
+    let samples = backfill(&log.concat(), &["--step=1m"]);
+    assert_eq!(
+        samples.of(&["faults_total", "slow_disk"]),
+        [(60, 0), (120, 2), (180, 2), (240, 3), (300, 3)]
+    );
+    assert!(
+        samples
+            .0
+            .iter()
+            .all(|(series, _)| series.contains("etcd_member"))
+    );
+}

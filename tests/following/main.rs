@@ -3,6 +3,7 @@
 mod audit;
 mod bounds;
 mod copies;
+mod etcd;
 mod hangs;
 mod health;
 mod instances;

@@ -42,6 +42,7 @@ fn the_manual_gives_every_threshold_with_its_default() {
         let value = before.rsplit(' ').next().unwrap();
         // The manual has a duration where an expression has its seconds.
         let value = match value.parse::<u32>() {
+            Ok(seconds @ ..60) if name.ends_with("For") => format!("{seconds}s"),
             Ok(seconds) if name.ends_with("For") => format!("{}m", seconds / 60),
             _ => value.to_owned(),
         };

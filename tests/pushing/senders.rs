@@ -162,3 +162,28 @@ fn a_managed_apiserver_is_not_told_to_change_its_flags() {
         "{said}"
     );
 }
+
+#[test]
+#[rustfmt::skip]
+fn each_cluster_is_a_control_plane_and_an_unnamed_one_is_counted_alone() {
+    let pod = |namespace, name| json!({"k8s.namespace.name": namespace, "k8s.pod.name": name});
+    let mut named = pod("kube-system", "kube-apiserver-b");
+    named["k8s.cluster.name"] = "east".into();
+    let mut on_gke = gke("apiserver");
+    on_gke["gcp.label.cluster_name"] = "shop".into();
+    let cases = [
+        ("prod", json!({"cloudwatch.log.stream": "kube-apiserver-01", "cloudwatch.log.group.name": "/aws/eks/prod/cluster"})),
+        ("test", json!({"aws.log.stream.names": ["kube-apiserver-02"], "aws.log.group.names": ["/aws/eks/test/cluster"]})),
+        ("WEB", json!({"azure.properties": {"pod": "api-1"}, "cloud.resource_id": "/SUBSCRIPTIONS/1/MANAGEDCLUSTERS/WEB"})),
+        ("shop", on_gke),
+        ("east", named),
+        ("tenant", pod("tenant", "kube-apiserver-0")),
+        ("kube-system/kube-apiserver-a", pod("kube-system", "kube-apiserver-a")),
+    ];
+    let receiver = Receiver::start(&[]);
+    for (name, resource) in cases {
+        receiver.push(&one(&(resource, json!(DEATH), json!({}))));
+        let selector = format!("serving{{control_plane=\"{name}\"}}");
+        crate::support::eventually(|| crate::support::same(receiver.exporter().scrape().values(&selector), vec![0.0]));
+    }
+}

@@ -1,6 +1,6 @@
 //! Whose a line is, and whether the process ended.
 
-use crate::replay::{IN_2025, replay, stderr};
+use crate::replay::replay;
 use crate::scenario::clock;
 
 const DEATHS: &str = "fatal_events_total";
@@ -337,17 +337,15 @@ fn a_broken_datastore_is_no_bad_setting() {
 }
 
 #[test]
-fn etcds_own_log_is_refused_as_such_even_with_a_panic_in_it() {
+fn a_panic_in_etcds_own_log_is_no_apiservers_death() {
     let of_client = r#"{"level":"warn","ts":"2025-03-02T10:00:01Z","logger":"etcd-client","caller":"v3/retry_interceptor.go:62","msg":"retrying of unary invoker failed"}"#;
     for first in [
         r#"{"level":"info","ts":"2025-03-02T10:00:00Z","caller":"etcdmain/etcd.go:73","msg":"Running: "}"#,
         "2025-03-02 10:00:00.000000 I | etcdmain: etcd Version: 3.4.16",
     ] {
-        let output = IN_2025.output(format!("{first}\n{of_client}\npanic: freepages\n"));
-        assert!(
-            !output.status.success() && stderr(&output).contains("etcd's own log"),
-            "{output:?}"
-        );
+        let metrics = replay(format!("{first}\n{of_client}\npanic: boom\n"));
+        metrics.assert(&[("etcd_member_faults_total", 1)]);
+        assert_eq!(metrics.sum(DEATHS), None);
     }
 }
 

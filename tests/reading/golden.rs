@@ -43,6 +43,7 @@ fn serving_gives_the_same_values_as_replay() {
         let mut left_out = vec!["last_", "state_since_", "exporter_"];
         // Only a running exporter judges problems.
         left_out.extend(["problem_", "recent_", "lost_starts", "tls_handshake_surge"]);
+        left_out.extend(["serving", "not_serving_", "etcd_member_info"]);
         // A check that failed in an old log has long expired by the exporter's clock.
         if replayed.sum("failing_check").is_some() {
             left_out.extend(["state", "failing_check"]);

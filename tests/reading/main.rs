@@ -7,6 +7,7 @@ mod clocks;
 mod configuration;
 mod details;
 mod envelopes;
+mod etcd;
 mod fixtures;
 mod forgery;
 mod golden;

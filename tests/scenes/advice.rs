@@ -3,6 +3,7 @@
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+use super::cast::Kind;
 use super::outcome::Firing;
 use super::scene::Scene;
 
@@ -20,11 +21,16 @@ static OUT_OF_REACH: Lazy<Regex> = Lazy::new(|| {
 static BROKEN: Lazy<Regex> =
     Lazy::new(|| Regex::new(r"<no value>|<error|%!|  | [.,](?: |$)|^ ").unwrap());
 
+static COUNT: Lazy<Regex> =
+    Lazy::new(|| Regex::new(r"(?:\d|none) of [1-9]\d* apiservers ").unwrap());
+
 const NOT_IN_MANAGED_SCENES: &[(&str, &str)] = &[
     // These leave a managed apiserver out.
     ("ApiserverFatal", "warning"),
     ("ApiserverSlowStart", "warning"),
     ("ApiserverEtcdUnreachable", "warning"),
+    ("ApiserverEtcdMemberFault", "warning"),
+    ("ApiserverEtcdMemberFault", "critical"),
     ("ApiserverLogSignalHidden", "info"),
     ("ApiserverLogSignalUnknown", "info"),
     // These need a probe.
@@ -55,6 +61,10 @@ pub(super) fn faults(scene: &Scene, firings: &[Firing]) -> Vec<String> {
         if BROKEN.is_match(text) {
             return Some(format!("{name} has a broken description: {text}"));
         }
+        let is_page = firing.labels["severity"] == "critical";
+        if is_page && is_always_known(scene) && !COUNT.is_match(text) {
+            return Some(format!("{name} does not say how many serve: {text}"));
+        }
         let words = OUT_OF_REACH.find(text).filter(|_| is_managed(firing))?;
         let words = words.as_str();
         Some(format!(
@@ -65,4 +75,14 @@ pub(super) fn faults(scene: &Scene, firings: &[Firing]) -> Vec<String> {
     faults.sort();
     faults.dedup();
     faults
+}
+
+/// Whether Prometheus knows at every evaluation if each apiserver serves.
+fn is_always_known(scene: &Scene) -> bool {
+    let hides = |action: &str| {
+        let words = ["exporter", "lose-scrape", "mount", "delete", "node-boots"];
+        words.iter().any(|word| action.contains(word))
+    };
+    (scene.roles.iter()).all(|role| role.kind == Kind::StaticPod)
+        && !scene.steps.iter().any(|step| hides(&step.action))
 }

@@ -58,6 +58,10 @@ impl<'a> Apiserver<'a> {
                 let (age, text) = rest.split_once(' ').unwrap();
                 self.log(text, times::parse(age));
             }
+            ("etcd-log", text) => {
+                let (line, time) = self.fill_in(text, 0);
+                self.logs.write_etcds(&line, time);
+            }
             ("audit", event) => self.audit(event),
             ("routine-lines", state @ ("on" | "off")) => self.is_talking = state == "on",
             ("new-container", "") => self.logs.begin_container(),
@@ -81,6 +85,7 @@ impl<'a> Apiserver<'a> {
         let earlier = time - jiff::SignedDuration::from_secs(1);
         let text = (text.replace("{time}", &format!("{time:.6}")))
             .replace("{a second ago}", &format!("{earlier:.6}"))
+            .replace("{member}", &format!("e{}", self.role.index + 1).repeat(8))
             .replace("{serial}", &self.lines.to_string());
         (text, time)
     }

@@ -44,7 +44,9 @@ impl<'a> Collector<'a> {
     fn resource(&self) -> Value {
         let (namespace, instance) = (self.role.namespace(), self.role.instance());
         match self.role.kind {
-            Kind::Eks => otlp::subscribed_stream(&instance),
+            Kind::Eks => {
+                json!({"aws.log.stream.names": instance, "aws.log.group.names": "/aws/eks/prod/cluster"})
+            }
             Kind::Aks => json!({"azure.properties": {"pod": instance}}),
             Kind::Gke => {
                 json!({"gcp.label.cluster_name": namespace, "gcp.label.component_location": instance})

@@ -69,6 +69,14 @@ impl<'a> Logs<'a> {
         }
     }
 
+    /// In the etcd pod beside it.
+    pub(super) fn write_etcds(&self, line: &str, time: Timestamp) {
+        let (node, index) = (&self.role.name, self.role.index);
+        let name = format!("pods/kube-system_etcd-{node}_e{index:031x}/etcd/0.log");
+        let line = format!("{time:.9} stderr F {line}");
+        append(&self.root.join(DISK).join(name), &line, time);
+    }
+
     pub(super) fn write_audit_event(&self, event: &str, time: Timestamp) {
         let name = format!("audit/{}.log", self.role.name);
         append(&self.root.join(DISK).join(name), event, time);

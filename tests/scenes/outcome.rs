@@ -32,6 +32,10 @@ impl Firing {
             labels.remove("apiserver");
             words.push(format!("on {}", role.name));
         }
+        // An apiserver's name says which it is.
+        if label.is_some() {
+            labels.remove("control_plane");
+        }
         for (name, value) in &scene.target {
             if labels.entry(name.clone()).or_default() == value {
                 labels.remove(name);

@@ -9,6 +9,7 @@
 pub mod audit;
 pub mod certificates;
 pub mod client;
+pub mod etcd;
 mod exporter;
 mod files;
 mod grafana;

@@ -98,6 +98,14 @@ pub fn idle(workspace: &Workspace) -> Result<Vec<Row>> {
     }])
 }
 
+/// Of a core.
+pub fn idle_percent(server: &Server) -> Result<f64> {
+    sleep(SETTLING_TIME);
+    let before = server.cpu_seconds()?;
+    sleep(IDLE_TIME);
+    Ok((server.cpu_seconds()? - before) / IDLE_TIME.as_secs_f64() * 100.0)
+}
+
 /// As on a kubeadm node: a static pod, its cgroup, and a port that speaks TLS.
 pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
     let (node, port) = (KubeadmNode::new(workspace, 1)?, Port::ready());
@@ -108,10 +116,8 @@ pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
         log.write_steadily(LINES_PER_SECOND, WINDOW_SECONDS)?;
         server.wait_for(&Exporter.expected(workspace, &log.generator.counts))?;
     }
-    sleep(SETTLING_TIME);
-    let (before, asked) = (server.cpu_seconds()?, port.record().requests.len());
-    sleep(IDLE_TIME);
-    let percent = (server.cpu_seconds()? - before) / IDLE_TIME.as_secs_f64() * 100.0;
+    let asked = port.record().requests.len();
+    let percent = idle_percent(&server)?;
     let requests = port.record().requests.len() - asked;
     if requests < 3 || !server.scrape()?.contains("state=\"ready\"} 1") {
         return Err(format!("the probe is not at work: it made {requests} requests").into());

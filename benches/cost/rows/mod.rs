@@ -1,6 +1,7 @@
 //! The measurements, each with its target.
 
 mod audit;
+mod etcd;
 mod files;
 mod following;
 mod limits;
@@ -15,7 +16,7 @@ use crate::workspace::Workspace;
 type Measure = fn(&Workspace) -> Result<Vec<Row>>;
 
 /// By the name that selects them.
-pub const ALL: [(&str, Measure); 18] = [
+pub const ALL: [(&str, Measure); 19] = [
     ("replay", throughput::replay),
     ("catch-up", throughput::catch_up),
     ("recorded", throughput::recorded),
@@ -24,6 +25,7 @@ pub const ALL: [(&str, Measure); 18] = [
     ("follow", following::steady),
     ("idle", following::idle),
     ("probe", following::probed),
+    ("etcd", etcd::storm),
     ("latency", following::latency),
     ("pushed", pushed::steady),
     ("audit", audit::replay),

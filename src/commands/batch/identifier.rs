@@ -37,6 +37,7 @@ static SECTIONS: Lazy<Regex> =
 pub(super) struct Identifier {
     walk: Walk,
     is_expected: bool,
+    reads_etcd: bool,
     seen: RefCell<Seen>,
     bytes: usize,
     pub knows_enough: bool,
@@ -48,6 +49,7 @@ pub(super) struct Identifier {
 struct Seen {
     apiserver: bool,
     audit: bool,
+    etcd: bool,
     library: bool,
     other: Option<&'static str>,
     klog: bool,
@@ -58,6 +60,9 @@ struct Seen {
 impl Seen {
     fn record(&mut self, record: &Record) {
         let kind = record.head.kind;
+        if kind == RecordKind::Etcd {
+            return self.etcd = true;
+        }
         self.audit |= kind == RecordKind::Audit;
         self.klog |= matches!(kind, RecordKind::Klog | RecordKind::Json);
         self.bundle |= record.head.writer().is_shared || kind.is_supervisors();
@@ -83,10 +88,11 @@ impl Seen {
 }
 
 impl Identifier {
-    pub(super) fn new(walk: Walk, is_expected: bool) -> Self {
+    pub(super) fn new(walk: Walk, is_expected: bool, reads_etcd: bool) -> Self {
         Self {
             walk,
             is_expected,
+            reads_etcd,
             seen: Default::default(),
             bytes: 0,
             knows_enough: false,
@@ -123,6 +129,7 @@ impl Identifier {
         match self.content() {
             Content::Apiserver | Content::Audit => true,
             Content::AnyApiServer if self.is_expected => true,
+            Content::Etcd if self.is_expected => true,
             Content::Foreign(_) if self.is_expected => false,
             Content::Unclear if self.is_expected => self.bytes >= BYTES_TO_MARK,
             _ if self.is_shared() || seen.bundle && seen.klog => false,
@@ -145,6 +152,7 @@ impl Identifier {
         let (seen, format) = (self.seen.borrow(), self.walk.decoder.format());
         let is_named = self.walk.decoder.state().authors.has_named_apiserver;
         match (format.not_a_log(), seen.other) {
+            (Some(_), _) if seen.etcd && self.reads_etcd => Content::Etcd,
             (Some(kind @ (NotALog::OtherComponent | NotALog::EtcdLog)), _) => {
                 Content::Foreign(kind.to_string())
             }

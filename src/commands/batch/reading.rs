@@ -36,18 +36,23 @@ pub(in crate::commands) struct Batch {
     /// The argument, if there is only one.
     pub within: PathBuf,
     calendar: Calendar,
+    reads_etcd: bool,
     logs: Vec<SavedLog>,
     kernel_log: KernelLog,
     files: Files,
 }
 
 impl Batch {
-    pub(in crate::commands) fn new(flags: &BatchFlags) -> Result<Self, Box<dyn Error>> {
+    pub(in crate::commands) fn new(
+        flags: &BatchFlags,
+        reads_etcd: bool,
+    ) -> Result<Self, Box<dyn Error>> {
         let mut config = flags.reading.config()?;
         config.series_limits.idle = None;
         let examiner = LogExaminer {
             calendar: flags.calendar(),
             line_limit: config.line_bytes,
+            reads_etcd,
         };
         let saved = input::group(&flags.files, &examiner)?;
         let (logs, mut aside, mut kernel_log) = (saved.logs, saved.aside, KernelLog::default());
@@ -79,6 +84,7 @@ impl Batch {
                 _ => PathBuf::new(),
             },
             calendar: flags.calendar(),
+            reads_etcd,
             logs,
             kernel_log,
         })
@@ -156,7 +162,8 @@ impl Batch {
         // A pipe could not be examined beforehand.
         let pipe = (log.files.iter()).find(|file| file.size_and_time().is_none());
         let walk = || Walk::new(self.calendar.clone(), self.config.line_bytes);
-        let mut identifier = pipe.map(|pipe| (pipe, Identifier::new(walk(), true)));
+        let mut identifier =
+            pipe.map(|pipe| (pipe, Identifier::new(walk(), true, self.reads_etcd)));
         self.files.read_pieces(log, |piece| {
             if let Piece::Bytes { bytes, .. } = piece {
                 if let Some((_, identifier)) = &mut identifier {
@@ -177,7 +184,10 @@ impl Batch {
             let path = pipe.path.display();
             return Err(ReadFault::new(ReadFaultKind::Unrecognized, path, reason));
         }
-        self.review_kills(log, &kills, apiservers.first().runs());
+        let is_etcds = self.reads_etcd && apiservers.first().is_etcds();
+        if !is_etcds {
+            self.review_kills(log, &kills, apiservers.first().runs());
+        }
         if let Some(instance) = &apiservers.left_out {
             self.warn(format_args!(
                 "{} and any further apiserver are left out; raise limits.apiservers ({})",
@@ -185,8 +195,12 @@ impl Batch {
                 self.config.apiservers
             ));
         }
-        let apiservers = apiservers.finish(&log.name);
-        (self.files).without_progress_bar(|| review(log, &opening, &apiservers, &self.config))?;
+        let apiservers = match is_etcds {
+            true => apiservers.finish(&input::apiserver_beside(&log.name)),
+            false => apiservers.finish(&log.name),
+        };
+        let review = || review(log, &opening, &apiservers, is_etcds, &self.config);
+        self.files.without_progress_bar(review)?;
         Ok(apiservers)
     }
 

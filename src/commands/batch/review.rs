@@ -12,9 +12,10 @@ pub(super) fn review<O>(
     log: &SavedLog,
     opening: &[u8],
     apiservers: &[Finished<O>],
+    is_etcds: bool,
     config: &Config,
 ) -> Result<(), ReadFault> {
-    if let [only] = apiservers {
+    if let ([only], false) = (apiservers, is_etcds) {
         let (name, format) = (&only.name, only.pipeline.decoder.format());
         if let (Some(kind), Some(file)) = (format.not_a_log(), log.files.first()) {
             let path = file.path.display();

@@ -51,10 +51,16 @@ impl Walk {
         see: &mut RecordVisitor,
         emit: &mut Emit,
     ) {
+        let mut is_blank = self.decoder.format().is_blank();
         step(&mut self.decoder, &mut |record| match record.head.kind {
             RecordKind::Audit => see(record, None),
-            RecordKind::Frame | RecordKind::Systemd => {}
+            RecordKind::Etcd if is_blank => see(
+                record,
+                (self.clock).time_of_etcds(&record.head, Arrival::Replayed, self.now),
+            ),
+            RecordKind::Etcd | RecordKind::Frame | RecordKind::Systemd => {}
             _ => {
+                is_blank = false;
                 let times = (self.clock).advance(&record.head, Arrival::Replayed, self.now);
                 see(record, times.at);
                 self.detector.detect(record, times, &self.rules, emit);

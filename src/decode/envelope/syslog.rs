@@ -3,9 +3,8 @@
 use super::layer::{Context, Found, Layer, Wrapped};
 use super::timestamped;
 use crate::bytes::Text;
-use crate::decode::author::is_etcds_text;
 use crate::decode::component::Component;
-use crate::decode::record::{Origin, bare, klog};
+use crate::decode::record::{Origin, bare, etcd, klog};
 use crate::decode::syntax::month::month_named;
 use crate::decode::syntax::stamp::{epoch, time_of_day};
 use crate::time::WallClock;
@@ -41,7 +40,9 @@ pub(super) fn open_after_timestamp<'a>(
 /// Reads a line that has a time of its own, or whose RFC 3339 time was just removed.
 fn parse<'a>(line: &'a [u8], outer: Origin, buffer: &'a mut Vec<u8>) -> Option<Found<'a>> {
     let may_have_tag = line.has(": ") || line.ends_with(b":");
-    if !may_have_tag || bare::without_go_log_prefix(line).len() < line.len() || is_etcds_text(line)
+    if !may_have_tag
+        || bare::without_go_log_prefix(line).len() < line.len()
+        || etcd::has_text_header(line)
     {
         return None;
     }

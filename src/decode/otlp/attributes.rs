@@ -48,6 +48,10 @@ pub(super) enum Fact {
     GkeCluster,
     GkeLocation,
     AksPod,
+    /// These name the cluster.
+    EksGroup,
+    AksResource,
+    Cluster,
     Host,
     /// A category, a component's name or a syslog tag.
     Program,
@@ -78,6 +82,9 @@ impl Fact {
             b"cloudwatch.log.stream" | b"aws.log.stream.names" => Self::EksStream,
             b"gcp.label.component_location" => Self::GkeLocation,
             b"gcp.label.cluster_name" => Self::GkeCluster,
+            b"cloudwatch.log.group.name" | b"aws.log.group.names" => Self::EksGroup,
+            b"cloud.resource_id" | b"azure.resource.id" | b"resourceId" => Self::AksResource,
+            b"k8s.cluster.name" | b"cluster" => Self::Cluster,
             b"host.name" | b"_HOSTNAME" => Self::Host,
             b"azure.category" | b"category" | b"gcp.label.component_name" => Self::Program,
             b"SYSLOG_IDENTIFIER" => Self::Program,

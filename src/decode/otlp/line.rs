@@ -1,10 +1,11 @@
 //! Decides from a record's attributes whose line it is.
 
 use super::attributes::{Fact, Facts};
-use crate::bytes::Text;
+use crate::bytes::{Text, printable};
 use crate::decode::component::Component;
 use crate::decode::instances::LONGEST_NAME;
 use crate::decode::record::audit;
+use crate::input::is_hosted;
 use crate::labels::label_enum;
 
 /// A time before 2001 is no real one.
@@ -40,6 +41,8 @@ pub(crate) struct Line<'a> {
     pub namespace: &'a [u8],
     pub instance: &'a [u8],
     pub provider: Provider,
+    /// Empty if the sender names none.
+    cluster: &'a [u8],
     pub is_audit_event: bool,
     /// In nanoseconds. Without a time of its own, it has that at which it was `observed`.
     pub time: Option<u64>,
@@ -125,7 +128,21 @@ pub(super) fn interpret(
     let go_file = fact(Fact::GoFile).filter(|file| file.ends_with(b".go"));
     let of_header = |of| go_file.and(fact(of));
     let is_real = |time: &u64| *time >= EARLIEST_NANOS;
+    let cluster = match provider {
+        Provider::Eks => name(Fact::EksGroup).map(|group| {
+            group
+                .skip("/aws/eks/")
+                .map_or(group, |rest| rest.until(b'/'))
+        }),
+        Provider::Aks => fact(Fact::AksResource).and_then(|id| {
+            let end = &id[id.len().saturating_sub(LONGEST_NAME)..];
+            end.rsplit(|&byte| byte == b'/').next()
+        }),
+        Provider::Gke => name(Fact::GkeCluster),
+        Provider::Other => name(Fact::Cluster),
+    };
     visit(Reading::Line(&Line {
+        cluster: cluster.unwrap_or_default(),
         namespace: namespace.unwrap_or_default(),
         instance: renamed.as_deref().unwrap_or(instance),
         provider,
@@ -193,6 +210,7 @@ impl Line<'_> {
             namespace: b"",
             instance: b"",
             provider: Provider::Other,
+            cluster: b"",
             is_audit_event: false,
             time,
             observed: 0,
@@ -201,6 +219,14 @@ impl Line<'_> {
             has_header: false,
             details: [("", None); 5],
         }
+    }
+
+    /// Its cluster, and the namespace of a hosted apiserver. Empty if the sender names neither.
+    pub(crate) fn control_plane(&self) -> String {
+        let (cluster, namespace) = (self.cluster.lossy(), self.namespace.lossy());
+        let is_hosted = self.provider == Provider::Other && is_hosted(&namespace);
+        let names = [&*cluster, if is_hosted { &namespace } else { "" }];
+        printable(&Vec::from_iter(names.into_iter().filter(|name| !name.is_empty())).join("/"))
     }
 
     /// `NAMESPACE/POD` or `CLUSTER/LOCATION` where the sender gives both, else the instance's name.

@@ -25,7 +25,7 @@ pub(crate) enum RecordKind {
     /// Go's runtime or the flag parser printed it without a header.
     Bare,
     EtcdClient,
-    /// etcd's server wrote it. It never leaves the decoder.
+    /// etcd's server wrote it. It is no record of the apiserver's.
     Etcd,
     /// k3s, RKE2 or k0s said it.
     Supervisor,

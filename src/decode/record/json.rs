@@ -1,5 +1,6 @@
 //! Records that are JSON themselves: `--logging-format=json`, and the etcd client's own lines.
 
+use super::etcd;
 use super::head::{Head, Level, Logged, Origin, Record, RecordKind};
 use crate::bytes::{Text, first_of, last_of};
 use crate::decode::syntax::json::{self, Value};
@@ -13,15 +14,21 @@ pub(in crate::decode) fn parse<'a>(
 ) -> Option<Record<'a>> {
     let (mut time, mut message, mut caller) = (None, None, &b""[..]);
     let mut logger = &b""[..];
-    let (mut has_verbosity, mut has_level, mut is_past_message) = (false, false, false);
+    let (mut has_verbosity, mut level, mut is_past_message) = (false, None, false);
     for (key, value) in json::fields(object) {
         match key {
             b"ts" if time.is_none() => time = Some(value),
             b"caller" if caller.is_empty() => caller = value.raw,
-            b"level" if !is_past_message => has_level = true,
+            b"level" if !is_past_message => level = Some(value.raw),
             b"logger" if !is_past_message => logger = value.raw,
             b"msg" if !is_past_message => (message, is_past_message) = (Some(value), true),
             b"v" => has_verbosity = true,
+            _ if is_past_message
+                && level.and(time).is_some()
+                && !is_etcd_clients(logger, caller) =>
+            {
+                break;
+            }
             _ => {
                 // A log shipper may have sorted the keys.
                 message = message.or_else(|| json::field(object, "msg"));
@@ -46,13 +53,19 @@ pub(in crate::decode) fn parse<'a>(
         text.trim_ascii_end()
     };
     let instant = epoch(time.raw).or_else(|| Some(Rfc3339::default().parse(time.raw)?.0));
-    let (kind, level) = match (has_level, has_verbosity) {
-        (true, _) if is_etcd_clients(logger, caller) => (RecordKind::EtcdClient, Level::Unknown),
-        (true, _) => (RecordKind::Etcd, Level::Unknown),
-        (false, true) => (RecordKind::Json, Level::Info),
-        (false, false) => (RecordKind::Json, Level::Error),
+    let (kind, level) = match (level, has_verbosity) {
+        (Some(_), _) if is_etcd_clients(logger, caller) => (RecordKind::EtcdClient, Level::Unknown),
+        (Some(name), _) => (RecordKind::Etcd, etcd::level_named(name)),
+        (None, true) => (RecordKind::Json, Level::Info),
+        (None, false) => (RecordKind::Json, Level::Error),
     };
-    let file = caller[last_of(caller, b'/').map_or(0, |slash| slash + 1)..].until(b':');
+    let (file, message) = match kind {
+        RecordKind::Etcd => (etcd::package_of(caller), object),
+        _ => {
+            let file = &caller[last_of(caller, b'/').map_or(0, |slash| slash + 1)..];
+            (file.until(b':'), message)
+        }
+    };
     let head = Head {
         level,
         logged: instant.map(Logged::Instant),

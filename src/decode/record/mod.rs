@@ -2,6 +2,7 @@
 
 pub(super) mod audit;
 pub(super) mod bare;
+pub(super) mod etcd;
 pub(super) mod frame;
 mod head;
 pub(super) mod json;

@@ -13,6 +13,11 @@ pub(in crate::decode) fn parse<'a>(
 ) -> Option<Record<'a>> {
     let line = logrus::parse(line, buffer)?;
     origin.instant = origin.instant.or(line.instant);
+    // kine has moved the time from its message to a field.
+    if let Some(took) = line.duration.filter(|_| buffer.begins("Slow SQL: ")) {
+        let at = "Slow SQL".len();
+        buffer.splice(at..at, [b" (total time: ", took, b")"].concat());
+    }
     if let Some(quoted) = buffer.skip("apiserver panic: ")
         && let Some(headed) = klog::parse(quoted, origin)
     {

@@ -11,6 +11,7 @@ pub(in crate::decode) struct Line<'a> {
     pub is_fatal: bool,
     /// The child process whose output k0s is relaying.
     pub relayed_from: Option<&'a [u8]>,
+    pub duration: Option<&'a [u8]>,
 }
 
 /// Reads a line, and puts its message in `message`.
@@ -37,12 +38,13 @@ pub(in crate::decode) fn parse<'a>(line: &'a [u8], message: &mut Vec<u8>) -> Opt
         instant: Rfc3339::default().parse(time).map(|(instant, _)| instant),
         zone: written_zone(time),
         is_fatal: matches!(level, b"fatal" | b"panic"),
-        relayed_from: component(fields),
+        relayed_from: field(fields, " component="),
+        duration: field(fields, " duration="),
     })
 }
 
-fn component(fields: &[u8]) -> Option<&[u8]> {
-    fields.after(" component=").map(|name| name.until(b' '))
+fn field<'a>(fields: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    fields.after(key).map(|value| value.until(b' '))
 }
 
 /// On a terminal, logrus writes `INFO[0012] message`.
@@ -58,6 +60,7 @@ fn parse_terminal_form<'a>(line: &'a [u8], message: &mut Vec<u8>) -> Option<Line
         instant: Rfc3339::default().parse(time).map(|(instant, _)| instant),
         zone: written_zone(time),
         is_fatal: line.begins("FATA"),
-        relayed_from: component(fields),
+        relayed_from: field(fields, " component="),
+        duration: None,
     })
 }

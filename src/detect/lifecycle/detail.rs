@@ -115,7 +115,7 @@ pub(super) fn of_checks(checks: &[String]) -> String {
 }
 
 /// The first `host:port` in `text`, without the rest of its URL.
-pub(super) fn address(text: &[u8]) -> Option<&str> {
+pub(crate) fn address(text: &[u8]) -> Option<&str> {
     let words = text.split(|byte| b" \"\\".contains(byte));
     let past_credentials = words.filter_map(|word| word.rsplit(|&byte| byte == b'@').next());
     let pieces = past_credentials.flat_map(|word| word.split(|byte| b"/{(,".contains(byte)));

@@ -39,9 +39,9 @@ pub(super) fn quotes_remote_text(record: &Record) -> bool {
 
 impl Lifecycle {
     /// The lines of one message are written at once, by one process.
-    pub(super) fn may_be_quoted(&self, record: &Record, times: Times) -> bool {
+    pub(crate) fn may_be_quoted(&self, record: &Record, at: Option<Micros>) -> bool {
         let writers = record.head.writer().pid.zip(self.process.writer_pid);
-        let since = times.at.zip(self.process.last_record);
+        let since = at.zip(self.process.last_record);
         self.quotes_remote_text
             && !self.has_ended()
             && writers.is_none_or(|(a, b)| a == b)
@@ -67,7 +67,7 @@ impl Lifecycle {
             clock: message.clock,
             at: times.at,
             is_complete: !words.is_bare() || message.text.begins_any(BAD_FLAG),
-            follows_a_gap: !self.may_be_quoted(message.record, times),
+            follows_a_gap: !self.may_be_quoted(message.record, times.at),
         };
         self.process.doubted.get_or_insert(doubted);
     }

@@ -91,7 +91,7 @@ impl Lifecycle {
             _ => true,
         };
         let is_in_doubt =
-            || self.may_be_quoted(record, times) || self.may_follow_a_quote(words, message);
+            || self.may_be_quoted(record, times.at) || self.may_follow_a_quote(words, message);
         is_credible.then(|| match is_in_doubt() {
             true => Ending::QuotedDeath(words),
             false => Ending::Death(words),

@@ -25,6 +25,7 @@ mod testimony;
 mod tracker;
 mod visibility;
 
+pub(crate) use detail::address;
 pub(crate) use knowledge::Lifecycle;
 pub(crate) use outside::{
     Answer, KillEvidence, LogPresence, Outside, ProbeResult, ProbedAddress, Verdict,

@@ -68,6 +68,41 @@ impl Reason {
     }
 }
 
+/// What failed, which decides whether anyone has noticed.
+#[derive(Clone, Copy, Hash, PartialEq)]
+pub(crate) enum Failed<'a> {
+    /// With gRPC's words for the target. Calls may go to another member meanwhile.
+    Dial(&'a [u8]),
+    /// A call that is made again as soon as there is a new leader.
+    Attempt,
+    /// It may have been the apiserver's own, such as a health check or a watch.
+    Call,
+    /// A client's.
+    Request,
+}
+
+#[derive(Hash)]
+pub(crate) struct EtcdFailure<'a> {
+    pub failed: Failed<'a>,
+    pub reason: Reason,
+}
+
+impl<'a> EtcdFailure<'a> {
+    /// Of a `message` in which [`detect`] has found this `reason`.
+    #[inline(never)]
+    pub(in crate::detect) fn of(message: &Message<'a>, reason: Reason) -> Self {
+        let failed = match failed_call(message) {
+            Some((_, "request")) => Failed::Request,
+            Some((error, _)) if reason == Reason::NoLeader && error.has("leader changed") => {
+                Failed::Attempt
+            }
+            Some(_) => Failed::Call,
+            None => Failed::Dial(failed_dial(message.text).map_or(b"", |(target, _)| target)),
+        };
+        Self { failed, reason }
+    }
+}
+
 /// How the etcd client's errors begin. The other gRPC clients' are wrapped in words of their own.
 const ETCD_ERRORS: &[&str] = &[
     "rpctypes.EtcdError{",
@@ -85,7 +120,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
 pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
     let (error, wording) = match failed_call(message) {
         Some((error, wording)) => (error, Some(wording)),
-        None => (failed_dial(message.text)?, None),
+        None => (failed_dial(message.text)?.1, None),
     };
     Some(
         match (REASONS.find(error).unwrap_or(Some(Reason::Other)), wording) {
@@ -124,8 +159,8 @@ fn failed_call<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
     error.begins_any(ETCD_ERRORS).then_some((error, wording))
 }
 
-/// The error of `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed ...`.
-fn failed_dial(mut text: &[u8]) -> Option<&[u8]> {
+/// The target and the error of `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed ...`.
+fn failed_dial(mut text: &[u8]) -> Option<(&[u8], &[u8])> {
     while text.begins("[") {
         text = text.get(text.until(b']').len() + 1..)?.trim_ascii_start();
     }
@@ -144,5 +179,5 @@ fn failed_dial(mut text: &[u8]) -> Option<&[u8]> {
     };
     // KMS plugins and konnectivity speak gRPC too, over sockets. So does k3s's stand-in for etcd.
     let is_socket = target.has(".sock") || error.has("dial unix");
-    (!is_socket || target.has("kine")).then_some(error)
+    (!is_socket || target.has("kine")).then_some((target, error))
 }

@@ -21,7 +21,7 @@ mod webhook;
 
 pub(super) use claim::Claim;
 pub(crate) use entry::{Label, Measure, Rows, Value, Values};
-pub(super) use etcd_client::Reason as EtcdReason;
+pub(crate) use etcd_client::{EtcdFailure, Failed, Reason as EtcdReason};
 
 use std::net::IpAddr;
 

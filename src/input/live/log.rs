@@ -307,10 +307,10 @@ impl LiveLog {
         current.map(|file| file.position.stamp.modified)
     }
 
-    pub(super) fn pod_uid(&self) -> Option<&str> {
+    pub(super) fn latest_home(&self) -> Option<&Home> {
         let wanted = self.lineages.iter().filter(|lineage| lineage.is_wanted);
         let latest = wanted.max_by_key(|lineage| lineage.has_files())?;
-        latest.home.pod_uid()
+        Some(&latest.home)
     }
 
     pub(super) fn paths_to_watch(&self) -> Vec<PathBuf> {

@@ -198,8 +198,8 @@ impl Source for FileSource {
         self.log.written()
     }
 
-    fn pod_uid(&self) -> Option<&str> {
-        self.log.pod_uid()
+    fn home(&self) -> Option<&Home> {
+        self.log.latest_home()
     }
 
     fn paths_to_watch(&self) -> Vec<PathBuf> {

@@ -57,11 +57,11 @@ impl Pattern {
             }
         }
         let nothing = || {
-            ReadFault::new(
-                ReadFaultKind::Missing,
-                &self.glob,
-                "no apiserver's log matches",
-            )
+            let cause = match self.is_etcds {
+                true => "no log of etcd's matches",
+                false => "no apiserver's log matches",
+            };
+            ReadFault::new(ReadFaultKind::Missing, &self.glob, cause)
         };
         let obstacle = obstacle.or_else(|| newest.is_empty().then(nothing));
         let obstacle =
@@ -69,7 +69,7 @@ impl Pattern {
         let logs = newest.into_values().map(|(path, located)| {
             let metadata = fs::metadata(&path).ok();
             Found {
-                label: located.label(&path, self.name.as_deref()),
+                label: self.label(&located, &path),
                 home: located.home,
                 pattern: self.text.clone(),
                 newest: path,

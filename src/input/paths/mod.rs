@@ -4,6 +4,7 @@ pub(super) mod layout;
 pub(super) mod listing;
 mod matches;
 mod pattern;
+mod static_pods;
 mod wildcard;
 
 pub(crate) use layout::Home;
@@ -11,3 +12,4 @@ pub(crate) use listing::{Identity, Stamp};
 pub(super) use matches::{Found, Matches, distinct_logs};
 pub(crate) use pattern::Pattern;
 pub(super) use pattern::{STDIN_NAME, STDIN_PATH};
+pub(crate) use static_pods::{apiserver_beside, is_hosted};

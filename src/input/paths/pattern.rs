@@ -1,13 +1,13 @@
-//! `--log.path` and `--audit.path`: which logs to follow, and the files that match.
+//! `--log.path`, `--audit.path` and `--etcd.path`: which logs to follow, and the files that match.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::layout::{APISERVER_CONTAINER, Located, links};
+use super::layout::{APISERVER_CONTAINER, Home, Located, links};
 use super::listing::Listing;
-use super::wildcard;
+use super::{static_pods, wildcard};
 use crate::bytes::printable;
 use crate::input::fault::ReadFault;
 use crate::labels::ReadFaultKind;
@@ -25,6 +25,8 @@ pub(crate) struct Pattern {
     pub text: String,
     /// It is no fault if nothing matches.
     pub is_optional: bool,
+    /// Its logs are etcd's, and take the labels of their apiservers.
+    pub is_etcds: bool,
     pub(super) name: Option<String>,
     pub(super) glob: String,
 }
@@ -50,6 +52,7 @@ impl FromStr for Pattern {
         Ok(Self {
             text: text.to_owned(),
             is_optional: false,
+            is_etcds: false,
             name: name.map(printable),
             glob: glob.to_owned(),
         })
@@ -57,6 +60,30 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
+    /// For the etcd pod beside the static pod with this `label`, whose logs are at `home`.
+    pub(crate) fn of_etcd_beside(label: &str, home: &Home) -> Option<Self> {
+        let (namespace, pod) = static_pods::etcd_beside(label)?;
+        let pods = home.directory.parent()?.parent()?;
+        let start = pods.join(format!("{namespace}_{pod}_"));
+        let glob = format!("{}*/etcd/*.log", glob::Pattern::escape(start.to_str()?));
+        Some(Self {
+            text: glob.clone(),
+            is_optional: true,
+            is_etcds: true,
+            name: Some(label.to_owned()),
+            glob,
+        })
+    }
+
+    /// The `apiserver` label of a file that matches.
+    pub(super) fn label(&self, located: &Located, path: &Path) -> String {
+        match (&self.name, self.is_etcds) {
+            (Some(name), true) => name.clone(),
+            (None, true) => static_pods::apiserver_beside(&located.label(path, None)),
+            (name, false) => located.label(path, name.as_deref()),
+        }
+    }
+
     /// The `apiserver` label, if the pattern stands for standard input.
     pub(crate) fn stdin_label(&self) -> Option<&str> {
         [STDIN_PATH, "/dev/stdin"]
@@ -72,7 +99,7 @@ impl Pattern {
     pub(crate) fn own_label(&self) -> String {
         let path = Path::new(&self.glob);
         match self.is_literal() {
-            true => Located::of(path).label(path, self.name.as_deref()),
+            true => self.label(&Located::of(path), path),
             false => self.written_label(),
         }
     }

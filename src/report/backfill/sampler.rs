@@ -16,6 +16,7 @@ use crate::time::Micros;
 pub(crate) struct Sampler<'a> {
     records: StepRecorder<'a>,
     requests: StepRecorder<'a>,
+    etcd: StepRecorder<'a>,
 }
 
 impl<'a> Sampler<'a> {
@@ -23,6 +24,7 @@ impl<'a> Sampler<'a> {
         Self {
             records: StepRecorder::new(config, window, history),
             requests: StepRecorder::new(config, window, history),
+            etcd: StepRecorder::new(config, window, history),
         }
     }
 
@@ -30,16 +32,24 @@ impl<'a> Sampler<'a> {
     pub(crate) fn finish(
         self,
         apiserver: &str,
-        is_audit_log: bool,
+        scopes: &[Scope],
         truncated_lines: u64,
     ) -> io::Result<Vec<String>> {
         let Self {
             mut records,
             mut requests,
+            etcd,
         } = self;
         let mut remarks = Vec::from_iter(latency_remark(&requests.store).map(str::to_owned));
         let end = records.end().max(requests.end());
-        if is_audit_log || requests.end().is_some() && records.end().is_none() {
+        if scopes.contains(&Scope::Etcd) {
+            let end = end.max(etcd.end());
+            remarks.extend(etcd.finish(apiserver, end, |scope| scope == Scope::Etcd)?);
+        }
+        if !scopes.contains(&Scope::Audit) {
+            return Ok(remarks);
+        }
+        if !scopes.contains(&Scope::Log) || requests.end().is_some() && records.end().is_none() {
             (requests.store).add(Metric::TruncatedLines, &[], truncated_lines);
             remarks.extend(requests.finish(apiserver, end, |scope| scope >= Scope::Audit)?);
             return Ok(remarks);
@@ -47,7 +57,8 @@ impl<'a> Sampler<'a> {
         // What the limits cut from both is one set of series.
         records.store.absorb(&requests.store);
         (records.store).add(Metric::TruncatedLines, &[], truncated_lines);
-        remarks.extend(records.finish(apiserver, end, |scope| scope != Scope::Audit)?);
+        let is_own = |scope| !matches!(scope, Scope::Audit | Scope::Etcd);
+        remarks.extend(records.finish(apiserver, end, is_own)?);
         if requests.end().is_some() {
             remarks.extend(requests.finish(apiserver, end, |scope| scope == Scope::Audit)?);
         }
@@ -60,6 +71,7 @@ impl Observer for Sampler<'_> {
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         match event {
             Event::Request(_) => self.requests.observe(at, event),
+            Event::Etcd(_) => self.etcd.observe(at, event),
             _ => self.records.observe(at, event),
         }
     }

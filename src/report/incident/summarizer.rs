@@ -142,7 +142,7 @@ impl Observer for Summarizer<'_> {
                     self.audit.add(at, request, &self.config.subnets);
                 }
             }
-            Event::State(_) => {}
+            Event::State(_) | Event::EtcdFailure(_) | Event::Etcd(_) => {}
             _ if !is_wanted => {}
             Event::Run(change, run) => self.count_run(change, run, plain),
             Event::Signal {

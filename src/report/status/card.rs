@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use super::note::Note;
 use crate::bytes::printable;
 use crate::detect::{GatedSignal, Milestone, Phase};
-use crate::follow::ApiserverStatus;
+use crate::follow::{ApiserverStatus, LogKind};
 use crate::labels::LabelValue;
 use crate::metrics::Metric;
 use crate::report::screen::Tone;
@@ -54,7 +54,7 @@ impl Card {
         };
         let current_state = &status.current_state;
         let checks = Some(current_state.failing_checks.join(", ")).filter(|all| !all.is_empty());
-        let audit_log = status.logs().find(|log| log.is_audit_log);
+        let is_apiserver = status.kind == LogKind::Apiserver;
         let problems = status.judgement.open_problems();
         let mut facts = vec![
             (
@@ -65,14 +65,14 @@ impl Card {
             ("Failing", Vec::from_iter(checks)),
             (
                 "Source",
-                if status.is_audit_log {
-                    Vec::new()
-                } else {
+                if is_apiserver {
                     sources(status)
+                } else {
+                    Vec::new()
                 },
             ),
         ];
-        if let Some(format) = status.format.as_ref().filter(|_| !status.is_audit_log) {
+        if let Some(format) = status.format.as_ref().filter(|_| is_apiserver) {
             let started = status.runs.latest_first().find(|run| run.has_start);
             let version = started.and_then(|run| run.version.clone());
             let start = started.and_then(|run| run.start).map(when);
@@ -91,9 +91,14 @@ impl Card {
                 ("Last record", Vec::from_iter(status.last_record.map(when))),
             ]);
         }
-        if let Some(log) = audit_log {
-            facts.push(("Audit log", sources(log)));
-            facts.push(("Last request", Vec::from_iter(log.last_record.map(when))));
+        for log in status.logs() {
+            let (source, latest) = match log.kind {
+                LogKind::Apiserver => continue,
+                LogKind::Audit => ("Audit log", "Last request"),
+                LogKind::Etcd => ("etcd's log", "Its last line"),
+            };
+            facts.push((source, sources(log)));
+            facts.push((latest, Vec::from_iter(log.last_record.map(when))));
         }
         facts.retain(|(_, lines)| !lines.is_empty());
         let deaths = status.runs.recent_deaths().map(|(at, death)| Death {
@@ -105,9 +110,10 @@ impl Card {
         let runs = status.runs.worth_telling();
         Self {
             name: printable(&status.name),
-            state: match status.is_audit_log {
-                true => (Tone::Faint, "audit log only"),
-                false => (
+            state: match status.kind {
+                LogKind::Audit => (Tone::Faint, "audit log only"),
+                LogKind::Etcd => (Tone::Faint, "etcd's log only"),
+                LogKind::Apiserver => (
                     run_words::tone_of(current_state.state),
                     current_state.state.as_str(),
                 ),
@@ -142,12 +148,16 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
     for log in status.logs() {
         let (faults, name) = (
             &log.sources.faults,
-            if log.is_audit_log { "audit log" } else { "log" },
+            match log.kind {
+                LogKind::Apiserver => "log",
+                LogKind::Audit => "audit log",
+                LogKind::Etcd => "etcd log",
+            },
         );
         notes.extend(faults.iter().map(|fault| Note::fault(fault.to_string())));
         if log.format.is_none() && faults.is_empty() {
             notes.push(Note::warning(format!("the {name} has no records yet")));
-        } else if log.format.is_some() && !log.is_audit_log {
+        } else if log.format.is_some() && log.kind == LogKind::Apiserver {
             notes.extend(notes_on_signals(log));
         }
         if log.sources.unread_bytes > NOTABLE_LAG_BYTES {
@@ -157,7 +167,7 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
             )));
         }
     }
-    if status.is_audit_log {
+    if status.kind == LogKind::Audit {
         let text = "no apiserver of this name is followed; give --audit.path NAME=GLOB to join one";
         notes.push(Note::new(Tone::Faint, text));
     }

@@ -1,8 +1,9 @@
-//! The notes on the exporter as a whole, and a card for each apiserver.
+//! The control planes, the notes on the exporter as a whole, and a card for each apiserver.
 
 use jiff::tz::TimeZone;
 
 use super::card::Card;
+use super::control_plane::ControlPlane;
 use super::note::Note;
 use super::probe;
 use crate::follow::{ApiserverStatus, ProbeReport};
@@ -12,6 +13,7 @@ use crate::report::words::counted;
 use crate::time::Micros;
 
 pub(crate) struct Overview {
+    pub(super) control_planes: Vec<ControlPlane>,
     /// About the exporter as a whole.
     pub(super) notes: Vec<Note>,
     pub(super) cards: Vec<Card>,
@@ -48,6 +50,7 @@ impl Overview {
         notes.extend(probes.iter().map(|each| probe::note(each, now)));
         let cards = apiservers.iter().map(|status| Card::new(status, zone, now));
         Self {
+            control_planes: ControlPlane::all_of(apiservers),
             notes,
             cards: cards.collect(),
         }
@@ -58,8 +61,11 @@ impl Overview {
         notes.push(Note::fault(
             "the exporter is still starting, and reads no log yet",
         ));
-        let cards = Vec::new();
-        Self { notes, cards }
+        Self {
+            control_planes: Vec::new(),
+            notes,
+            cards: Vec::new(),
+        }
     }
 
     pub(super) fn count(&self, tone: Tone) -> u64 {

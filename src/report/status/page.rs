@@ -33,6 +33,12 @@ impl Overview {
                         }
                     }
                     main {
+                        @for plane in &self.control_planes {
+                            section {
+                                h2 { (plane.name) " " (badge(plane.serving.0, &plane.serving.1)) }
+                                (facts(&plane.facts))
+                            }
+                        }
                         (notes(&self.notes))
                         @for each in &self.cards { (card(each, shows_messages)) }
                     }
@@ -74,16 +80,22 @@ fn notes(notes: &[Note]) -> Markup {
     }
 }
 
+fn facts(facts: &[(&str, Vec<String>)]) -> Markup {
+    html! {
+        dl {
+            @for (title, lines) in facts {
+                dt { (title) }
+                dd { @for (at, line) in lines.iter().enumerate() { @if at > 0 { br; } (line) } }
+            }
+        }
+    }
+}
+
 fn card(card: &Card, shows_messages: bool) -> Markup {
     html! {
         section {
             h2 { (card.name) " " (badge(card.state.0, card.state.1)) }
-            dl {
-                @for (title, lines) in &card.facts {
-                    dt { (title) }
-                    dd { @for (at, line) in lines.iter().enumerate() { @if at > 0 { br; } (line) } }
-                }
-            }
+            (facts(&card.facts))
             (notes(&card.notes))
             @if !card.deaths.is_empty() {
                 h3 { "Recent deaths" }

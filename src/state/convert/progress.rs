@@ -76,6 +76,7 @@ impl From<Progress> for schema::Progress {
             standing: current_state.into(),
             outside: outside::save(outside, progress.surroundings),
             audit: detector.audit.into(),
+            etcd_member: Some(detector.member).filter(|member| member.last_line.is_some()),
             problems: progress.problems,
             pushed: progress.pushed,
         }
@@ -117,6 +118,7 @@ impl From<schema::Progress> for Progress {
         let detector = DetectorState {
             lifecycle,
             audit: saved.audit.into(),
+            member: saved.etcd_member.unwrap_or_default(),
             dedup: Dedup {
                 bursts: saved.bursts.into_iter().filter_map(load_burst).collect(),
             },

@@ -116,6 +116,7 @@ fn format(carry: &old::Carry) -> new::Format {
         has_named_apiserver: carry.has_named_apiserver,
         alias: None,
         is_etcds: false,
+        has_heard_etcd: false,
         cut_event: None,
         has_line_ends: [false; 2],
         instance: None,

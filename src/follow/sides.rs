@@ -1,7 +1,7 @@
-//! Joins audit logs to their apiservers.
+//! Joins audit logs and etcd's logs to their apiservers.
 //!
-//! An audit log is followed as an apiserver's own log is, with its own position and store. So neither can
-//! hold up, reorder or outlive the other, and the two meet only here.
+//! Each is followed as an apiserver's own log is, with its own position and store. So none can hold up,
+//! reorder or outlive another, and they meet only here.
 
 use std::collections::BTreeSet;
 use std::ptr;
@@ -9,6 +9,7 @@ use std::ptr;
 use super::apiserver::Apiserver;
 use super::roster::Apiservers;
 use super::status::ApiserverStatus;
+use crate::input::Pattern;
 use crate::pipeline::Wanted;
 
 /// With `--audit-log-path=-` one file is both logs, and its events must count once.
@@ -34,29 +35,60 @@ pub(super) fn explain_deaths(audit_logs: &Apiservers, apiservers: &mut Apiserver
     }
 }
 
+/// The etcd pod beside each static pod.
+pub(super) fn etcd_patterns(apiservers: &Apiservers) -> Vec<Pattern> {
+    let pods = (apiservers.by_name.iter()).filter(|(_, each)| each.sources.pod_uid().is_some());
+    let beside =
+        |(name, pod): (&String, &Apiserver)| Pattern::of_etcd_beside(name, pod.sources.home()?);
+    pods.filter_map(beside).collect()
+}
+
+/// Tells each apiserver what its member's log has shown. A member without one is judged by itself.
+pub(super) fn share_members(etcd_logs: &mut Apiservers, apiservers: &mut Apiservers) {
+    let sole_log = only(etcd_logs).filter(|_| only(apiservers).is_some());
+    let mut joined = BTreeSet::new();
+    for (name, apiserver) in &mut apiservers.by_name {
+        let log = (etcd_logs.by_name.get(name)).or(sole_log.filter(|_| is_read(apiserver)));
+        let member = log.and_then(|log| log.processor.pipeline.member());
+        if apiserver.member.as_ref() != member {
+            apiserver.member = member.cloned();
+        }
+        joined.extend(log.map(|log| log.name.clone()));
+    }
+    for (name, log) in &mut etcd_logs.by_name {
+        log.is_joined = joined.contains(name);
+    }
+}
+
+fn is_read(log: &Apiserver) -> bool {
+    let pipeline = &log.processor.pipeline;
+    !pipeline.decoder.format().is_blank() || pipeline.member().is_some()
+}
+
 fn only(all: &Apiservers) -> Option<&Apiserver> {
-    let is_read = |each: &&Apiserver| !each.processor.pipeline.decoder.format().is_blank();
-    let mut read = all.by_name.values().filter(is_read);
+    let mut read = all.by_name.values().filter(|log| is_read(log));
     read.next().filter(|_| read.next().is_none())
 }
 
 /// One for each label, in their order.
 pub(super) fn joined_status<'a>(
     audit_logs: &'a Apiservers,
+    etcd_logs: &'a Apiservers,
     apiservers: &'a Apiservers,
 ) -> impl Iterator<Item = ApiserverStatus> + 'a {
-    let names: BTreeSet<_> = (apiservers.by_name.keys().chain(audit_logs.by_name.keys())).collect();
+    let rosters = [apiservers, audit_logs, etcd_logs];
+    let names = BTreeSet::from_iter(rosters.into_iter().flat_map(|all| all.by_name.keys()));
     let pair = only(apiservers).zip(only(audit_logs));
     names.into_iter().filter_map(move |name| {
-        let logs = [apiservers, audit_logs].map(|all| all.by_name.get(name));
+        let logs = rosters.map(|all| all.by_name.get(name));
         let statuses = logs.into_iter().flatten().map(Apiserver::status);
         let mut status = statuses.reduce(ApiserverStatus::joined)?;
         // The only two logs belong together whatever their names, so slow etcd is one problem.
         match (pair, logs) {
-            (Some((own, audit_log)), [Some(log), None]) if ptr::eq(own, log) => {
+            (Some((own, audit_log)), [Some(log), None, _]) if ptr::eq(own, log) => {
                 status.judgement.take_etcd_time(&mut audit_log.judge())
             }
-            (Some((_, audit_log)), [None, Some(log)]) if ptr::eq(audit_log, log) => {
+            (Some((_, audit_log)), [None, Some(log), _]) if ptr::eq(audit_log, log) => {
                 status.judgement.etcd_time = 0
             }
             _ => {}
