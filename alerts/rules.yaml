@@ -22,15 +22,13 @@ groups:
       # The subquery's first half is the time for which all were out together, whenever each was scraped. A lost node has
       # no say after 45 s. In the second half a member has no quorum, and nothing shows that it alone is cut off.
       # The page holds for 5 minutes, so that it outlasts the alerts that it covers. Each cause is an alert of its own, so
-      # a late one updates the page.
+      # a late one updates the page, and a mere consequence stands in only until then.
       - alert: ApiserverControlPlaneDown
         expr: |
-          (
-            group by (cluster, job, control_plane, apiserver_provider, reason) (
-              last_over_time(apiserver_log_problem_info{problem=~"etcd_no_quorum|etcd_outage"}[5m1s])
-            )
-            or on (cluster, control_plane)
-            group by (cluster, job, control_plane, apiserver_provider) (last_over_time(apiserver_log_not_serving_seconds[5m1s]))
+          group by (cluster, job, control_plane, apiserver_provider, reason) (
+            last_over_time(apiserver_log_problem_info{problem=~"etcd_no_quorum|etcd_outage", reason!~"unreachable|peer_unreachable|leader_changed"}[5m1s])
+            or on (cluster, control_plane) last_over_time(apiserver_log_problem_info{problem="etcd_outage"}[5m1s])
+            or on (cluster, control_plane) last_over_time(apiserver_log_not_serving_seconds[5m1s])
           ) and on (cluster, control_plane) max_over_time((
             min by (cluster, control_plane) (timestamp(apiserver_log_not_serving_seconds))
               - max by (cluster, control_plane) (timestamp(apiserver_log_not_serving_seconds) - apiserver_log_not_serving_seconds)
@@ -599,6 +597,7 @@ groups:
             {{ $labels.apiserver }} failed to reach etcd with reason {{ $labels.reason }}.
             {{- if eq $labels.reason "certificate" }} Check the dates of etcd's certificate and of the apiserver's client certificate.
             {{- else if eq $labels.reason "dns" }} Check that the names in --etcd-servers resolve.
+            {{- else if eq $labels.reason "timeout" }} Run etcdctl endpoint health --cluster to find the member that is slow or down.
             {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_member"}` $labels.cluster $labels.instance $labels.apiserver | query }}

@@ -1,4 +1,4 @@
-# The alerts that read only `up`, or that need an older exporter. All others are tested in ../scenes.
+# The alerts that read only `up`, or that need an older exporter or several. All others are tested in ../scenes.
 # Samples are a minute apart from time 0, and the query that ends each case counts the minutes for which each alert fired.
 rule_files: [../rules.yaml]
 evaluation_interval: 1m
@@ -65,3 +65,20 @@ tests:
       - <<: *minutes
         exp_samples:
           - {labels: '{alertname="ApiserverLogExporterOutdated"}', value: 38}
+
+  - name: a node whose member was cut off pages early, and one whose member said goodbye does not
+    interval: 1m
+    input_series:
+      - {series: 'up{job="apiserver-log-exporter", instance="cut"}', values: 1x4 0x9}
+      - {series: 'up{job="apiserver-log-exporter", instance="stopped"}', values: 1x4 0x9}
+      - {series: 'apiserver_log_expected_up{job="apiserver-log-exporter", instance="cut"}', values: 1x4 stale}
+      - {series: 'apiserver_log_expected_up{job="apiserver-log-exporter", instance="stopped"}', values: 1x4 stale}
+      - {series: 'apiserver_log_etcd_member_info{job="apiserver-log-exporter", instance="cut", member="a1"}', values: 1x4 stale}
+      - {series: 'apiserver_log_etcd_member_info{job="apiserver-log-exporter", instance="stopped", member="b2"}', values: 1x4 stale}
+      - {series: 'apiserver_log_problem_duration_seconds{instance="n3", problem="etcd_peer", reason="lost", subject="a1"}', values: _x5 0+60x9}
+      - {series: 'apiserver_log_problem_duration_seconds{instance="n3", problem="etcd_peer", reason="stopped", subject="b2"}', values: _x5 0+60x9}
+    promql_expr_test:
+      - expr: sum by (alertname, instance) (count_over_time(ALERTS{alertstate="firing", severity="critical"}[2h]))
+        eval_time: 14m
+        exp_samples:
+          - {labels: '{alertname="ApiserverLost", instance="cut"}', value: 6}

@@ -1,7 +1,7 @@
 //! One apiserver's problems at one moment, as plain data.
 
-use super::etcd::Standing;
 use super::kind::Kind;
+use crate::detect::Role;
 use crate::time::{Micros, SECOND};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +31,14 @@ impl Problem {
             is_open: false,
         }
     }
+}
+
+/// Of an etcd member in its cluster.
+#[derive(Clone, Debug)]
+pub(crate) struct Standing {
+    pub id: String,
+    pub role: Role,
+    pub leader: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]

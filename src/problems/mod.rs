@@ -25,7 +25,6 @@ mod tally;
 mod tests;
 
 pub(crate) use context::{Periods, Reading, Situation};
-pub(crate) use etcd::Standing;
-pub(crate) use judgement::{Judgement, Problem};
+pub(crate) use judgement::{Judgement, Problem, Standing};
 pub(crate) use kind::Kind;
 pub(crate) use memory::Problems;

@@ -133,6 +133,7 @@ fn with_every_number(saved: &Value, number: i64) -> Value {
 /// As the state has it. These names must never change.
 fn saved() -> Value {
     let outage = json!({"level": MINUTE, "peak": 3 * MINUTE, "calm": 0});
+    let long_ago = json!([1, 2]);
     let fault = json!({"first": START - 9 * MINUTE, "last": START, "burst_began": START, "longest_burst": 0});
     json!({
         "failures": [{"kind": "webhook_closed", "subject": "w", "reason": "dns", "at": START, "seen": START, "opened": START, "fault": fault}],
@@ -145,6 +146,15 @@ fn saved() -> Value {
         "amounts": {
             "traced_etcd": {}, "audited_etcd": {}, "throttled": {}, "abandoned": {}, "abandoned_before": {},
             "handshakes_visible_since": START,
+        },
+        "etcd": {
+            "calls": {
+                "dials": [{"address": "etcd:2379", "reason": "dns", "period": long_ago, "failing_for": 1}],
+                "failed": long_ago, "leaderless": long_ago,
+            },
+            "harm": long_ago, "covered": long_ago,
+            "diagnosis": {"verdict": "stopped", "member": "a1", "address": "etcd:2379", "period": long_ago},
+            "outage": {"period": long_ago, "is_over": true, "has_paged": true},
         },
         "backlog": {"news_since": START, "last_read": START},
     })

@@ -64,8 +64,8 @@ class Cluster:
     If etcd `is_external`, each uses all three, and no exporter sees etcd's logs.
     """
 
-    def __init__(self, directory: Path, is_external: bool, quota: int) -> None:
-        self._directory = directory
+    def __init__(self, directory: Path, is_external: bool, quota: int, patience: int) -> None:
+        self._directory, self._patience = directory, patience
         self.etcd: dict[str, Container] = {}
         self.apiserver: dict[str, Container] = {}
         self.exporter: dict[str, Process] = {}
@@ -133,7 +133,8 @@ class Cluster:
                 ("GET", CONFIGMAPS, None),
             )
             for method, collection, body in calls:
-                status, _ = request(node, method, f"{collection}/{node}?timeout=10s", body)
+                path = f"{collection}/{node}?timeout={self._patience}s"
+                status, _ = request(node, method, path, body)
                 if status != 200:
                     self.failed_requests.append((node, collection, status))
 

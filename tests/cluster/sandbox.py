@@ -57,9 +57,11 @@ def request(
     """Returns the status and the body. Without an answer, the status is 0."""
     connection = http.client.HTTPConnection(NODES[node], port, timeout=15)
     headers = {}
+    # kubelet's probes wait this long. Any other request says how long the apiserver may take.
+    seconds = 15 if path.endswith("z") else 60
     if port == APISERVER_PORT:
         context = ssl.create_default_context(cafile=CA)
-        connection = http.client.HTTPSConnection(NODES[node], port, timeout=15, context=context)
+        connection = http.client.HTTPSConnection(NODES[node], port, timeout=seconds, context=context)
         media = "merge-patch+json" if method == "PATCH" else "json"
         headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": f"application/{media}"}
     with contextlib.closing(connection):

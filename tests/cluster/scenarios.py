@@ -194,6 +194,8 @@ class Scenario:
     play: Callable[[Cluster], Wishes]
     is_external: bool = False
     quota: int = 2048 * MIB
+    # The seconds for which a client waits.
+    patience: int = 10
 
 
 # The longest come first.
@@ -211,6 +213,7 @@ SCENARIOS = {
     "quorum-lost": Scenario(partial(quorum_lost, 45)),
     "leader-frozen": Scenario(leader_frozen),
     "over-quota": Scenario(over_quota, quota=16 * MIB),
-    "rolling-etcd": Scenario(rolling_etcd),
+    # A member can take 7 s to stop, and gRPC as long again to dial it.
+    "rolling-etcd": Scenario(rolling_etcd, patience=30),
     "leader-killed": Scenario(leader_killed),
 }

@@ -20,7 +20,7 @@ def play(name: str) -> tuple[str, list[str]]:
     scenario, directory = SCENARIOS[name], sandbox.EVIDENCE / name
     shutil.rmtree(directory, ignore_errors=True)
     sandbox.furnish()
-    cluster = Cluster(directory, scenario.is_external, scenario.quota)
+    cluster = Cluster(directory, scenario.is_external, scenario.quota, scenario.patience)
     # Three apiservers that start keep two cores busy.
     with (sandbox.EVIDENCE / "starting").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

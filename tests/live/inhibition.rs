@@ -20,7 +20,7 @@ const INHIBITED: bool = true;
 type Case<'a> = (bool, &'a str, &'a str, &'a str, &'a str, &'a [&'a str]);
 
 #[rustfmt::skip]
-const ALERTS: [Case; 37] = [
+const ALERTS: [Case; 55] = [
     (SENT, "critical", "ApiserverFatal", "east", "n1", &["reason=etcd_full"]),
     (INHIBITED, "warning", "ApiserverFatal", "east", "n1", &["reason=interrupted"]),
     // That death may be mended, so the route lets these pass. The exporter holds back what it explains.
@@ -60,6 +60,27 @@ const ALERTS: [Case; 37] = [
     (SENT, "critical", "ApiserverUnready", "kms", "n1", &["check=kms-providers"]),
     (SENT, "critical", "ApiserverEtcdUnreachable", "kms", "n1", &[]),
     (SENT, "warning", "ApiserverLogExporterNoLog", "kms", "n1", &[]),
+    // A control plane that is down covers what follows from that, but no other cause and no other control plane.
+    (SENT, "critical", "ApiserverControlPlaneDown", "plane", "n0", &["control_plane=local"]),
+    (INHIBITED, "critical", "ApiserverDown", "plane", "n1", &["control_plane=local"]),
+    (INHIBITED, "critical", "ApiserverFatal", "plane", "n1", &["control_plane=local", "reason=liveness_kill"]),
+    (INHIBITED, "warning", "ApiserverEtcdSlow", "plane", "n2", &["control_plane=local"]),
+    (SENT, "critical", "ApiserverFatal", "plane", "n2", &["control_plane=local", "reason=configuration"]),
+    (SENT, "critical", "ApiserverWebhookFailingClosed", "plane", "n2", &["control_plane=local"]),
+    (SENT, "critical", "ApiserverDown", "plane", "n3", &["control_plane=tenant"]),
+    // Once it is back, only the deaths of that time stay covered.
+    (SENT, "info", "ApiserverFaultCovered", "after", "n1", &["problem=death"]),
+    (INHIBITED, "critical", "ApiserverFatal", "after", "n1", &["reason=etcd_unavailable"]),
+    (SENT, "critical", "ApiserverFatal", "after", "n2", &["reason=liveness_kill"]),
+    (SENT, "critical", "ApiserverDown", "after", "n1", &[]),
+    (SENT, "warning", "ApiserverEtcdSlow", "after", "n1", &[]),
+    // A member's page covers what its peers say of it, and not their own faults, which cover their symptoms.
+    (SENT, "critical", "ApiserverEtcdMemberFault", "member", "n1", &["reason=stopped"]),
+    (INHIBITED, "warning", "ApiserverEtcdMemberFault", "member", "n2", &["reason=peer_unreachable"]),
+    (SENT, "warning", "ApiserverEtcdMemberFault", "member", "n3", &["reason=slow_disk"]),
+    (INHIBITED, "warning", "ApiserverEtcdSlow", "member", "n2", &[]),
+    (INHIBITED, "warning", "ApiserverEtcdUnreachable", "member", "n3", &[]),
+    (SENT, "warning", "ApiserverWebhookFailingOpen", "member", "n3", &[]),
     // So is a lost KMS plugin, and another dependency does not explain a lost key.
     (INHIBITED, "critical", "ApiserverDependencyFailing", "kms", "n1", &["dependency=kms"]),
     (INHIBITED, "critical", "ApiserverDecryptionFailing", "kms", "n1", &[]),

@@ -258,7 +258,7 @@ fn k3s_has_its_etcd_and_its_kine_read_beside_its_apiserver() {
         (&faults("slow_disk"), 1),
         (&faults("slow"), 2),
         (&faults("corrupt"), 1),
-        ("tls_handshake_errors_total", 1),
+        ("records_total{level=\"info\"}", 1),
     ]);
 }
 

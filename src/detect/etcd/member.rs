@@ -8,7 +8,7 @@ use super::news::News;
 use super::peers::{Peer, PeerNews, Peers};
 use crate::clock::Recent;
 use crate::decode::{EtcdLine, Record, RecordKind};
-use crate::detect::lifecycle::saved;
+use crate::detect::lifecycle::saved::{self, Saved};
 use crate::labels::label_enum;
 use crate::time::{MILLISECOND, MINUTE, Micros, Period, SECOND};
 
@@ -89,7 +89,7 @@ impl Member {
             _ if let Some(news) = News::of_host(line) => Some(news),
             _ => return false,
         };
-        let at = at.or(self.last_line).unwrap_or(0);
+        let at = Micros::load(at.or(self.last_line).unwrap_or(0));
         self.rewind(at + LONGEST_PAUSE);
         self.last_line = Some(at);
         let speaker = matches!(news, Some(News::Raft(_))).then(|| leadership::speaker(line.text));

@@ -3,10 +3,9 @@
 use super::cause::{Cause, MemberId};
 use super::leadership::{self, RaftNews};
 use super::peers::{self, PeerNews};
-use super::trace::Trace;
+use super::trace::{Trace, time_in};
 use crate::bytes::Text;
 use crate::decode::{EtcdLine, Level, split_quoted};
-use crate::detect::text::duration;
 use crate::detect::text::phrases::Phrases;
 use crate::time::Micros;
 
@@ -109,7 +108,7 @@ const CORRUPTIONS: &[&str] = &[
 impl<'a> News<'a> {
     pub(super) fn of(line: EtcdLine<'a>, level: Level) -> Option<Self> {
         let text = line.text;
-        let took = || duration::parse(line.field("took")?);
+        let took = || time_in(line.field("took")?);
         let begins = |openings: &[&str]| text.begins_any(openings);
         // The lines that quote a client come first, so that no later test sees its words.
         Some(match text {
@@ -125,7 +124,7 @@ impl<'a> News<'a> {
             _ if begins(&["rejected connection"]) => rejection(line)?,
             _ if begins(&["slow fdatasync"]) => Self::SlowSync(took()?),
             _ if let Some(rest) = text.skip("sync duration of ") => {
-                Self::SlowSync(duration::parse(rest.until(b','))?)
+                Self::SlowSync(time_in(rest.until(b','))?)
             }
             _ if begins(&["leader failed to send out", "failed to send out heartbeat"]) => {
                 Self::LateHeartbeat
@@ -169,7 +168,7 @@ impl<'a> News<'a> {
         let text = line.text;
         if text.begins("Slow SQL") {
             let took = text.after("(total time: ").map(|rest| rest.until(b')'));
-            let untraced = took.and_then(duration::parse);
+            let untraced = took.and_then(time_in);
             return Some(Self::SlowRequest { untraced });
         }
         if is_crash(text) {
@@ -221,10 +220,7 @@ fn slow_request(line: EtcdLine) -> Option<News> {
         true => (line.field("response"), None),
         false => {
             let took = after_last(line.text, " took too long (")?.until(b')');
-            (
-                after_last(line.text, " with result \""),
-                duration::parse(took),
-            )
+            (after_last(line.text, " with result \""), time_in(took))
         }
     };
     let size = response.and_then(|it| it.skip("range_response_count:")?.after(" size:"));

@@ -4,7 +4,7 @@ use crate::bytes::Text;
 use crate::decode::EtcdLine;
 use crate::detect::text::{duration, resource};
 use crate::labels::{LabelValue, label_enum};
-use crate::time::Micros;
+use crate::time::{DAY, Micros};
 
 /// Under any other, a key's first step may be a name.
 const KEY_PREFIXES: &[&str] = &["/registry", "/kubernetes.io", "/openshift.io"];
@@ -48,7 +48,7 @@ impl<'a> Trace<'a> {
             operation: Operation::parse(&operation.lossy()).unwrap_or(Operation::Other),
             resource: key.filter_map(key_in).next().map_or(b"", resource_of),
             step: name.map_or(Step::Other, step_named),
-            took: duration::parse(line.field("duration")?)?,
+            took: time_in(line.field("duration")?)?,
         })
     }
 
@@ -58,8 +58,13 @@ impl<'a> Trace<'a> {
     }
 }
 
+/// A longer time than a day is damage.
+pub(super) fn time_in(text: &[u8]) -> Option<Micros> {
+    duration::parse(text).filter(|time| *time <= DAY)
+}
+
 fn step_time(step: &[u8]) -> Option<Micros> {
-    duration::parse(
+    time_in(
         step.strip_suffix(b")")?
             .rsplit(|&byte| byte == b' ')
             .next()?,

@@ -24,6 +24,7 @@ struct Search {
     /// `None` until the first search is done.
     latest: Option<Matches>,
     late: Option<Late<Matches>>,
+    has_warned: bool,
 }
 
 impl Search {
@@ -35,7 +36,16 @@ impl Search {
             None => hangs::run(FileKind::Log, move || pattern.matches()),
         };
         let matches = outcome.map_err(|late| self.late = Some(late));
-        matches.is_ok_and(|matches| self.latest.replace(matches).is_none())
+        matches.is_ok_and(|mut matches| {
+            // No one has asked for it, and the exporter may be allowed to read only the apiserver's log.
+            let is_unasked = self.pattern.is_etcds && self.pattern.is_optional;
+            if let Some((_, fault)) = matches.obstacle.take_if(|_| is_unasked)
+                && !std::mem::replace(&mut self.has_warned, true)
+            {
+                tracing::warn!("etcd's log is not followed: {fault}");
+            }
+            self.latest.replace(matches).is_none()
+        })
     }
 
     /// Why it finds no log or misses one, and the label to show that under.
@@ -56,6 +66,7 @@ impl FileFinder {
             pattern: pattern.clone(),
             latest: None,
             late: None,
+            has_warned: false,
         });
         Self {
             searches: searches.collect(),

@@ -18,6 +18,8 @@ pub(super) const SLACK: Micros = 20 * SECOND;
 const LATEST_HARM: Micros = 2 * MINUTE;
 /// A member that runs logs within this time that a peer has frozen.
 const TELLING_SILENCE: Micros = 40 * SECOND;
+/// A member logs a closed connection within this time of the apiserver.
+const SAME_MOMENT: Micros = 3 * SECOND;
 /// One slow sync is a blip.
 const SYNCS_OF_A_SLOW_DISK: u32 = 3;
 const LONGEST_ELECTION: Micros = 30 * SECOND;
@@ -110,7 +112,8 @@ impl Diagnosis {
                 && (peer.absence.first >= near.first - MINUTE || !dials.is_empty())
         };
         let peer = member.peers().iter().rfind(is_to_blame).map(|peer| Self {
-            address: addresses.clone().filter(|_| dials.len() == 1),
+            address: (addresses.clone())
+                .filter(|_| matches!(dials[..], [only] if began_together(peer, only))),
             ..found(Verdict::PeerUnreachable, peer.id.to_string())
         });
         let leadership = &member.leadership;
@@ -121,7 +124,7 @@ impl Diagnosis {
         let peer = peer.filter(|_| election.is_none() || !member.peers().iter().all(is_brief));
         let by_dials = by_dials.filter(|_| is_refused || peer.is_none() && election.is_none());
         let all = own.chain(peer).chain(election).chain(by_dials);
-        all.min_by_key(|it| it.verdict)
+        all.min_by_key(Self::rank)
     }
 
     /// Why requests were slow during `period`.
@@ -155,6 +158,11 @@ impl Diagnosis {
         recent.collect()
     }
 
+    /// The better of two has the lower. An ID leads to its node, which an address does not.
+    pub(super) fn rank(&self) -> (Verdict, bool) {
+        (self.verdict, self.member.contains(':'))
+    }
+
     /// What follows `etcd member ID`.
     pub(super) fn words(&self) -> String {
         let (what, step) = self.verdict.words();
@@ -181,21 +189,24 @@ fn slow_disk(member: &Member) -> Option<Period> {
     (episode.lines >= SYNCS_OF_A_SLOW_DISK).then_some(episode.period)
 }
 
+/// Whether the loss of the `peer` is what made the `dials` fail.
+fn began_together(peer: &Peer, dials: &Dials) -> bool {
+    (peer.absence.first - dials.period.first).abs() < SAME_MOMENT
+}
+
 /// Whether it was the member itself that did not answer. A kill or a freeze logs nothing, but a member that
 /// runs logs the loss of any other.
 fn was_silent(member: &Member, calls: &Calls, dials: &[&Dials], near: Period) -> bool {
-    let is_silent_since = |since: Micros| member.last_line < Some(since - SECOND / 10);
-    let is_only_member = member.peers().iter().all(|peer| !peer.absence.meets(near));
-    match dials {
-        [only] if only.reason != EtcdReason::Timeout => {
-            let is_back = |at| only.period.first <= at && at <= near.last;
-            is_silent_since(only.period.first + SECOND) && is_only_member
-                || member.started.is_some_and(is_back)
-        }
-        _ => (calls.failed).is_some_and(|failed| {
-            failed.meets(near)
-                && failed.length() >= TELLING_SILENCE
-                && is_silent_since(failed.first)
-        }),
-    }
+    let is_silent_through = |failures: Period, at_least| {
+        failures.meets(near)
+            && failures.length() >= at_least
+            && member.last_line < Some(failures.first + SECOND)
+    };
+    let is_own = |dials: &Dials| {
+        let is_back = |at| dials.period.first <= at && at <= near.last;
+        !member.peers().iter().any(|it| began_together(it, dials))
+            && (is_silent_through(dials.period, 0) || member.started.is_some_and(is_back))
+    };
+    matches!(dials, [only] if only.reason != EtcdReason::Timeout && is_own(only))
+        || (calls.failed).is_some_and(|failed| is_silent_through(failed, TELLING_SILENCE))
 }

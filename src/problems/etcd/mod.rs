@@ -9,5 +9,4 @@ mod standing;
 mod trouble;
 mod verdict;
 
-pub(crate) use standing::Standing;
 pub(super) use trouble::Trouble;

@@ -1,34 +1,25 @@
 //! How a member stands now: its part in its cluster, its quorum and the peers that it misses.
 
 use crate::detect::{Departure, EtcdCause, Member, Peer, Role};
-use crate::problems::judgement::Problem;
+use crate::problems::judgement::{Problem, Standing};
 use crate::problems::kind::Kind;
 use crate::time::{MINUTE, Micros};
 
 /// A peer that was stopped on purpose may be rebooting, so this much of its absence does not count.
 const USUAL_REBOOT: Micros = 5 * MINUTE;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Standing {
-    pub id: String,
-    pub role: Role,
-    pub leader: Option<String>,
-}
-
-impl Standing {
-    /// Its last line may be from before a kill, which only `is_unreachable` tells.
-    pub(super) fn of(member: &Member, is_unreachable: bool) -> Self {
-        let role = if is_unreachable {
-            Role::Down
-        } else {
-            member.role()
-        };
-        let leader = member.leadership.leader().filter(|_| role != Role::Down);
-        Self {
-            id: name_of(member),
-            role,
-            leader: leader.map(|leader| leader.to_string()),
-        }
+/// Its last line may be from before a kill, which only `is_unreachable` tells.
+pub(super) fn standing_of(member: &Member, is_unreachable: bool) -> Standing {
+    let role = if is_unreachable {
+        Role::Down
+    } else {
+        member.role()
+    };
+    let leader = member.leadership.leader().filter(|_| role != Role::Down);
+    Standing {
+        id: name_of(member),
+        role,
+        leader: leader.map(|leader| leader.to_string()),
     }
 }
 

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::{Calls, prolong};
 use super::diagnosis::{Diagnosis, PATIENCE_WITH_A_PEER, SLACK};
-use super::standing::{Standing, has_no_quorum, missing_peers, name_of};
+use super::standing::{has_no_quorum, missing_peers, name_of, standing_of};
 use super::verdict::Verdict;
 use crate::detect::{Departure, EtcdFailure, EtcdReason, FatalReason, Member, Peer, State, saved};
 use crate::problems::amounts::RECENT;
 use crate::problems::context::{Situation, is_trouble};
-use crate::problems::judgement::Problem;
+use crate::problems::judgement::{Problem, Standing};
 use crate::problems::kind::{Kind, USUAL_PAUSE};
 use crate::time::{MINUTE, Micros, Period, SECOND};
 
@@ -139,7 +139,7 @@ impl Trouble {
         let found = Diagnosis::of_harm(harm, &self.calls, member, now);
         let stands = |old: &Diagnosis| match &found {
             _ if old.period.last < harm.first => false,
-            Some(new) => old.verdict < new.verdict && harm.last - old.period.last < MINUTE,
+            Some(new) => old.rank() < new.rank() && harm.last - old.period.last < MINUTE,
             None => true,
         };
         if !self.diagnosis.as_ref().is_some_and(stands) {
@@ -213,7 +213,7 @@ impl Trouble {
     }
 
     pub(in crate::problems) fn standing(&self, member: &Member) -> Standing {
-        Standing::of(member, self.is_unreachable(member))
+        standing_of(member, self.is_unreachable(member))
     }
 
     /// `warned` is the age of the youngest warning that calls have failed.

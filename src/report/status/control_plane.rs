@@ -52,12 +52,16 @@ impl ControlPlane {
         problems.sort_by_key(|problem| (problem.kind, problem.age));
         let peers = problems.iter().filter(|it| it.kind == Kind::EtcdPeer);
         let missing = peers.map(|it| it.subject.clone());
-        let cause = problems.first().map(problem_list::line);
+        // A member's fault may be the cause of what has yet to come.
+        let causes = (problems.iter().enumerate())
+            .filter(|(place, it)| *place == 0 || it.kind == Kind::EtcdMember)
+            .map(|(_, it)| problem_list::line(it));
+        let mut causes = Vec::from_iter(causes);
+        if causes.is_empty() {
+            causes.push("no problem is open".to_owned());
+        }
         let mut facts = vec![
-            (
-                "Cause",
-                vec![cause.unwrap_or("no problem is open".to_owned())],
-            ),
+            ("Cause", causes),
             ("etcd", members),
             ("Missing peers", missing.collect()),
         ];
