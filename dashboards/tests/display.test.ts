@@ -20,6 +20,7 @@ const noExporter = "No exporter scraped (imported logs have none)";
 const DAY = 86400;
 
 const stats: Record<string, { whenEmpty?: string; shows: Shown[] }> = {
+  Serving: { shows: [[0, "None", "red"], [1, "1", "green"], [3, "3", "green"]] },
   State: {
     shows: [
       [0, "No recent data", "purple"],

@@ -27,6 +27,8 @@ class Notice:
     apiserver: str
     firing: bool
     description: str
+    # Notifications of one group are one page or ticket, and its updates.
+    group: str
 
     @staticmethod
     def all_in(notification: dict[str, Any], time: float) -> list["Notice"]:
@@ -37,6 +39,7 @@ class Notice:
                 alert["labels"].get("apiserver", ""),
                 alert["status"] == "firing",
                 alert["annotations"].get("description", ""),
+                notification["groupKey"],
             )
             for alert in notification["alerts"]
         ]
@@ -62,3 +65,8 @@ def missing(expected: Expected, notices: list[Notice]) -> list[str]:
 def unwanted(allowed: set[Alert], notices: list[Notice]) -> list[str]:
     texts = {notice.alert: notice.description for notice in notices if notice.alert not in allowed}
     return [f"got {alert}: {text}" for alert, text in texts.items()]
+
+
+def second_pages(notices: list[Notice]) -> list[str]:
+    pages = {notice.group: notice.alert for notice in notices if notice.alert.receiver == "pager"}
+    return [f"{alert} was a second page" for alert in list(pages.values())[1:]]

@@ -57,8 +57,8 @@ class Observer:
 
     def wrongly_sent(self) -> list[str]:
         expected, received = self._scenario.notifications, self.monitoring.notices()
-        allowed = expected.keys() | self._scenario.may_send
-        problems = notices.unwanted(allowed, received)
+        allowed = set(expected)
+        problems = notices.unwanted(allowed, received) + notices.second_pages(received)
         unsent = self.monitoring.due() - allowed - {notice.alert for notice in received}
         problems += [f"{alert} was about to be sent" for alert in unsent]
         for notice in received:

@@ -29,8 +29,6 @@ class Scenario:
     # What the saved last lines of the second run hold, once its log is gone. A run that is killed
     # has no last words, so they must hold whichever line it logged last.
     last_words: str = ""
-    # True alerts that depend on a race.
-    may_send: frozenset[Alert] = frozenset()
     gaps: int = 0
     refused_tokens: int = 0
 
@@ -42,23 +40,20 @@ class Scenario:
 NO_POD: Expected = {DOWN: ("is stopped", "manifest", "kubelet")}
 # It is dead or starting again, by the moment at which the page is updated.
 DOWN_IN_A_LOOP: Expected = {DOWN: ()}
-ETCD_UNREACHABLE: Expected = {
-    Alert("tickets", "ApiserverEtcdUnreachable", "connection_refused"): (),
+ETCD_STOPPED: Expected = died("liveness_kill") | {
+    Alert("pager", "ApiserverEtcdMemberFault", "stopped"): ("etcd member", "was stopped"),
 }
-# etcd can stop in the middle of a handshake.
-CUT_OFF = frozenset({Alert("tickets", "ApiserverEtcdUnreachable", "connection_closed")})
 
 # The longest come first, and those that keep a processor busy are spread out.
 SCENARIOS = (
     Scenario(
         "etcd-stopped",
         faults.stop_etcd,
-        ETCD_UNREACHABLE | died("liveness_kill") | died("etcd_unavailable") | DOWN_IN_A_LOOP,
+        ETCD_STOPPED | died("etcd_unavailable") | DOWN_IN_A_LOOP,
         state="dead",
         endings=("liveness_kill", "etcd_unavailable"),
         loops=True,
         last_words="context deadline exceeded",
-        may_send=CUT_OFF,
     ),
     Scenario(
         "oom",
@@ -123,10 +118,9 @@ SCENARIOS = (
     Scenario(
         "liveness-kill",
         faults.stop_etcd_until_kubelet_acts,
-        ETCD_UNREACHABLE | died("liveness_kill"),
+        ETCD_STOPPED,
         state="ready",
         endings=("liveness_kill", NO_END),
-        may_send=CUT_OFF,
     ),
     Scenario(
         "missing-host-path",

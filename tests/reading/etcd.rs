@@ -200,29 +200,24 @@ fn a_clients_words_raise_no_fault_and_make_no_label() {
     Metrics::parse(&printed).assert(&[(FAULTS, 0), (TRACES, 3), (&other, 2)]);
 }
 
+/// A key and a step's name, with the labels that they give.
+#[rustfmt::skip]
+const STEPS: [(&str, &str, &str, &str); 4] = [
+    ("/registry/pods/a/b", "agreement among raft nodes before linearized reading", "pods", "raft"),
+    ("/registry/minions/", "range keys from bolt db", "nodes", "range"),
+    ("/registry/a.example/widgets/a", "applied index is now lower than readState.Index", "widgets", "apply"),
+    ("/kubernetes.io/leases/a", "compare", "leases", "other"),
+];
+
+/// The logs whose causes and steps are asserted here, and so need no golden file.
+pub fn examples() -> impl Iterator<Item = String> {
+    let traces = STEPS.map(|(key, name, ..)| etcd::trace(at(0), key, name));
+    logs().into_iter().map(|(_, log)| log).chain(traces)
+}
+
 #[test]
 fn a_trace_has_its_resource_and_its_longest_step() {
-    for (key, name, resource, step) in [
-        (
-            "/registry/pods/a/b",
-            "agreement among raft nodes before linearized reading",
-            "pods",
-            "raft",
-        ),
-        (
-            "/registry/minions/",
-            "range keys from bolt db",
-            "nodes",
-            "range",
-        ),
-        (
-            "/registry/a.example/widgets/a",
-            "applied index is now lower than readState.Index",
-            "widgets",
-            "apply",
-        ),
-        ("/kubernetes.io/leases/a", "compare", "leases", "other"),
-    ] {
+    for (key, name, resource, step) in STEPS {
         let labels =
             format!(r#"{TRACES}{{operation="range",resource="{resource}",step="{step}"}}"#);
         let metrics = replay(etcd::trace(at(0), key, name));

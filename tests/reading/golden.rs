@@ -80,6 +80,7 @@ fn the_golden_files_show_every_metric_and_listed_label_value() {
     let shown: String = fixtures::logs(WRITTEN)
         .iter()
         .map(|log| golden(log))
+        .chain(crate::etcd::examples().map(|log| summary(&replay(log), &[])))
         .collect();
     let page = include_str!("../../docs/metrics.md");
     let (_, tables) = page.split_once("## What the apiserver logged").unwrap();

@@ -8,10 +8,11 @@ use super::trace::Trace;
 use crate::labels::label_enum;
 
 label_enum! {
-    /// A fault that a member's own log shows.
+    /// A fault that a member's own log shows. The first is harmless, since it stands in for one that a later
+    /// release has saved.
     Cause {
-        SlowDisk = "slow_disk",
         Slow = "slow",
+        SlowDisk = "slow_disk",
         NoLeader = "no_leader",
         PeerUnreachable = "peer_unreachable",
         Quota = "quota",
@@ -23,7 +24,6 @@ label_enum! {
         MemberRemoved = "member_removed",
         Configuration = "configuration",
         Crashed = "crashed",
-        Other = "other",
     }
 }
 
