@@ -5,6 +5,7 @@
 # and gives the problem's "subject" a label of its own. A managed apiserver has the label "apiserver_provider".
 #
 # Rules cannot share a template, so each page ends with the same three lines, which count the apiservers that serve.
+# They say nothing of a pushed apiserver whose control plane is unknown.
 #
 # Series are read through last_over_time, so a failed scrape resolves nothing. A range has one second to spare, because
 # only Prometheus 2 includes its first instant. VictoriaMetrics counts a series' birth in increase(), so there is none.
@@ -130,7 +131,7 @@ groups:
             {{- if eq $labels.reason "etcd_unavailable" "liveness_kill" "post_start_hook" "ip_allocation" }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}{{ end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverfatal
@@ -164,7 +165,7 @@ groups:
             {{- range printf `topk(1, last_over_time(apiserver_log_problem_info{%s, problem=~"etcd_outage|etcd_member", reason=%q, subject=%q}[15m1s]))` $own $labels.reason $labels.member | query }}
             {{ .Labels.detail }}{{ end }}
             This was seen from {{ $labels.apiserver }}.
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserveretcdmemberfault
@@ -218,7 +219,7 @@ groups:
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverdown
@@ -241,7 +242,7 @@ groups:
           description: >-
             Nothing has been heard of {{ $labels.apiserver }} from the exporter on {{ $labels.instance }}.
             Check that the node is up, and then that the apiserver and the exporter run there.
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverlost
@@ -265,7 +266,7 @@ groups:
           description: >-
             The node {{ if match "/kube-apiserver-." $labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" $labels.apiserver }}{{ else }}{{ or $labels.node (stripPort $labels.instance) }}{{ end }}
             is lost: its exporter does not answer, and the other etcd members cannot reach its member. Check the node's power and network.
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverlost
@@ -293,7 +294,7 @@ groups:
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverunready
@@ -311,7 +312,7 @@ groups:
             {{- if $labels.apiserver_provider }} Read how the runs ended in the exporter's /report, and send it to your provider.
             {{- else }} Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
             {{- end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiservercrashlooping
@@ -349,7 +350,7 @@ groups:
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverneverready
@@ -419,7 +420,7 @@ groups:
             {{- end }}
             {{- else }} Check its pods and their log, and that the control plane can reach them.
             {{- end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverwebhookfailingclosed
@@ -514,7 +515,7 @@ groups:
           summary: kube-apiserver's serving certificate has expired.
           description: >-
             Clients refuse {{ $labels.apiserver }}, because its serving certificate has expired. Renew it.
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverservingcertificateexpired
@@ -625,7 +626,7 @@ groups:
             {{- else if eq $reason "dns" }} Check that the names in --etcd-servers resolve.
             {{- else }} Run etcdctl endpoint health --cluster, and bring back the members that fail.
             {{- end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserveretcdunreachable
@@ -646,7 +647,7 @@ groups:
             The alarm holds for every member, among them {{ .Labels.member }} on
             {{ if match "/kube-apiserver-." .Labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" .Labels.apiserver }}{{ else }}{{ or .Labels.node (stripPort .Labels.instance) }}{{ end }}.{{ end }}
             {{- end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserveretcdfull
@@ -683,7 +684,7 @@ groups:
             {{- else if eq $labels.dependency "egress" }} Webhooks, logs and exec fail. Check konnectivity's server and agents.
             {{- else }} Read the error in its log.
             {{- end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverdependencyfailing
@@ -742,7 +743,7 @@ groups:
             {{- if $labels.apiserver_provider }} Restore the key that encrypts them in your cloud's key service, or the cluster's access to it. Delete no key and no object.
             {{- else }} Restore the missing key in its encryption configuration, or bring back the KMS plugin. Delete no key and no object.
             {{- end }}
-            {{- $plane := printf `{cluster=%q, control_plane=%q}` $labels.cluster $labels.control_plane }}
+            {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
           runbook: docs/runbooks.md#apiserverdecryptionfailing

@@ -4,6 +4,7 @@ use super::apiserver::Apiserver;
 use super::status::{ApiserverStatus, LogKind};
 use crate::bytes::{Text, printable};
 use crate::input::{SourceStatus, is_hosted};
+use crate::labels::UNKNOWN;
 use crate::metrics::{Metric, Scope, StoreView};
 use crate::time::seconds;
 
@@ -91,7 +92,7 @@ impl Apiserver {
     fn control_plane(&self) -> String {
         if let Some(delivery) = self.sources.delivery(self.clock.wall()) {
             let named = Some(delivery.control_plane).filter(|name| !name.is_empty());
-            return named.unwrap_or(&self.name).to_owned();
+            return named.map_or_else(|| format!("{UNKNOWN}/{}", self.name), str::to_owned);
         }
         let pod = match (self.sources.pod_uid(), self.sources.whole()) {
             (Some(_), _) => Some(self.name.clone()),

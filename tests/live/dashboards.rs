@@ -21,8 +21,13 @@ impl Query {
     }
 }
 
-/// These are empty without the probe, an audit log or an old log, or while no check or dependency fails. `dashboards/tests` gives them data.
-const MAY_BE_EMPTY: [&str; 13] = [
+/// These are empty without the probe, an audit log, etcd's log or an old log, or while no check or dependency fails.
+/// `dashboards/tests` gives them data.
+const MAY_BE_EMPTY: [&str; 17] = [
+    "etcd members",
+    "Faults in etcd's log",
+    "etcd's own traces",
+    "etcd's traces by resource",
     "Steps left out",
     "Failing checks",
     "Serving certificate",

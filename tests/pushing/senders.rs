@@ -178,7 +178,7 @@ fn each_cluster_is_a_control_plane_and_an_unnamed_one_is_counted_alone() {
         ("shop", on_gke),
         ("east", named),
         ("tenant", pod("tenant", "kube-apiserver-0")),
-        ("kube-system/kube-apiserver-a", pod("kube-system", "kube-apiserver-a")),
+        ("unknown/kube-system/kube-apiserver-a", pod("kube-system", "kube-apiserver-a")),
     ];
     let receiver = Receiver::start(&[]);
     for (name, resource) in cases {
