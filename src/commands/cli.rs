@@ -34,7 +34,7 @@ pub(super) enum Command {
     Backfill(BackfillFlags),
     /// Try the exporter's flags: what it can read, what the logs hide, and what is wrong
     #[command(after_help = examples::CHECK)]
-    Check(ServeFlags),
+    Check(Box<ServeFlags>),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions { shell: clap_complete::Shell },

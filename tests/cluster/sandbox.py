@@ -61,7 +61,9 @@ def request(
     seconds = 15 if path.endswith("z") else 60
     if port == APISERVER_PORT:
         context = ssl.create_default_context(cafile=CA)
-        connection = http.client.HTTPSConnection(NODES[node], port, timeout=seconds, context=context)
+        connection = http.client.HTTPSConnection(
+            NODES[node], port, timeout=seconds, context=context
+        )
         media = "merge-patch+json" if method == "PATCH" else "json"
         headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": f"application/{media}"}
     with contextlib.closing(connection):
