@@ -20,8 +20,8 @@ use crate::writing;
 const PODS: usize = 110;
 const LINES_PER_SECOND: u32 = 10_000;
 const STORM_SECONDS: u32 = 30;
-const FAULTS: &str = "apiserver_log_etcd_member_faults_total";
-const TRACES: &str = "apiserver_log_etcd_member_trace_duration_seconds_count";
+const FAULTS: &str = "etcd_member_faults_total";
+const TRACES: &str = "etcd_member_trace_duration_seconds_count";
 
 /// Both logs have the storm at once, as when a quorum is lost.
 pub fn storm(workspace: &Workspace) -> Result<Vec<Row>> {
