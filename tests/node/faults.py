@@ -38,6 +38,14 @@ def mount_missing_file(node: Node) -> None:
     )
 
 
+def let_etcd_log(node: Node) -> None:
+    """Gives etcd kubeadm's own log level. In the snapshot it logs only errors, to save CPU."""
+    path = f"{MANIFESTS}/etcd.yaml"
+    node.machine.write(path, node.run(f"grep -v log-level {path}").encode())
+    search = "grep -ls 'serving client traffic' /var/log/pods/*/etcd/*.log || true"
+    until("etcd to serve again", lambda: node.run(search))
+
+
 def stop_etcd(node: Node) -> None:
     node.run(f"mv {MANIFESTS}/etcd.yaml /opt")
 

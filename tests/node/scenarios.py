@@ -29,6 +29,8 @@ class Scenario:
     # What the saved last lines of the second run hold, once its log is gone. A run that is killed
     # has no last words, so they must hold whichever line it logged last.
     last_words: str = ""
+    # A change to the node that is over before the watch begins.
+    prepare: Callable[[Node], None] | None = None
     gaps: int = 0
     refused_tokens: int = 0
 
@@ -40,20 +42,26 @@ class Scenario:
 NO_POD: Expected = {DOWN: ("is stopped", "manifest", "kubelet")}
 # It is dead or starting again, by the moment at which the page is updated.
 DOWN_IN_A_LOOP: Expected = {DOWN: ()}
-ETCD_STOPPED: Expected = died("liveness_kill") | {
-    Alert("pager", "ApiserverEtcdMemberFault", "stopped"): ("etcd member", "was stopped"),
-}
+
+
+def etcd_fault(reason: str, words: str) -> Expected:
+    return {Alert("pager", "ApiserverEtcdMemberFault", reason): ("etcd member", words)}
+
 
 # The longest come first, and those that keep a processor busy are spread out.
 SCENARIOS = (
     Scenario(
         "etcd-stopped",
         faults.stop_etcd,
-        ETCD_STOPPED | died("etcd_unavailable") | DOWN_IN_A_LOOP,
+        etcd_fault("stopped", "on node was stopped")
+        | died("liveness_kill")
+        | died("etcd_unavailable")
+        | DOWN_IN_A_LOOP,
         state="dead",
         endings=("liveness_kill", "etcd_unavailable"),
         loops=True,
         last_words="context deadline exceeded",
+        prepare=faults.let_etcd_log,
     ),
     Scenario(
         "oom",
@@ -118,7 +126,8 @@ SCENARIOS = (
     Scenario(
         "liveness-kill",
         faults.stop_etcd_until_kubelet_acts,
-        ETCD_STOPPED,
+        # etcd's log is silent, so only the apiserver's dials can name the member.
+        etcd_fault("unreachable", "127.0.0.1:2379") | died("liveness_kill"),
         state="ready",
         endings=("liveness_kill", NO_END),
     ),

@@ -80,6 +80,9 @@ def conduct(
         machine.wait_for_agent()
         cleanup.callback(keep_evidence, lambda: node.save_evidence(directory), directory)
         until("a ready and quiet apiserver", node.is_calm)
+        if scenario.prepare:
+            scenario.prepare(node)
+            until("a ready and quiet apiserver", node.is_calm)
     # Only now, so that the timeouts of the warm-up are dated too long ago to alert.
     machine.set_clock()
     observers = [Observer(scenario, node, install, directory, cleanup) for install in INSTALLS]
