@@ -44,6 +44,7 @@ class Observer:
             seconds=300,
         )
         self._earlier_runs = len(until("/report", self._exporter.served_runs, seconds=60)) - 1
+        self._earlier_logs = len(self._node.logs()) - 1
         self._baseline = {name: self.monitoring.total(name) for name in (GAPS, REFUSED_TOKENS)}
 
     def awaited(self) -> list[str]:
@@ -82,7 +83,7 @@ class Observer:
         return problems
 
     def wrong_memory(self) -> list[str]:
-        logs = list(self._node.logs())
+        logs = list(self._node.logs())[self._earlier_logs :]
         expected = list(self._scenario.endings)
         if self._scenario.loops:
             expected += expected[-1:] * (len(logs) - len(expected))
