@@ -15,6 +15,18 @@ pub(super) fn line(problem: &Problem) -> String {
         |before, word: &str, after| (!word.is_empty()).then(|| format!("{before}{word}{after}"));
     let is_repeated = problem.detail == problem.reason;
     text.extend(part(" (", &problem.reason, ")"));
+    let [lasted, age] = [problem.duration, problem.age].map(|it| it.filter(|it| *it >= SECOND));
+    let when = match (age, lasted) {
+        (Some(age), Some(lasted)) if age < lasted => Some(format!(", for {}", duration(lasted))),
+        (Some(age), _) => Some(format!(", {} ago", duration(age))),
+        (None, lasted) => lasted.map(|lasted| format!(", for {}", duration(lasted))),
+    };
+    // What is wrong with a member is told in sentences, so nothing follows it.
+    if problem.detail.ends_with('.') {
+        let member = part("etcd member ", &problem.subject, " ").unwrap_or_default();
+        text.extend(when);
+        return printable(&format!("{text}: {member}{}", problem.detail));
+    }
     text.extend(part(": ", &problem.subject, ""));
     let before_detail = if problem.subject.is_empty() {
         ": "
@@ -22,12 +34,7 @@ pub(super) fn line(problem: &Problem) -> String {
         ", "
     };
     text.extend(part(before_detail, &problem.detail, "").filter(|_| !is_repeated));
-    let [lasted, age] = [problem.duration, problem.age].map(|it| it.filter(|it| *it >= SECOND));
-    text.extend(match (age, lasted) {
-        (Some(age), Some(lasted)) if age < lasted => Some(format!(", for {}", duration(lasted))),
-        (Some(age), _) => Some(format!(", {} ago", duration(age))),
-        (None, lasted) => lasted.map(|lasted| format!(", for {}", duration(lasted))),
-    });
+    text.extend(when);
     printable(&text)
 }
 

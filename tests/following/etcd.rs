@@ -139,7 +139,8 @@ fn the_status_page_opens_with_who_serves_who_leads_and_the_cause() {
     let page = wait_for_page(&node.follow(PODS), "has a slow disk");
     let (opening, _) = page.split_once("</section>").unwrap();
     let leader = format!("member {OWN} follows the leader {PEER}");
-    for words in ["Control plane local", "0 of 1", &leader, "has a slow disk"] {
+    let cause = format!(": etcd member {OWN} has a slow disk");
+    for words in ["Control plane local", "0 of 1", &leader, &cause] {
         assert!(opening.contains(words), "{words}: {opening}");
     }
 }
