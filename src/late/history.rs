@@ -24,6 +24,7 @@ pub(crate) struct Line {
     pub number: u64,
     rank: Rank,
     edges: Edges,
+    /// Empty for a gap.
     entry: Box<str>,
 }
 
@@ -34,6 +35,19 @@ impl Line {
 
     fn bytes(&self) -> usize {
         size_of::<Self>() + 4 * size_of::<usize>() + self.entry.len()
+    }
+
+    /// Whether it only stands for a turning point that was dropped. The run after it may be another one.
+    pub(super) fn is_gap(&self) -> bool {
+        self.entry.is_empty()
+    }
+
+    fn as_gap(&self) -> Self {
+        Self {
+            number: self.number,
+            rank: self.rank,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn as_pushed(&self) -> PushedLine<'_> {
@@ -179,21 +193,28 @@ impl History {
             return;
         }
         let mut rooms = [bytes / 4; 3];
-        let (mut rest, mut kept) = (&self.read[..], Vec::new());
+        let (mut rest, mut kept) = (&self.read[..], Vec::<Arc<Line>>::new());
         while let Some((passage, size)) = split_off_passage(&mut rest) {
             let is_turn = |line: &Arc<Line>| self.turning_points.contains(&line.number);
             let is_edge = |line: &Arc<Line>| line.edges != Edges::default();
-            let is_wanted = [
-                true,
-                passage.iter().any(is_turn),
-                passage.iter().any(is_edge),
-            ];
+            let turn = passage.iter().rfind(|line| is_turn(line));
+            let is_wanted = match passage.iter().all(|line| line.is_gap()) {
+                true => [false; 3],
+                false => [true, turn.is_some(), passage.iter().any(is_edge)],
+            };
             let mut wanting = (0..rooms.len()).filter(|&room| is_wanted[room]);
             if let Some(room) = wanting.find(|&room| rooms[room] >= size) {
                 rooms[room] -= size;
                 kept.extend(passage.iter().rev().cloned());
             } else if let Some(last) = passage.last() {
                 self.whole_after = self.whole_after.max(last.rank.time);
+                if let Some(turn) = turn {
+                    // A late batch can fall among gaps in a row, so the first and the last of them stay.
+                    if matches!(&kept[..], [.., a, b] if a.is_gap() && b.is_gap()) {
+                        kept.pop();
+                    }
+                    kept.push(Arc::new(turn.as_gap()));
+                }
             }
         }
         kept.reverse();

@@ -133,8 +133,14 @@ impl Reader<'_> {
         };
         let mut lines = history.read().iter().peekable();
         while let Some(line) = lines.next() {
+            if line.is_gap() {
+                pipeline.take(Piece::Gap, pass);
+                pass.observer.has_turned = false;
+                continue;
+            }
             let mut pushed = line.as_pushed();
-            let is_next = |next: &&Arc<Line>| next.number.wrapping_sub(line.number) == 1;
+            let is_next =
+                |next: &&Arc<Line>| next.number.wrapping_sub(line.number) == 1 && !next.is_gap();
             pushed.edges.is_last |= !lines.peek().is_none_or(is_next);
             pipeline.take(Piece::Pushed(pushed), pass);
             marks.note(

@@ -354,3 +354,25 @@ fn a_history_that_is_thinned_out_still_knows_its_run() {
     );
     assert!(status.runs.latest().time_to(Milestone::Ready).is_some());
 }
+
+#[test]
+fn each_death_counts_once_though_the_history_has_no_room_for_the_starts_between_them() {
+    let run = |minute| {
+        let header = |second| format!("0302 10:{minute:02}:{second:02}.000000       1");
+        let (start, chatter, death) = (header(0), header(1), header(2));
+        let long = "x".repeat(300_000);
+        format!("I{start} {START}-{long}\nI{chatter} {CHATTER}\nF{death} server.go:1] it dies\n")
+    };
+    let log = Log::of(&String::from_iter((0..8).map(run)));
+    let runs_and_deaths = |result| {
+        let (totals, _) = without_verdicts(result);
+        ["apiserver_log_starts_total", ""].map(|series| totals.get(series).copied())
+    };
+    assert_eq!(runs_and_deaths(log.replayed()), [Some(8.0); 2]);
+    for seed in 0..12 {
+        let rng = &mut Rng::with_seed(seed);
+        let batches = disorder(log.0.len(), rng);
+        let found = runs_and_deaths(pushed(&log, &batches, MINUTE, rng));
+        assert_eq!(found, [Some(8.0); 2], "seed {seed}: {batches:?}");
+    }
+}
