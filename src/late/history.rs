@@ -42,14 +42,6 @@ impl Line {
         self.entry.is_empty()
     }
 
-    fn as_gap(&self) -> Self {
-        Self {
-            number: self.number,
-            rank: self.rank,
-            ..Self::default()
-        }
-    }
-
     pub(crate) fn as_pushed(&self) -> PushedLine<'_> {
         PushedLine {
             entry: self.entry.as_bytes(),
@@ -193,7 +185,7 @@ impl History {
             return;
         }
         let mut rooms = [bytes / 4; 3];
-        let (mut rest, mut kept) = (&self.read[..], Vec::<Arc<Line>>::new());
+        let (mut rest, mut kept) = (&self.read[..], Vec::new());
         while let Some((passage, size)) = split_off_passage(&mut rest) {
             let is_turn = |line: &Arc<Line>| self.turning_points.contains(&line.number);
             let is_edge = |line: &Arc<Line>| line.edges != Edges::default();
@@ -208,13 +200,7 @@ impl History {
                 kept.extend(passage.iter().rev().cloned());
             } else if let Some(last) = passage.last() {
                 self.whole_after = self.whole_after.max(last.rank.time);
-                if let Some(turn) = turn {
-                    // A late batch can fall among gaps in a row, so the first and the last of them stay.
-                    if matches!(&kept[..], [.., a, b] if a.is_gap() && b.is_gap()) {
-                        kept.pop();
-                    }
-                    kept.push(Arc::new(turn.as_gap()));
-                }
+                turn.into_iter().for_each(|turn| leave_gap(&mut kept, turn));
             }
         }
         kept.reverse();
@@ -235,6 +221,19 @@ impl History {
         (self.read, self.unread) = lines.map(Arc::new).partition(is_read);
         self.read.sort_by_key(|line| line.place());
     }
+}
+
+/// Adds a gap in the place of a `turn` that is dropped. A late batch can fall among gaps in a row, so the first
+/// and the last of them stay.
+fn leave_gap(kept: &mut Vec<Arc<Line>>, turn: &Line) {
+    if matches!(&kept[..], [.., a, b] if a.is_gap() && b.is_gap()) {
+        kept.pop();
+    }
+    kept.push(Arc::new(Line {
+        number: turn.number,
+        rank: turn.rank,
+        ..Line::default()
+    }));
 }
 
 /// The last lines that were logged together, with their size. They are kept or dropped as one.
