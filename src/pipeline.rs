@@ -270,7 +270,7 @@ impl Pipeline {
 
     /// Why lines were not counted, each with how many.
     pub(crate) fn set_aside(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let skipped = self.decoder.format().skipped.all();
+        let skipped = self.decoder.format().skipped.all(self.member().is_some());
         skipped.chain(self.set_aside_in_doubt())
     }
 
@@ -401,9 +401,7 @@ fn etcd(
         || lifecycle.process.is_shared
         || head.kind.is_supervisors();
     if (is_its_log || is_embedded && !lifecycle.may_be_quoted(record, at))
-        && member.read(record, at, &mut |event| {
-            observer.observe(at, Event::Etcd(&event))
-        })
+        && member.read(record, at, &mut |event| observer.observe(at, event))
     {
         member.is_embedded = is_embedded;
     }

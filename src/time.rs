@@ -65,6 +65,28 @@ impl Period {
         }
     }
 
+    /// With `by` more at each end.
+    pub(crate) fn widened(self, by: Micros) -> Self {
+        Self {
+            first: self.first - by,
+            last: self.last + by,
+        }
+    }
+
+    /// Sorts `all`, and makes one of those that meet.
+    pub(crate) fn join(all: &mut Vec<Self>) {
+        all.sort_by_key(|period| period.first);
+        all.dedup_by(|next, whole| {
+            let meets = whole.meets(*next);
+            whole.last = if meets {
+                whole.last.max(next.last)
+            } else {
+                whole.last
+            };
+            meets
+        });
+    }
+
     pub(crate) fn meets(self, other: Self) -> bool {
         self.first <= other.last && other.first <= self.last
     }

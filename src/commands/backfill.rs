@@ -48,7 +48,7 @@ fn parse_label(text: &str) -> Result<(String, String), &'static str> {
 
 pub(super) fn run(flags: &BackfillFlags) -> Outcome {
     let window = flags.window.window(&flags.batch.reading.zone())?;
-    let batch = Batch::new(&flags.batch, true)?;
+    let batch = Batch::new(&flags.batch, false)?;
     let history = RefCell::new(History::new(
         &batch.config.catalog,
         flags.step,

@@ -26,7 +26,7 @@ pub(super) enum Command {
     /// Read saved logs to their end and print their metrics
     #[command(after_help = examples::REPLAY)]
     Replay(BatchFlags),
-    /// Say what happened in saved logs: runs, deaths and the worst offenders
+    /// Say what happened in saved logs: incidents with their root causes, a timeline and the worst offenders
     #[command(after_help = examples::REPORT)]
     Report(ReportFlags),
     /// Print saved logs as timestamped OpenMetrics, for import into Prometheus

@@ -28,6 +28,8 @@ Examples:
   apiserver-log-exporter report --state.dir /var/lib/apiserver-log-exporter
   # Why the previous container died
   kubectl logs -n kube-system kube-apiserver-cp1 --previous | apiserver-log-exporter report -
+  # Three nodes' logs and one exporter's memory, as a page to attach to a post-mortem
+  apiserver-log-exporter report --format html cp1/ cp2/ cp3/ --state.dir cp1/state > outage.html
   # Every apiserver in a support bundle, for a script
   apiserver-log-exporter report --format json must-gather.tar.gz";
 

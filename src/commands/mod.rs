@@ -9,6 +9,7 @@ mod completions;
 mod examples;
 mod flags;
 mod outcome;
+mod recall;
 mod replay;
 mod report;
 mod serve;

@@ -30,7 +30,7 @@ impl Observer for Counts<'_> {
 }
 
 pub(super) fn run(flags: &BatchFlags) -> Outcome {
-    let batch = Batch::new(flags, true)?;
+    let batch = Batch::new(flags, false)?;
     let begin = || Counts {
         store: batch.config.new_store(),
         subnets: &batch.config.subnets,

@@ -1,32 +1,36 @@
-//! `report`: saved logs or an exporter's state in, what happened out.
+//! `report`: saved logs and exporters' states in, what happened out.
 
+use std::error::Error;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::batch::{Batch, Whereabouts, pair};
 use super::flags::BatchFlags;
 use super::outcome::Outcome;
+use super::recall::{recall, same_logs};
 use super::window::WindowFlags;
-use crate::detect::Load;
-use crate::problems::Situation;
-use crate::report::{self, LogFacts, Memory, Remembered, Screen, Summarizer, Summary, Window};
-use crate::time::Clock;
+use crate::bytes::{Text, printable};
+use crate::detect::{Load, Program};
+use crate::report::{
+    LogFacts, Logs, Memory, Past, PostMortem, Report, Screen, Summarizer, Summary, Window,
+    name_nodes,
+};
 
 /// Holds the clients of about five days of a busy audit log.
 const LOAD_BYTES: usize = 32 << 20;
 
 #[derive(clap::Args)]
-#[command(mut_arg("files", |files| files.required(false).required_unless_present("state_dir")))]
+#[command(mut_arg("files", |files| files.required(false).required_unless_present("state_dirs")))]
 pub(super) struct ReportFlags {
-    /// Show the runs that an exporter remembers there, instead of reading logs; it may be running
-    #[arg(long = "state.dir", value_name = "DIR", conflicts_with_all = ["files", "year"])]
-    state_dir: Option<PathBuf>,
+    /// Add what an exporter remembers there; it may be running; repeatable
+    #[arg(long = "state.dir", value_name = "DIR")]
+    state_dirs: Vec<PathBuf>,
 
-    /// text is for a person, json for a script
+    /// text is for a person, json for a script, html a page with a picture
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 
-    /// Runs, and rows of each table, to show [default: as many as fit the screen; in JSON, all]
+    /// Incidents, runs, and rows of each table, to show [default: as many as fit the screen; in JSON, all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
 
@@ -41,54 +45,119 @@ pub(super) struct ReportFlags {
 enum Format {
     Text,
     Json,
+    Html,
 }
 
 pub(super) fn run(flags: &ReportFlags) -> Outcome {
     let zone = flags.batch.reading.zone();
     let window = flags.window.window(&zone)?;
-    if let Some(directory) = &flags.state_dir {
-        return recall(directory, flags, window);
-    }
-    let mut batch = Batch::new(&flags.batch, false)?;
-    batch.load_bytes = LOAD_BYTES;
-    let begin = || Summarizer::new(&batch.config, window);
-    let read = batch.each(begin, |finished, log| {
-        let format = finished.pipeline.decoder.format();
-        let summary = finished.observer.finish(
-            finished.pipeline.runs().clone(),
-            LogFacts {
-                apiserver: finished.name,
-                files: log.files.iter().map(|file| file.path.clone()).collect(),
-                format: format.in_words(),
-                has_audit_events: format.has_audit_events,
-                is_audit_log: format.is_audit_log(),
-                advice: finished.pipeline.advice().steps(),
-                is_year_assumed: finished.pipeline.clock.dating.is_year_assumed,
-                truncated_lines: finished.truncated_lines,
-                set_aside: finished.pipeline.set_aside().collect(),
-            },
-        );
-        Ok((summary, finished.pipeline.load))
-    })?;
-    let summaries = with_heaviest_clients(read);
-    let top = flags.top.map(|top| top as usize);
-    let aside = batch.aside.borrow();
-    let text = match flags.format {
-        Format::Text => {
-            let screen = Screen::of_stdout(zone);
-            report::text(&summaries, (&aside, &batch.within), top, &screen)
+    let recalled = recall(&flags.state_dirs, &flags.batch.reading.config()?)?;
+    let batch = (!flags.batch.files.is_empty()).then(|| Batch::new(&flags.batch, true));
+    let mut batch = batch.transpose()?;
+    let (mut pasts, mut summaries) = match &mut batch {
+        Some(batch) => read(batch, window)?,
+        None => Default::default(),
+    };
+    let mut remembered = Vec::new();
+    for (log, state) in same_logs(&recalled, &pasts).into_iter().zip(recalled) {
+        let Some(log) = log else {
+            remembered.extend(state.apiserver);
+            pasts.push(state.past);
+            continue;
+        };
+        let past = &mut pasts[log];
+        past.account.absorb(state.past.account);
+        let mut own = summaries
+            .iter_mut()
+            .filter(|_| past.program == Program::Apiserver);
+        if let Some(summary) = own.find(|it| it.apiserver() == past.label) {
+            summary.recall(&past.account.runs, window);
         }
+    }
+    let aside = batch
+        .as_ref()
+        .map(|batch| (batch.aside.borrow(), &batch.within));
+    let report = Report {
+        post_mortem: PostMortem::new(pasts, window, true),
+        logs: aside.as_ref().map(|(aside, within)| Logs {
+            summaries: &summaries,
+            aside,
+            within,
+        }),
+        memory: Memory {
+            apiservers: remembered,
+            window,
+            top: flags.top.map(|top| top as usize),
+            shows_messages: true,
+        },
+    };
+    let text = match flags.format {
+        Format::Text => report.text(&Screen::of_stdout(zone)),
+        Format::Html => report.page(&Screen::plain(zone)),
         Format::Json => {
             for summary in &summaries {
                 if let Some(why) = summary.missed_window() {
                     tracing::warn!("{}: {why}", summary.apiserver());
                 }
             }
-            report::json(&summaries, &aside, top, window)?
+            report.json()?
         }
     };
-
     Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+/// The past of every log, and a summary of each that is an apiserver's or an audit log.
+fn read(batch: &mut Batch, window: Window) -> Result<(Vec<Past>, Vec<Summary>), Box<dyn Error>> {
+    batch.load_bytes = LOAD_BYTES;
+    let (mut pasts, mut dated) = (Vec::new(), None);
+    let begin = || Summarizer::new(&batch.config, window);
+    let read = batch.each(begin, |finished, log| {
+        let (pipeline, format) = (&finished.pipeline, finished.pipeline.decoder.format());
+        let mut summary = finished.observer.finish(
+            pipeline.runs().clone(),
+            LogFacts {
+                apiserver: finished.name,
+                files: log.files.iter().map(|file| file.path.clone()).collect(),
+                format: format.in_words(),
+                has_audit_events: format.has_audit_events,
+                is_audit_log: format.is_audit_log(),
+                advice: pipeline.advice().steps(),
+                is_year_assumed: pipeline.clock.dating.is_year_assumed,
+                truncated_lines: finished.truncated_lines,
+                set_aside: pipeline.set_aside().collect(),
+            },
+        );
+        let is_etcds = pipeline.is_etcds();
+        if is_etcds || format.has_records {
+            let program = if is_etcds {
+                Program::Etcd
+            } else {
+                Program::Apiserver
+            };
+            let account = summary.take_account(pipeline.member());
+            dated = dated.max(account.until.filter(|_| !summary.log.is_year_assumed));
+            pasts.push(Past {
+                place: log.place(),
+                instance: pipeline.decoder.instance().map(|it| printable(&it.lossy())),
+                ..Past::new(summary.apiserver(), program, account)
+            });
+        }
+        Ok((!is_etcds).then_some((summary, finished.pipeline.load)))
+    })?;
+    for mut log in batch.kubelets.take() {
+        if let Some(time) = dated.filter(|_| log.is_year_assumed) {
+            log.account.move_near(time);
+        }
+        pasts.push(Past {
+            instance: log.host,
+            ..Past::new(&log.label, Program::Kubelet, log.account)
+        });
+    }
+    name_nodes(&mut pasts);
+    Ok((
+        pasts,
+        with_heaviest_clients(read.into_iter().flatten().collect()),
+    ))
 }
 
 /// Explains each death by the audit events in its own log, or else by the audit log that belongs to it.
@@ -126,34 +195,4 @@ fn with_heaviest_clients(read: Vec<(Summary, Load)>) -> Vec<Summary> {
         summary.explain_deaths(&loads[source]);
     }
     summaries
-}
-
-fn recall(directory: &Path, flags: &ReportFlags, window: Window) -> Outcome {
-    let apiservers = crate::state::peek(directory)?.apiservers.into_iter();
-    let (config, now) = (flags.batch.reading.config()?, Clock::system().wall());
-    let apiservers = apiservers.map(|(apiserver, (mut progress, store))| {
-        let problems = progress.take_problems(&store, &config, now);
-        let lifecycle = progress.pipeline.detector.lifecycle;
-        let situation = Situation::at(now, &lifecycle.current_state, config.periods);
-        Remembered {
-            problems: problems
-                .unwrap_or_default()
-                .judge(&situation)
-                .open_problems(),
-            apiserver,
-            current_state: lifecycle.current_state,
-            runs: lifecycle.runs,
-        }
-    });
-    let memory = Memory {
-        apiservers: apiservers.collect(),
-        window,
-        top: flags.top.map(|top| top as usize),
-        shows_messages: true,
-    };
-    let text = match flags.format {
-        Format::Text => memory.text(&Screen::of_stdout(flags.batch.reading.zone())),
-        Format::Json => memory.json()?,
-    };
-    Ok(io::stdout().write_all(text.as_bytes())?)
 }

@@ -9,7 +9,9 @@ use super::flags::ServeFlags;
 use crate::follow::Service;
 use crate::hangs;
 use crate::metrics::Exposition;
-use crate::report::{Memory, Note, Overview, Remembered, Screen, Window};
+use crate::report::{
+    Memory, Note, Overview, Past, PostMortem, Remembered, Report, Screen, Window, name_nodes,
+};
 use crate::time::Clock;
 use crate::web::{Format, Site};
 
@@ -19,6 +21,17 @@ pub(super) struct Exporter {
     pub service: OnceLock<Arc<Service>>,
     pub clock: Clock,
     pub zone: TimeZone,
+}
+
+impl Exporter {
+    fn post_mortem(&self) -> PostMortem {
+        let accounts = self.service.get().into_iter().flat_map(|it| it.accounts());
+        let mut pasts = Vec::from_iter(
+            accounts.map(|(label, program, account)| Past::new(&label, program, account)),
+        );
+        name_nodes(&mut pasts);
+        PostMortem::new(pasts, Window::default(), self.flags.show_messages)
+    }
 }
 
 impl Site for Exporter {
@@ -48,7 +61,11 @@ impl Site for Exporter {
             }
             None => Overview::before_start(notes),
         };
-        overview.page(&self.flags.web.telemetry_path, self.flags.show_messages)
+        let (screen, path) = (
+            Screen::plain(self.zone.clone()),
+            &self.flags.web.telemetry_path,
+        );
+        overview.page(&self.post_mortem(), &screen, path, self.flags.show_messages)
     }
 
     fn report(&self, is_json: bool) -> Option<String> {
@@ -65,9 +82,14 @@ impl Site for Exporter {
             top: None,
             shows_messages: self.flags.show_messages,
         };
+        let report = Report {
+            post_mortem: self.post_mortem(),
+            logs: None,
+            memory,
+        };
         Some(match is_json {
-            true => memory.json().unwrap_or_default(),
-            false => memory.text(&Screen::plain(self.zone.clone())),
+            true => report.json().unwrap_or_default(),
+            false => report.text(&Screen::plain(self.zone.clone())),
         })
     }
 

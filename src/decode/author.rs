@@ -39,12 +39,21 @@ pub(crate) struct Authors {
     pub has_heard_etcd: bool,
     /// It is the journal of the unit that the user named, so any name in it is that unit's.
     pub is_one_units: bool,
+    /// The reader wants kubelet's lines instead of the apiserver's. kubelet has had many names.
+    pub wants_kubelet: bool,
 }
 
 impl Authors {
     /// The voice of what an envelope says that `component` wrote. `None` for a neighbour.
     #[inline(always)]
     pub(super) fn voice_of(&mut self, component: Component) -> Option<Voice> {
+        if self.wants_kubelet {
+            let may_be_it = matches!(
+                component,
+                Component::Other | Component::Stranger(_) | Component::Unnamed
+            );
+            return may_be_it.then_some(Voice::Apiserver);
+        }
         self.has_named_apiserver |= component.runs_apiserver();
         self.is_etcds &= !self.has_named_apiserver;
         match component {

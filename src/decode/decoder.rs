@@ -130,6 +130,11 @@ impl Decoder {
         self.reader.authors.is_one_units = is_one_units;
     }
 
+    /// From now on its records are kubelet's, and perhaps those of the node's other programs.
+    pub(crate) fn expect_kubelet(&mut self) {
+        self.reader.authors.wants_kubelet = true;
+    }
+
     pub(crate) fn instance(&self) -> Option<&[u8]> {
         self.reader.instances.own.as_deref()
     }

@@ -127,7 +127,7 @@ impl Reading<'_, '_> {
         let Reader {
             format, authors, ..
         } = &mut *self.reader;
-        if format.is_in_other_section() {
+        if format.is_in_other_section() && !authors.wants_kubelet {
             format.skip(Skipped::OtherProgram);
             return None;
         }

@@ -76,7 +76,7 @@ impl fmt::Display for NotALog {
             Self::DecoratedExport => f.write_str("it looks like a JSON export with colours or with text above it; keep only the JSON"),
             Self::TableWithoutLog => f.write_str("it is a table in which no column holds kube-apiserver's lines; export it again with the column of the raw message"),
             Self::OtherComponent => f.write_str("it holds only other components' lines"),
-            Self::EtcdLog => f.write_str("it is etcd's own log; give it with --etcd.path, or to replay or backfill"),
+            Self::EtcdLog => f.write_str("it is etcd's own log; give it with --etcd.path, or to report, replay or backfill"),
             Self::NotEtcds => f.write_str("no line in it looks like etcd's"),
             Self::DumpWithoutApiserver => f.write_str(
                 "it is a cluster-info dump with no log of a kube-apiserver container; a managed cluster's is in its provider's logs",

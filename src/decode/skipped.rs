@@ -9,7 +9,7 @@ label_enum! {
     /// Why a line was set aside.
     Skipped {
         OtherProgram = "another program wrote them",
-        Etcd = "they are etcd's own log, which report does not read",
+        Etcd = "they look like etcd's, in the log of an apiserver that does not hold it",
         RestOfEvent = "they are pieces of an audit event that a logger split",
         NotUnderstood = "they come before any record, in no form that kube-apiserver writes",
     }
@@ -24,10 +24,11 @@ impl SkippedLines {
     }
 
     /// Each reason that has lines, in words and with their number.
-    pub(crate) fn all(&self) -> impl Iterator<Item = (&'static str, u64)> {
+    pub(crate) fn all(&self, reads_etcd: bool) -> impl Iterator<Item = (&'static str, u64)> {
         let counts = Skipped::ALL.iter().zip(self.0);
-        let told = counts.filter(|(reason, lines)| match reason {
+        let told = counts.filter(move |(reason, lines)| match reason {
             Skipped::NotUnderstood => *lines > LONGEST_TITLE,
+            Skipped::Etcd if reads_etcd => false,
             _ => *lines > 0,
         });
         told.map(|(reason, lines)| (reason.as_str(), lines))

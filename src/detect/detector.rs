@@ -72,6 +72,7 @@ impl Detector {
                 finding: &Finding::UnrecognizedError { file },
                 duration: None,
                 message: record.message,
+                is_own: message.is_own(),
             });
         }
     }
@@ -95,6 +96,7 @@ impl DetectorState {
                     finding,
                     duration,
                     message: message.record.message,
+                    is_own: message.is_own(),
                 });
             };
         let mut slow_call = |finding: &Finding, took| report(lifecycle, finding, Some(took));

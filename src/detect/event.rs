@@ -2,7 +2,9 @@
 
 use super::audit::Request;
 use super::etcd::EtcdEvent;
-use super::lifecycle::{CurrentState, Milestone, Run};
+pub(crate) use super::lifecycle::RunChange;
+use super::lifecycle::{CurrentState, Run};
+use super::sighting::Sighting;
 use super::signals::{EtcdFailure, Finding};
 use crate::decode::Level;
 use crate::time::Micros;
@@ -17,11 +19,15 @@ pub(crate) enum Event<'a> {
         duration: Option<Micros>,
         /// The record's own words.
         message: &'a [u8],
+        /// They are known to be the apiserver's, so they may be kept.
+        is_own: bool,
     },
     /// Each line about a failed dial or call to etcd, also one that repeats a signal in other words.
     EtcdFailure(&'a EtcdFailure<'a>),
     /// From an etcd member's own log.
     Etcd(&'a EtcdEvent<'a>),
+    /// For the timeline alone.
+    Sighting(&'a Sighting<'a>),
     /// With the run's summary after the change.
     Run(RunChange, &'a Run),
     /// The apiserver's state has changed.
@@ -42,22 +48,6 @@ impl Event<'_> {
     pub(crate) fn is_turning_point(self) -> bool {
         matches!(self, Self::Run(..) | Self::State(_))
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum RunChange {
-    Started,
-    Version,
-    Reached(Milestone),
-    Visibility,
-    /// Its phase says how.
-    Ended,
-    /// Its death was seen from outside.
-    Killed,
-    /// Its death has a better time, because its line had no clock, or has gained a detail.
-    Corrected,
-    /// Later runs have followed, so nothing more will be learnt of it.
-    Settled,
 }
 
 /// Receives the events of one record.

@@ -11,7 +11,9 @@ mod dedup;
 mod detector;
 mod etcd;
 mod event;
+pub(crate) mod kubelet;
 mod lifecycle;
+mod sighting;
 mod signals;
 mod text;
 mod trace;
@@ -33,6 +35,7 @@ pub(crate) use lifecycle::{
     ProbedAddress, Process, Readiness, Run, Runs, Saved, State, Verdict, Visibility, address,
     check_names, saved,
 };
+pub(crate) use sighting::{Happening, Program, Sighting};
 pub(crate) use signals::{
     EtcdFailure, EtcdReason, Failed, Label, Measure, Rows, Signal, Value, Values,
 };

@@ -281,7 +281,7 @@ impl Apiserver {
     }
 
     /// All that was logged until then has been read, going by how late pushed lines have been.
-    fn log_time(&self, now: Micros) -> Micros {
+    pub(super) fn log_time(&self, now: Micros) -> Micros {
         let delay = self.sources.delivery(now).map_or(0, |it| it.longest_delay);
         let latest = self.processor.last_time().unwrap_or(0).min(now);
         latest.max(now - delay.min(self.periods.max_delay))

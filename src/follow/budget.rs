@@ -16,6 +16,9 @@ const ALL_UNFINISHED_LINES: usize = 4;
 const ALL_LINES_AT_HAND: usize = 2 * MIB;
 const ALL_RUNS: usize = 4 * MIB;
 const ALL_LAST_LINES: usize = 4 * MIB;
+const ALL_CHRONICLES: usize = MIB;
+/// Holds about ten incidents.
+const ONE_CHRONICLE: usize = 24 * 1024;
 const ALL_LOADS: usize = 8 * MIB;
 /// Holds the clients of about an hour of a busy audit log.
 const ONE_LOAD: usize = MIB / 4;
@@ -93,6 +96,7 @@ impl Budget {
         let logs = self.logs.max(1);
         (log.pipeline.decoder.own_lines()).limit_to(LINES_AT_HAND, bytes_at_hand(logs));
         (log.pipeline.audit_mut().resources).limit_to(ALL_RESOURCES / logs);
+        (log.problems.chronicle).limit_to(ONE_CHRONICLE.min(ALL_CHRONICLES / logs));
         log.pushed.history.limit_to(log.pushed.most_bytes);
         let runs = &mut log.pipeline.lifecycle_mut().runs;
         runs.limit_to(ALL_RUNS / logs);

@@ -49,7 +49,7 @@ impl Apiserver {
         let mut status = ApiserverStatus {
             name: self.name.clone(),
             kind,
-            control_plane: self.control_plane(),
+            control_plane: (self.named_control_plane()).unwrap_or(LOCAL.to_owned()),
             side_logs: Vec::new(),
             sources,
             has_stream_backlog: self.has_stream_backlog(),
@@ -89,10 +89,10 @@ impl Apiserver {
     }
 
     /// One that is pushed without its cluster's name is counted alone, since any other may be a stranger.
-    fn control_plane(&self) -> String {
+    pub(super) fn named_control_plane(&self) -> Option<String> {
         if let Some(delivery) = self.sources.delivery(self.clock.wall()) {
             let named = Some(delivery.control_plane).filter(|name| !name.is_empty());
-            return named.map_or_else(|| format!("{UNKNOWN}/{}", self.name), str::to_owned);
+            return Some(named.map_or_else(|| format!("{UNKNOWN}/{}", self.name), str::to_owned));
         }
         let pod = match (self.sources.pod_uid(), self.sources.whole()) {
             (Some(_), _) => Some(self.name.clone()),
@@ -102,6 +102,6 @@ impl Apiserver {
         };
         let namespace = pod.as_deref().and_then(|pod| pod.split_once(['/', ' ']));
         let hosted = namespace.filter(|(namespace, _)| is_hosted(namespace));
-        hosted.map_or(LOCAL, |(namespace, _)| namespace).to_owned()
+        hosted.map(|(namespace, _)| namespace.to_owned())
     }
 }

@@ -42,7 +42,7 @@ pub(crate) struct Follower {
     pub(super) apiservers: Apiservers,
     audit_logs: Apiservers,
     has_audit_paths: bool,
-    etcd_logs: Apiservers,
+    pub(super) etcd_logs: Apiservers,
     /// The etcd pods that are looked for. `None` if a flag says where etcd's logs are.
     etcd_pods: Option<Inputs>,
     /// The metrics of the exporter as a whole.

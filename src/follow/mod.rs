@@ -3,6 +3,7 @@
 //! A [`Follower`] is plain state that moves one round at a time. A [`Service`] puts it behind a
 //! lock, with a thread that reads and one that saves.
 
+mod accounts;
 mod apiserver;
 mod budget;
 mod describe;

@@ -16,8 +16,10 @@ use super::schedule::{Request, Schedule};
 use super::shared::Shared;
 use super::status::{ApiserverStatus, ProbeReport};
 use crate::config::Config;
+use crate::detect::Program;
 use crate::input::Look;
 use crate::metrics::{Exposition, Metric, StoreView};
+use crate::problems::past::Account;
 use crate::state::StateDirectory;
 
 /// How long a scrape goes on reading a backlog. If it showed a part of an old log, the rest would look like new events.
@@ -71,6 +73,11 @@ impl Service {
     /// Every apiserver, with what its log holds by now.
     pub(crate) fn status(&self) -> Vec<ApiserverStatus> {
         self.caught_up().status().collect()
+    }
+
+    /// The past of every log, with its label.
+    pub(crate) fn accounts(&self) -> Vec<(String, Program, Account)> {
+        self.shared.follower.lock().accounts()
     }
 
     fn caught_up(&self) -> MutexGuard<'_, Follower> {

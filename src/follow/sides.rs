@@ -65,7 +65,7 @@ fn is_read(log: &Apiserver) -> bool {
     !pipeline.decoder.format().is_blank() || pipeline.member().is_some()
 }
 
-fn only(all: &Apiservers) -> Option<&Apiserver> {
+pub(super) fn only(all: &Apiservers) -> Option<&Apiserver> {
     let mut read = all.by_name.values().filter(|log| is_read(log));
     read.next().filter(|_| read.next().is_none())
 }

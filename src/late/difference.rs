@@ -34,6 +34,7 @@ impl Print {
                 .with_labels(|signal, values| (hash(signal as u8), hash((values, duration)), at)),
             Event::EtcdFailure(failure) => (0, hash(failure), at),
             Event::Etcd(event) => (hash(discriminant(event)), hash(event), at),
+            Event::Sighting(it) => (hash(it.happening), hash(it), at),
             Event::Request(it) => (0, hash((it.user, it.resource, it.code, it.duration)), at),
             Event::Custom {
                 rule,

@@ -29,7 +29,10 @@ impl Observer for Recorder<'_> {
             Event::Record(level) if self.is_counting => {
                 self.store.count_listed(Metric::Records, level.place())
             }
-            Event::Record(_) | Event::EtcdFailure(_) | Event::Etcd(EtcdEvent::Line) => {}
+            Event::Record(_)
+            | Event::EtcdFailure(_)
+            | Event::Sighting(_)
+            | Event::Etcd(EtcdEvent::Line) => {}
             Event::Etcd(EtcdEvent::Fault(cause)) => {
                 self.count(Metric::MemberFaults, &[cause.as_bytes()])
             }

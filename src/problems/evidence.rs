@@ -1,7 +1,7 @@
 //! Which problem a signal is evidence of.
 
 use super::kind::Kind;
-use crate::detect::{EtcdReason, Signal};
+use crate::detect::{EtcdReason, Happening, Program, Sighting, Signal};
 use crate::labels::{LabelValue, UNKNOWN};
 
 /// One failure. A label that its kind does not have is empty.
@@ -10,6 +10,8 @@ pub(super) struct Evidence<'a> {
     pub kind: Kind,
     pub subject: &'a [u8],
     pub reason: &'a [u8],
+    /// The log's own, if they may be kept.
+    pub words: &'a [u8],
 }
 
 /// A TCP health check ends so too, which is why only a surge of these is a problem.
@@ -24,7 +26,27 @@ impl<'a> Evidence<'a> {
             kind,
             subject: b"",
             reason: b"",
+            words: b"",
         }
+    }
+
+    /// For the timeline, which leaves out the failures of clients and of the exporter itself.
+    pub(super) fn sighting(self) -> Option<Sighting<'a>> {
+        let (reason, subject) = (str::from_utf8(self.reason).ok()?, self.subject);
+        let (happening, reason, subject) = match self.kind {
+            Kind::EtcdUnreachable | Kind::EtcdFull => (Happening::EtcdFailed, reason, subject),
+            Kind::RequestTimeouts => (Happening::Timeouts, reason, subject),
+            Kind::WebhookClosed => (Happening::WebhookFailed, reason, subject),
+            Kind::Dependency => (Happening::DependencyFailed, reason, subject),
+            Kind::Decryption => (Happening::DependencyFailed, reason, self.kind.as_bytes()),
+            Kind::WebhookOpen
+            | Kind::Conversion
+            | Kind::AggregatedApi
+            | Kind::Audit
+            | Kind::Accept => (Happening::Problem, self.kind.as_str(), subject),
+            _ => return None,
+        };
+        Some(Sighting::of(Program::Apiserver, happening, self.words).about(reason, subject))
     }
 
     pub(super) fn of_etcd(reason: EtcdReason) -> Option<Self> {
@@ -74,6 +96,7 @@ impl<'a> Evidence<'a> {
             kind,
             subject,
             reason,
+            words: b"",
         })
     }
 }

@@ -243,9 +243,9 @@ impl Failures {
             }
         }
         let evidence = Evidence {
-            kind: Kind::Death,
             subject: detail.as_bytes(),
             reason: reason.as_bytes(),
+            ..Evidence::plain(Kind::Death)
         };
         self.note(evidence, at, reading);
     }

@@ -1,5 +1,6 @@
 //! One apiserver's problems at one moment, as plain data.
 
+use super::amounts::SLOW_ETCD_TIME;
 use super::kind::Kind;
 use crate::detect::Role;
 use crate::time::{Micros, SECOND};
@@ -72,7 +73,7 @@ impl Judgement {
             (Kind::SlowStart, self.time_to_ready > 60 * SECOND, ""),
             (
                 Kind::EtcdSlow,
-                self.etcd_time > 30 * SECOND,
+                self.etcd_time > SLOW_ETCD_TIME,
                 &self.cause_of_slowness,
             ),
             (Kind::Throttling, self.throttled.0 > 100, &self.throttled.1),

@@ -12,11 +12,12 @@ use super::evidence::{Evidence, is_abandoned_handshake};
 use super::failures::{Failures, OPEN_FOR};
 use super::judgement::{Judgement, Problem};
 use super::kind::Kind;
-use super::outages::Outages;
+use super::outages::{Outages, default_wait};
+use super::past::Chronicle;
 use super::starts::Starts;
 use crate::detect::{
-    Death, EtcdCause, EtcdEvent, EtcdFailure, EtcdReason, Event, Milestone, Phase, Run, RunChange,
-    Runs, Signal, State, Value,
+    Death, EtcdCause, EtcdEvent, EtcdFailure, EtcdReason, Event, Happening, Milestone, Phase,
+    Program, Run, RunChange, Runs, Sighting, Signal, State, Value,
 };
 use crate::labels::LabelValue;
 use crate::time::{DAY, HOUR, Micros, SECOND};
@@ -34,6 +35,7 @@ pub(crate) struct Problems {
     amounts: Amounts,
     backlog: Backlog,
     etcd: Trouble,
+    pub chronicle: Chronicle,
 }
 
 impl Problems {
@@ -50,26 +52,34 @@ impl Problems {
         let at = at.map(|at| at.min(reading.now));
         match (event, at) {
             (Event::Record(_) | Event::Etcd(EtcdEvent::Line), Some(at)) => {
-                self.backlog.note_line(at, reading.now)
+                self.backlog.note_line(at, reading.now);
+                self.chronicle.note_line(at);
             }
             (Event::Request(request), Some(at)) => {
                 self.backlog.note_line(at, reading.now);
                 self.amounts.note_request(request, at, reading);
             }
+            (Event::Sighting(sighting), _) => self.chronicle.see(sighting, at.unwrap_or(0)),
             // It would be forgotten at once, and an old log is read faster so.
             (Event::Signal { .. } | Event::EtcdFailure(_), Some(at)) if reading.now - at > DAY => {}
             (Event::EtcdFailure(failure), Some(at)) => self.note_etcd_failure(failure, at, reading),
             (
                 Event::Signal {
-                    finding, duration, ..
+                    finding,
+                    duration,
+                    message,
+                    is_own,
                 },
                 Some(at),
             ) => finding.with_labels(|signal, values| {
-                self.note_signal(signal, values, duration, at, reading)
+                let words = if is_own { message } else { b"" };
+                self.note_signal((signal, values), duration, words, at, reading)
             }),
+            (Event::Run(RunChange::Settled, run), _) => self.chronicle.note_run(run),
             (Event::Run(change, run), _) => self.note_run(change, run, reading),
             (Event::State(current), _) => {
                 self.outages.note_state(current.state);
+                self.chronicle.note_state(current, at);
                 let ready = current.since.filter(|_| current.state == State::Ready);
                 self.starts.note_ready(ready, None);
             }
@@ -80,9 +90,9 @@ impl Problems {
     #[inline]
     fn note_signal(
         &mut self,
-        signal: Signal,
-        values: &[Value],
+        (signal, values): (Signal, &[Value]),
         duration: Option<Micros>,
+        words: &[u8],
         at: Micros,
         reading: &Reading,
     ) {
@@ -97,7 +107,12 @@ impl Problems {
             }
             (Signal::EtcdSpan, _) if self.etcd.is_in_a_blip(at) => return,
             (Signal::EtcdSpan, _) => {
-                return (self.amounts.traced_etcd).add(at, duration.unwrap_or(0).unsigned_abs());
+                let (slow, took) = (
+                    Sighting::of(Program::Apiserver, Happening::Slow, b""),
+                    duration.unwrap_or(0),
+                );
+                self.chronicle.see(&Sighting { took, ..slow }, at);
+                return (self.amounts.traced_etcd).add(at, took.unsigned_abs());
             }
             (Signal::TlsError, &[Value::Peer(peer), Value::Listed(reason, _)]) => {
                 let subnet = reading.subnets.subnet_of(peer);
@@ -109,7 +124,9 @@ impl Problems {
             _ => None,
         };
         (reading.subnets).with_texts(values, false, |labels| {
-            self.note_labels(signal, labels, subnet, at, reading)
+            if let Some(evidence) = Evidence::of(signal, labels) {
+                self.note_failure(Evidence { words, ..evidence }, subnet, at, reading);
+            }
         });
     }
 
@@ -118,22 +135,21 @@ impl Problems {
         if let Some(evidence) = Evidence::of_etcd(failure.reason)
             && (evidence.kind != Kind::EtcdUnreachable || self.etcd.note_failure(failure, at))
         {
-            self.note_failure(evidence, None, at, reading);
+            let words = failure.words;
+            self.note_failure(Evidence { words, ..evidence }, None, at, reading);
         }
     }
 
     /// Takes a signal by the labels of its metric, without a subnet.
-    #[inline]
     pub(crate) fn note_labels(
         &mut self,
         signal: Signal,
         labels: &[&[u8]],
-        subnet: Option<IpNet>,
         at: Micros,
         reading: &Reading,
     ) {
         if let Some(evidence) = Evidence::of(signal, labels) {
-            self.note_failure(evidence, subnet, at, reading);
+            self.note_failure(evidence, None, at, reading);
         }
     }
 
@@ -146,6 +162,9 @@ impl Problems {
     ) {
         if evidence.kind == Kind::EtcdUnreachable && self.starts.is_in_transition(at) {
             return;
+        }
+        if let Some(sighting) = evidence.sighting() {
+            self.chronicle.see(&sighting, at);
         }
         if self.is_explained(evidence.kind, at, reading.periods.fatal_hold) {
             return self.failures.keep_open(evidence, at, reading);
@@ -189,6 +208,7 @@ impl Problems {
             (RunChange::Ended | RunChange::Corrected, Phase::Died(_)) | (RunChange::Killed, _) => {
                 if let Some((Death { reason, detail, .. }, at)) = run.death().zip(time(run.end)) {
                     let ready = self.starts.ready;
+                    self.chronicle.note_death();
                     self.etcd.note_death(*reason, at);
                     self.failures
                         .note_death((*reason, detail), at, ready, reading);
@@ -204,6 +224,11 @@ impl Problems {
     /// Learns anew how the `runs` began and ended. Their deaths and unclean exits are known already.
     pub(crate) fn retell(&mut self, runs: &Runs, reading: &Reading) {
         self.starts = Starts::default();
+        let began = runs
+            .latest_first()
+            .filter_map(|run| Some(run.period?.first));
+        self.chronicle
+            .forget_runs(began.min().unwrap_or(Micros::MAX));
         for (change, run) in runs.story() {
             match (change, run.death().zip(run.end)) {
                 (RunChange::Ended | RunChange::Killed, Some((death, at))) => {
@@ -246,7 +271,16 @@ impl Problems {
         let may_be_starting = self.may_be_starting(situation);
         self.etcd.watch(situation, self.outages.is_unready_paging());
         let is_out = self.is_serving(situation) == Some(false) && !situation.is_in_doubt();
-        self.outages.watch(situation, may_be_starting, is_out) | self.conditions.watch(situation)
+        let is_save_due = self.outages.watch(situation, may_be_starting, is_out)
+            | self.conditions.watch(situation);
+        if is_out && self.outages.not_serving_for >= default_wait(Kind::Down) {
+            let mut outages = self.outages.judge(situation, may_be_starting).into_iter();
+            if let Some(paging) = outages.find(|it| it.duration >= Some(default_wait(it.kind))) {
+                self.chronicle
+                    .note_overdue(paging.kind.as_str(), situation.log_time);
+            }
+        }
+        is_save_due
     }
 
     fn is_serving(&self, situation: &Situation) -> Option<bool> {
@@ -361,7 +395,7 @@ impl Problems {
     pub(crate) fn rewind(&mut self, now: Micros) {
         let times = (self.failures.times().chain(self.conditions.times()))
             .chain(self.starts.times().chain(self.outages.times()))
-            .chain(self.etcd.times())
+            .chain(self.etcd.times().chain(self.chronicle.times()))
             .chain(&mut self.backlog.news_since)
             .chain(&mut self.amounts.handshakes_visible_since);
         times.for_each(|time| *time = (*time).min(now).max(0));

@@ -19,6 +19,7 @@ mod judgement;
 mod kind;
 mod memory;
 mod outages;
+pub(crate) mod past;
 mod starts;
 mod tally;
 #[cfg(test)]

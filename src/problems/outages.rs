@@ -83,7 +83,7 @@ impl Outage {
 }
 
 /// How long an outage of this `kind` lasts before it pages, unless the alert's threshold is changed.
-fn default_wait(kind: Kind) -> Micros {
+pub(super) fn default_wait(kind: Kind) -> Micros {
     match kind {
         Kind::Down => 2 * MINUTE,
         Kind::Unready => 3 * MINUTE,

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::incident::{RunEntry, run_entry};
 use super::screen::{Screen, Tone};
+use super::sections::{RunEntry, run_entry};
 use super::window::Window;
 use super::words::{counted, timestamp};
 use super::{problem_list, run_words};
@@ -36,14 +36,7 @@ pub(crate) struct Memory {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
-    since: Option<Timestamp>,
-    until: Option<Timestamp>,
-    apiservers: Vec<Apiserver<'a>>,
-}
-
-#[derive(Serialize)]
-struct Apiserver<'a> {
+pub(super) struct Json<'a> {
     apiserver: &'a str,
     state: &'a str,
     state_since: Option<Timestamp>,
@@ -99,7 +92,7 @@ impl Memory {
         Some(excerpt.text.lines().collect())
     }
 
-    pub(crate) fn json(&self) -> serde_json::Result<String> {
+    pub(super) fn json(&self) -> Vec<Json<'_>> {
         let entry = |run| {
             let mut entry = run_entry(run);
             entry.fatal_message = self.message(run);
@@ -110,7 +103,7 @@ impl Memory {
         };
         let apiservers = self.known().map(|one| {
             let (runs, runs_omitted) = self.runs(&one.runs);
-            Apiserver {
+            Json {
                 apiserver: &one.apiserver,
                 state: one.current_state.state.as_str(),
                 state_since: one.current_state.since.map(timestamp),
@@ -120,16 +113,11 @@ impl Memory {
                 runs_omitted,
             }
         });
-        let report = Report {
-            since: self.window.since.map(timestamp),
-            until: self.window.until.map(timestamp),
-            apiservers: apiservers.collect(),
-        };
-        Ok(serde_json::to_string_pretty(&report)? + "\n")
+        apiservers.collect()
     }
 
     /// Lines are not wrapped, so that they can be searched.
-    pub(crate) fn text(&self, screen: &Screen) -> String {
+    pub(super) fn text(&self, screen: &Screen) -> String {
         let mut parts: Vec<_> = self.known().map(|one| self.describe(one, screen)).collect();
         if parts.is_empty() {
             parts.push("No apiserver is known.\n".to_owned());

@@ -41,7 +41,7 @@ impl Progress {
         let mut read_until = |until: Option<Micros>, problems: &mut Problems| {
             while let Some((signal, labels, at)) = signals.next_if(|(.., at)| Some(*at) <= until) {
                 let labels = Vec::from_iter(labels.into_iter().map(str::as_bytes));
-                problems.note_labels(signal, &labels, None, at.min(now), &reading(Some(at)));
+                problems.note_labels(signal, &labels, at.min(now), &reading(Some(at)));
             }
         };
         for run in Vec::from_iter(lifecycle.runs.latest_first())

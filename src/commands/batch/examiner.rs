@@ -22,7 +22,7 @@ const CHUNK_BYTES: usize = 8 << 10;
 pub(super) struct LogExaminer {
     pub calendar: Calendar,
     pub line_limit: usize,
-    pub reads_etcd: bool,
+    pub reads_kubelet: bool,
 }
 
 impl LogExaminer {
@@ -33,7 +33,7 @@ impl LogExaminer {
 
 impl Examiner for LogExaminer {
     fn identify(&self, plain: &mut dyn Read, is_expected: bool) -> Identification {
-        let mut identifier = Identifier::new(self.walk(), is_expected, self.reads_etcd);
+        let mut identifier = Identifier::new(self.walk(), is_expected, self.reads_kubelet);
         let plain = &mut uncovered(Box::new(plain));
         while !identifier.knows_enough
             && let bytes @ [_, ..] = &next_chunk(plain, BYTES_TO_RECORD)[..]

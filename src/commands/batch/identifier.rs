@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use once_cell::sync::Lazy;
 use regex::bytes::Regex;
 
-use super::marks::{self, DELEGATES, Mark};
+use super::marks::{self, DELEGATES, KUBELETS, Mark};
 use super::walk::Walk;
 use crate::bytes::pattern;
 use crate::decode::{NotALog, Record, RecordKind};
@@ -30,6 +30,14 @@ static KERNEL_LINE: Lazy<Regex> = Lazy::new(|| {
     let field = r#""(?:_TRANSPORT|SYSLOG_IDENTIFIER)" ?: ?"kernel""#;
     pattern(&format!("(?m) kernel: |oom-kill:|{field}|^(?:{clock}) "))
 });
+/// Its tag in syslog and in the journal's JSON, or words that only it has.
+static KUBELET_LINE: Lazy<Regex> = Lazy::new(|| {
+    let name = "(?:kubelet|kubenswrapper|hyperkube)";
+    let words = "process manifest file|Error syncing pod|hostPath type check failed|reatePodSandbox for pod";
+    pattern(&format!(
+        r#"{name}(?:\[\d+\])?: |"SYSLOG_IDENTIFIER" ?: ?"{name}"|{words}"#
+    ))
+});
 /// How `minikube logs` and `kubectl cluster-info dump` begin.
 static SECTIONS: Lazy<Regex> =
     Lazy::new(|| pattern(r#"(?m)^(?:\* )?==> .* <==|^ *"?kind"?: "?NodeList"#));
@@ -37,12 +45,13 @@ static SECTIONS: Lazy<Regex> =
 pub(super) struct Identifier {
     walk: Walk,
     is_expected: bool,
-    reads_etcd: bool,
+    reads_kubelet: bool,
     seen: RefCell<Seen>,
     bytes: usize,
     pub knows_enough: bool,
     has_sections: bool,
     has_kernel_lines: bool,
+    has_kubelet_lines: bool,
 }
 
 #[derive(Default)]
@@ -88,16 +97,17 @@ impl Seen {
 }
 
 impl Identifier {
-    pub(super) fn new(walk: Walk, is_expected: bool, reads_etcd: bool) -> Self {
+    pub(super) fn new(walk: Walk, is_expected: bool, reads_kubelet: bool) -> Self {
         Self {
             walk,
             is_expected,
-            reads_etcd,
+            reads_kubelet,
             seen: Default::default(),
             bytes: 0,
             knows_enough: false,
             has_sections: false,
             has_kernel_lines: false,
+            has_kubelet_lines: false,
         }
     }
 
@@ -110,6 +120,8 @@ impl Identifier {
         let text = transcoded.as_ref().map_or(bytes, String::as_bytes);
         self.has_sections |= self.bytes == 0 && SECTIONS.is_match(text);
         self.has_kernel_lines = self.has_kernel_lines || KERNEL_LINE.is_match(text);
+        self.has_kubelet_lines =
+            self.has_kubelet_lines || self.reads_kubelet && KUBELET_LINE.is_match(text);
         let is_first_look = self.bytes == 0 && !self.is_expected;
         let is_glance = is_first_look && !self.has_sections && !HINT_OF_LOG.is_match(text);
         if is_glance {
@@ -130,13 +142,26 @@ impl Identifier {
             Content::Apiserver | Content::Audit => true,
             Content::AnyApiServer if self.is_expected => true,
             Content::Etcd if self.is_expected => true,
-            Content::Foreign(_) if self.is_expected => false,
+            Content::Foreign(_) | Content::Kubelet if self.is_expected => false,
             Content::Unclear if self.is_expected => self.bytes >= BYTES_TO_MARK,
             _ if self.is_shared() || seen.bundle && seen.klog => false,
             _ if format.not_a_log() == Some(NotALog::Binary) => true,
             _ if format.is_blank() => self.bytes >= BYTES_TO_RECORD,
             _ => self.bytes >= BYTES_TO_MARK,
         }
+    }
+
+    pub(super) fn may_have_kubelet_lines(&self) -> bool {
+        !self.knows_enough
+            || self.is_shared()
+            || self
+                .walk
+                .decoder
+                .format()
+                .file
+                .envelope
+                .as_deref()
+                .is_some_and(|it| it.contains("syslog"))
     }
 
     /// Whether several programs take turns in it, so that the apiserver's lines may begin anywhere.
@@ -151,8 +176,10 @@ impl Identifier {
     fn content(&self) -> Content {
         let (seen, format) = (self.seen.borrow(), self.walk.decoder.format());
         let is_named = self.walk.decoder.state().authors.has_named_apiserver;
+        let is_kubelets = self.has_kubelet_lines || seen.other == Some(KUBELETS);
         match (format.not_a_log(), seen.other) {
-            (Some(_), _) if seen.etcd && self.reads_etcd => Content::Etcd,
+            (Some(_), _) if seen.etcd => Content::Etcd,
+            (Some(_), _) if self.reads_kubelet && self.has_kubelet_lines => Content::Kubelet,
             (Some(kind @ (NotALog::OtherComponent | NotALog::EtcdLog)), _) => {
                 Content::Foreign(kind.to_string())
             }
@@ -163,6 +190,7 @@ impl Identifier {
             _ if format.is_blank() => Content::NoRecords("it is empty".to_owned()),
             _ if seen.apiserver => Content::Apiserver,
             _ if seen.audit => Content::Audit,
+            _ if self.reads_kubelet && is_kubelets && !seen.bundle && !is_named => Content::Kubelet,
             _ if is_named && !seen.bundle => Content::AnyApiServer,
             (_, Some(reason)) if !(seen.bundle || seen.library && self.is_expected) => {
                 Content::Foreign(reason.to_owned())

@@ -15,8 +15,9 @@ pub(super) enum Mark {
 
 const CONTROLLER_MANAGER: Mark = Mark::Other("it is kube-controller-manager's log");
 const SCHEDULER: Mark = Mark::Other("it is kube-scheduler's log");
-const KUBELET: Mark = Mark::Other("it is kubelet's log");
+const KUBELET: Mark = Mark::Other(KUBELETS);
 const PROXY: Mark = Mark::Other("it is kube-proxy's log");
+pub(super) const KUBELETS: &str = "it is kubelet's log";
 /// Its program asks kube-apiserver who its clients are.
 pub(super) const DELEGATES: &str = "it is the log of a program that is kube-apiserver's client";
 

@@ -4,6 +4,7 @@ mod apiservers;
 mod examiner;
 mod files;
 mod identifier;
+mod kubelets;
 mod marks;
 mod opening;
 mod pairing;

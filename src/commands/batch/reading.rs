@@ -9,6 +9,7 @@ use super::apiservers::{Apiservers, Finished};
 use super::examiner::LogExaminer;
 use super::files::Files;
 use super::identifier::Identifier;
+use super::kubelets::{KubeletLog, Kubelets};
 use super::review::review;
 use super::walk::Walk;
 use crate::clock::Calendar;
@@ -33,10 +34,12 @@ pub(in crate::commands) struct Batch {
     pub load_bytes: usize,
     /// The files that are not read. Reading can add to them.
     pub aside: RefCell<SetAside>,
+    /// What kubelet has logged, once [`Self::each`] is through.
+    pub kubelets: RefCell<Vec<KubeletLog>>,
     /// The argument, if there is only one.
     pub within: PathBuf,
     calendar: Calendar,
-    reads_etcd: bool,
+    reads_kubelet: bool,
     logs: Vec<SavedLog>,
     kernel_log: KernelLog,
     files: Files,
@@ -45,14 +48,14 @@ pub(in crate::commands) struct Batch {
 impl Batch {
     pub(in crate::commands) fn new(
         flags: &BatchFlags,
-        reads_etcd: bool,
+        reads_kubelet: bool,
     ) -> Result<Self, Box<dyn Error>> {
         let mut config = flags.reading.config()?;
         config.series_limits.idle = None;
         let examiner = LogExaminer {
             calendar: flags.calendar(),
             line_limit: config.line_bytes,
-            reads_etcd,
+            reads_kubelet,
         };
         let saved = input::group(&flags.files, &examiner)?;
         let (logs, mut aside, mut kernel_log) = (saved.logs, saved.aside, KernelLog::default());
@@ -79,12 +82,13 @@ impl Batch {
             config,
             load_bytes: 0,
             aside: aside.into(),
+            kubelets: Default::default(),
             within: match &flags.files[..] {
                 [only] => only.clone(),
                 _ => PathBuf::new(),
             },
             calendar: flags.calendar(),
-            reads_etcd,
+            reads_kubelet,
             logs,
             kernel_log,
         })
@@ -99,7 +103,9 @@ impl Batch {
     ) -> Result<Vec<T>, Box<dyn Error>> {
         let mut results = Vec::new();
         for (at, log) in self.logs.iter().enumerate() {
-            let is_last_chance = results.is_empty() && at + 1 == self.logs.len();
+            let is_last_chance = results.is_empty()
+                && self.kubelets.borrow().is_empty()
+                && at + 1 == self.logs.len();
             let may_be_skipped = !log.was_named && !is_last_chance;
             match self.read(log, &begin) {
                 Ok(apiservers) => {
@@ -162,12 +168,20 @@ impl Batch {
         // A pipe could not be examined beforehand.
         let pipe = (log.files.iter()).find(|file| file.size_and_time().is_none());
         let walk = || Walk::new(self.calendar.clone(), self.config.line_bytes);
-        let mut identifier =
-            pipe.map(|pipe| (pipe, Identifier::new(walk(), true, self.reads_etcd)));
+        let mut identifier = (pipe.is_some() || self.reads_kubelet)
+            .then(|| Identifier::new(walk(), true, self.reads_kubelet));
+        let mut kubelets = (self.reads_kubelet).then(|| {
+            Kubelets::new(
+                calendar.clone(),
+                self.config.line_bytes,
+                self.config.apiservers,
+            )
+        });
         self.files.read_pieces(log, |piece| {
             if let Piece::Bytes { bytes, .. } = piece {
-                if let Some((_, identifier)) = &mut identifier {
+                if let Some(identifier) = &mut identifier {
                     identifier.feed(bytes);
+                    kubelets.take_if(|_| !identifier.may_have_kubelet_lines());
                 }
                 opening.extend(bytes.iter().take(OPENING_BYTES - opening.len()));
             }
@@ -176,15 +190,22 @@ impl Batch {
                 self.warn(format_args!("{name}: a file ends in NUL bytes, so its last lines were lost, as in a power cut"));
             }
             ends_in_zeros = piece.ends_in_zeros().unwrap_or(ends_in_zeros);
+            kubelets.iter_mut().for_each(|it| it.take(piece));
             apiservers.take(piece);
         })?;
-        if let Some((pipe, identifier)) = identifier
-            && let Content::Foreign(reason) = identifier.finish().content
-        {
+        let content = identifier.map(|identifier| identifier.finish().content);
+        if let (Some(pipe), Some(Content::Foreign(reason))) = (pipe, &content) {
             let path = pipe.path.display();
             return Err(ReadFault::new(ReadFaultKind::Unrecognized, path, reason));
         }
-        let is_etcds = self.reads_etcd && apiservers.first().is_etcds();
+        let is_kubelets = content == Some(Content::Kubelet);
+        let hosts = kubelets.into_iter().flat_map(|it| it.finish(&log.name));
+        let has_news = |log: &KubeletLog| log.account.chronicle.subjects().next().is_some();
+        (self.kubelets.borrow_mut()).extend(hosts.filter(|it| is_kubelets || has_news(it)));
+        if is_kubelets {
+            return Ok(Vec::new());
+        }
+        let is_etcds = apiservers.first().is_etcds();
         if !is_etcds {
             self.review_kills(log, &kills, apiservers.first().runs());
         }

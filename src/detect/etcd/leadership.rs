@@ -13,6 +13,7 @@ const LONGEST_ELECTION: Micros = 5 * SECOND;
 #[derive(Clone, Copy)]
 pub(super) enum RaftNews {
     Elected(MemberId),
+    Voted(MemberId),
     /// With the leader that it had, if the line says.
     Leaderless(Option<MemberId>),
     NewElection,
@@ -24,6 +25,11 @@ pub(super) enum RaftNews {
 pub(super) fn speaker(text: &[u8]) -> Option<(MemberId, &[u8])> {
     let text = text.skip("raft.node: ").unwrap_or(text);
     Some((MemberId::parse(text)?, text.after(" ")?))
+}
+
+/// The digits of the term with which a line of raft's ends.
+pub(super) fn term(text: &[u8]) -> &[u8] {
+    text.after(" at term ").unwrap_or_default().digits().0
 }
 
 pub(super) fn news(text: &[u8]) -> Option<RaftNews> {
@@ -44,6 +50,9 @@ pub(super) fn news(text: &[u8]) -> Option<RaftNews> {
         _ if words.begins("is starting a new election") => RaftNews::NewElection,
         _ if words.begins_any(&["became pre-candidate", "became candidate"]) => {
             RaftNews::AskedForVotes
+        }
+        _ if words.begins("[logterm") && words.has("] cast MsgVote ") => {
+            RaftNews::Voted(named(" for ")?)
         }
         _ if words.begins("[logterm") && words.has("] sent ") => RaftNews::AskedForVotes,
         _ if words.begins("received ") && named(" from ")? != own => RaftNews::Answered,
@@ -93,6 +102,7 @@ impl Leadership {
                 (self.is_unanswered, self.is_joining) = (false, false);
                 return None;
             }
+            RaftNews::Voted(_) => return None,
             RaftNews::Answered => {
                 self.is_unanswered = false;
                 return None;

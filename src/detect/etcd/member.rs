@@ -2,12 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cause::{Cause, EtcdEvent, MemberId};
-use super::leadership::{self, Leadership};
+use super::cause::{Cause, MemberId};
+use super::leadership::Leadership;
 use super::news::News;
 use super::peers::{Peer, PeerNews, Peers};
 use crate::clock::Recent;
-use crate::decode::{EtcdLine, Record, RecordKind};
 use crate::detect::lifecycle::saved::{self, Saved};
 use crate::labels::label_enum;
 use crate::time::{MILLISECOND, MINUTE, Micros, Period, SECOND};
@@ -21,7 +20,7 @@ const ONE_HEARTBEAT: Micros = 50 * MILLISECOND;
 /// k3s defragments at every start, in far less.
 const NOTABLE_DEFRAGMENTATION: Micros = SECOND;
 /// The apiserver traces a call from this long, so a wait means the same by either log.
-const NOTABLE_WAIT: Micros = 500 * MILLISECOND;
+pub(super) const NOTABLE_WAIT: Micros = 500 * MILLISECOND;
 
 label_enum! {
     /// A member's part in its cluster.
@@ -59,7 +58,7 @@ pub(crate) struct Member {
     /// Its latest clean stop, until its next start.
     #[serde(with = "saved")]
     stop: Option<Period>,
-    is_stopped: bool,
+    pub(super) is_stopped: bool,
     #[serde(with = "saved")]
     death: Option<Cause>,
     #[serde(with = "saved")]
@@ -76,37 +75,15 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    /// Takes a record of etcd's, or one of the process that holds it. Returns false if that is none of its business.
-    pub(crate) fn read(
-        &mut self,
-        record: &Record,
-        at: Option<Micros>,
-        emit: &mut dyn FnMut(EtcdEvent),
-    ) -> bool {
-        let line = EtcdLine::of(record);
-        let news = match record.head.kind {
-            RecordKind::Etcd => News::of(line, record.head.level),
-            _ if let Some(news) = News::of_host(line) => Some(news),
-            _ => return false,
-        };
+    /// Returns the line's time, which is that of the line before if it has none.
+    pub(super) fn note_line(&mut self, at: Option<Micros>) -> Micros {
         let at = Micros::load(at.or(self.last_line).unwrap_or(0));
         self.rewind(at + LONGEST_PAUSE);
-        self.last_line = Some(at);
-        let speaker = matches!(news, Some(News::Raft(_))).then(|| leadership::speaker(line.text));
-        let own = || MemberId::parse(line.field("local-member-id")?);
-        self.id = (speaker.flatten().map(|(id, _)| id).or_else(own)).or(self.id);
-        emit(EtcdEvent::Line);
-        if let Some(News::Trace(trace)) = news {
-            emit(EtcdEvent::Trace(trace));
-        }
-        if let Some(cause) = news.and_then(|news| self.hear(news, at)) {
-            emit(EtcdEvent::Fault(cause));
-        }
-        true
+        *self.last_line.insert(at)
     }
 
     /// Returns the fault to count.
-    fn hear(&mut self, news: News, at: Micros) -> Option<Cause> {
+    pub(super) fn hear(&mut self, news: News, at: Micros) -> Option<Cause> {
         let (mut each, mut once) = (None, None);
         match news {
             News::Started => self.restart(at),
@@ -139,7 +116,7 @@ impl Member {
                 each = (is_new && !self.is_held_up(at)).then_some((Cause::Slow, at));
             }
             News::Trace(trace) if trace.is_a_wait() => self.note_wait(trace.took, at),
-            News::Trace(_) => {}
+            News::Trace(_) | News::ClockDrift(..) => {}
             News::Defragmenting => self.defragmenting_since = Some(at),
             News::Defragmented(took) => {
                 let since = self.defragmenting_since.take();

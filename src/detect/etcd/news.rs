@@ -37,6 +37,7 @@ pub(super) enum News<'a> {
     Trace(Trace<'a>),
     Raft(RaftNews),
     Peer(MemberId, PeerNews),
+    ClockDrift(MemberId, Micros),
 }
 
 /// These name a cause in a line of any level.
@@ -151,6 +152,9 @@ impl<'a> News<'a> {
             _ if begins(&["alarm ", "serving /health false due", "/health error due"]) => {
                 alarm(line)?
             }
+            _ if begins(&["prober found high clock", "the clock difference against"]) => {
+                drift(line)?
+            }
             _ if begins(CORRUPTIONS) => Self::Lasting(Cause::Corrupt),
             _ if begins(BAD_FLAGS) => Self::Died(Cause::Configuration),
             _ if level == Level::Fatal || is_crash(text) => {
@@ -244,6 +248,14 @@ fn rejection(line: EtcdLine) -> Option<News> {
         true => News::Lasting(Cause::Certificate),
         false => News::ClientsCertificate,
     })
+}
+
+/// Text ends in `against peer ID is too high [TIME > 1s]`.
+fn drift(line: EtcdLine) -> Option<News> {
+    let peer = line.field("remote-peer-id").or(line.text.after("peer "))?;
+    let in_text = || Some(line.text.after(" [")?.until(b' '));
+    let drift = time_in(line.field("clock-drift").or_else(in_text)?)?;
+    Some(News::ClockDrift(MemberId::parse(peer)?, drift))
 }
 
 fn alarm(line: EtcdLine) -> Option<News> {

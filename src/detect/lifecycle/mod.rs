@@ -32,7 +32,7 @@ pub(crate) use outside::{
 };
 pub(crate) use process::{Announced, Process};
 pub(crate) use readiness::Readiness;
-pub(crate) use run::{Death, Excerpt, FatalReason, LineSpan, Milestone, Phase, Run};
+pub(crate) use run::{Death, Excerpt, FatalReason, LineSpan, Milestone, Phase, Run, RunChange};
 pub(crate) use runs::{LINES_AFTER_DEATH, Runs};
 pub(crate) use saved::Saved;
 pub(crate) use state::{CurrentState, State, check_names};

@@ -9,7 +9,7 @@ use super::visibility::Visibility;
 use crate::bytes::checksum;
 use crate::detect::audit::Heaviest;
 use crate::labels::{LabelValue, label_enum};
-use crate::time::{Micros, Period};
+use crate::time::{Micros, Period, SECOND};
 
 label_enum! {
     /// A step of a start.
@@ -120,6 +120,22 @@ pub(crate) struct LineSpan {
     pub end: u32,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RunChange {
+    Started,
+    Version,
+    Reached(Milestone),
+    Visibility,
+    /// Its phase says how.
+    Ended,
+    /// Its death was seen from outside.
+    Killed,
+    /// Its death has a better time, because its line had no clock, or has gained a detail.
+    Corrected,
+    /// Later runs have followed, so nothing more will be learnt of it.
+    Settled,
+}
+
 /// One process, as far as the log shows it. A time is `None` also where the log had no clock.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Run {
@@ -197,6 +213,48 @@ impl Run {
     pub(crate) fn was_stopped(&self) -> bool {
         let is_interrupted = |death: &Death| death.reason == FatalReason::Interrupted;
         self.phase == Phase::Stopped || self.death().is_some_and(is_interrupted)
+    }
+
+    /// Whether `other` is another reading of it. Their times can differ by a moment.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let is_near = |a: Option<Micros>, b: Option<Micros>| {
+            a.zip(b).map(|(a, b)| (a - b).abs() < SECOND / 2)
+        };
+        is_near(self.start, other.start).unwrap_or_else(|| {
+            let periods = self.period.zip(other.period);
+            periods.is_some_and(|(own, others)| own.meets(others))
+        })
+    }
+
+    /// Takes what only `other`, which is the same run, has of its start and its end.
+    pub(crate) fn learn_from(&mut self, other: Self) {
+        if other.has_start && (!self.has_start || other.is_ready_confirmed) {
+            (self.has_start, self.start, self.version) = (true, other.start, other.version.clone());
+            self.milestones = other.milestones;
+        }
+        if other.kill.is_some() || !self.is_over() && other.is_over() {
+            self.phase = if self.has_ended() {
+                self.phase.clone()
+            } else {
+                other.phase
+            };
+            (self.kill, self.end) = (other.kill, other.end);
+        }
+        self.heaviest = self.heaviest.take().or(other.heaviest);
+        self.period = (self.period.into_iter().chain(other.period)).reduce(Period::spanning);
+    }
+
+    /// The changes that have made it what it is, the oldest first.
+    pub(crate) fn story(&self) -> impl Iterator<Item = RunChange> {
+        let reached = Milestone::ALL
+            .iter()
+            .filter(|it| self.time_to(**it).is_some());
+        (self.has_start.then_some(RunChange::Started).into_iter())
+            .chain(self.version.as_ref().map(|_| RunChange::Version))
+            .chain([RunChange::Visibility])
+            .chain(reached.map(|it| RunChange::Reached(*it)))
+            .chain(self.has_ended().then_some(RunChange::Ended))
+            .chain(self.kill.as_ref().map(|_| RunChange::Killed))
     }
 
     /// Brings its times back from after `now`.

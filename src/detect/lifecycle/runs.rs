@@ -54,18 +54,8 @@ impl Runs {
 
     /// The changes that have made the runs what they are, the oldest first.
     pub(crate) fn story(&self) -> impl Iterator<Item = (RunChange, &Run)> {
-        (self.earlier.iter().chain([&self.current])).flat_map(|run| {
-            let reached = Milestone::ALL
-                .iter()
-                .filter(|it| run.time_to(**it).is_some());
-            let changes = (run.has_start.then_some(RunChange::Started).into_iter())
-                .chain(run.version.as_ref().map(|_| RunChange::Version))
-                .chain([RunChange::Visibility])
-                .chain(reached.map(|it| RunChange::Reached(*it)))
-                .chain(run.has_ended().then_some(RunChange::Ended))
-                .chain(run.kill.as_ref().map(|_| RunChange::Killed));
-            changes.map(move |change| (change, run))
-        })
+        let all = self.earlier.iter().chain([&self.current]);
+        all.flat_map(|run| run.story().map(move |change| (change, run)))
     }
 
     /// Takes what only the `old` reading of the same log knows, which may have begun earlier.

@@ -8,10 +8,19 @@ use super::state::check_names;
 use super::visibility::{self, Visibility};
 use crate::bytes::Text;
 use crate::clock::Times;
-use crate::detect::event::Emit;
+use crate::detect::event::{Emit, Event};
+use crate::detect::sighting::{Happening, Program, Sighting};
 use crate::detect::text::failed_list::FailedList;
 use crate::detect::text::message::Message;
 use crate::time::Micros;
+
+fn tell_addresses(happening: Happening, addresses: &[u8], message: &Message, emit: &mut Emit) {
+    let is_plain = |byte: &u8| byte.is_ascii_hexdigit() || b".: ".contains(byte);
+    if addresses.iter().all(is_plain) {
+        let sighting = Sighting::of(Program::Apiserver, happening, message.record.message);
+        emit(Event::Sighting(&sighting.about("", addresses)));
+    }
+}
 
 impl Lifecycle {
     #[cold]
@@ -48,7 +57,11 @@ impl Lifecycle {
                 }
                 visibility = visibility.with_flag(flag);
             }
-            StartLine::Host => process.announced.host = true,
+            StartLine::Host => {
+                process.announced.host = true;
+                let address = message.text.after(", using ").unwrap_or_default();
+                tell_addresses(Happening::Address, address, message, emit);
+            }
             StartLine::Version(version) => {
                 process.announced.version = true;
                 runs.set_version(version, emit);
@@ -66,7 +79,12 @@ impl Lifecycle {
 
     /// The apiserver logs the checks that fail, and publishes its endpoint only while none does.
     #[cold]
-    pub(super) fn read_health(&mut self, text: &[u8], at: Option<Micros>) {
+    pub(super) fn read_health(&mut self, message: &Message, at: Option<Micros>, emit: &mut Emit) {
+        let text = message.text;
+        if let Some(addresses) = readiness::endpoints(text) {
+            let addresses = addresses.skip("[").unwrap_or(addresses).until(b']');
+            tell_addresses(Happening::Endpoints, addresses, message, emit);
+        }
         if let Some(checks) = readiness::failed_checks(text) {
             let names = check_names(checks.split(|&byte| byte == b','));
             self.process.failed_checks = at.map(|at| (names, at));

@@ -165,7 +165,7 @@ impl Lifecycle {
     fn progress(&mut self, message: &Message, times: Times, emit: &mut Emit) {
         let (text, clock) = (message.text, message.clock);
         if matches!(message.record.file, b"healthz.go" | b"lease.go") {
-            self.read_health(text, times.at);
+            self.read_health(message, times.at, emit);
         }
         // MicroK8s's one process says so of itself, and of each component.
         if text.begins("Starting ")

@@ -85,6 +85,8 @@ pub(crate) enum Failed<'a> {
 pub(crate) struct EtcdFailure<'a> {
     pub failed: Failed<'a>,
     pub reason: Reason,
+    /// Empty unless they are known to be the apiserver's.
+    pub words: &'a [u8],
 }
 
 impl<'a> EtcdFailure<'a> {
@@ -99,7 +101,16 @@ impl<'a> EtcdFailure<'a> {
             Some(_) => Failed::Call,
             None => Failed::Dial(failed_dial(message.text).map_or(b"", |(target, _)| target)),
         };
-        Self { failed, reason }
+        let words = if message.is_own() {
+            message.record.message
+        } else {
+            b""
+        };
+        Self {
+            failed,
+            reason,
+            words,
+        }
     }
 }
 

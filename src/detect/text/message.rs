@@ -1,7 +1,7 @@
 //! A record as the detectors see it: one wording, whether klog printed it plain or structured.
 
 use crate::bytes::Text;
-use crate::decode::{Record, RecordKind, split_quoted, unescape};
+use crate::decode::{Record, RecordKind, Voice, split_quoted, unescape};
 use crate::time::Micros;
 
 /// How the line begins that reports a request's unexpected error.
@@ -34,6 +34,12 @@ impl<'a> Message<'a> {
             text,
             clock,
         }
+    }
+
+    /// Whether it is known to be from the apiserver's process.
+    #[inline]
+    pub(in crate::detect) fn is_own(&self) -> bool {
+        !matches!(self.record.head.voice(), Voice::Stranger(_))
     }
 
     /// The error with which a request failed, if the message reports one.

@@ -23,8 +23,9 @@ pub(crate) struct Identification {
 pub(crate) enum Content {
     Apiserver,
     Audit,
-    /// Only a command that reads these is told of one.
     Etcd,
+    /// Only a command that reads these is told of one.
+    Kubelet,
     /// kube-apiserver's, or those of an extension server that is built from the same library.
     AnyApiServer,
     /// Records that any program of Kubernetes could have written.

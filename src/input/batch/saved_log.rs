@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use super::aside::SetAside;
 use super::stretch::Stretch;
+use crate::bytes::printable;
 use crate::input::compression::decompressed;
+use crate::input::paths::STDIN_PATH;
 use crate::input::piece::LastWrite;
 use crate::time::{Micros, since_epoch};
 
@@ -29,6 +31,16 @@ pub(crate) struct Saved {
 }
 
 impl SavedLog {
+    /// Its label if that is a path, or else the path of its last file.
+    pub(crate) fn place(&self) -> String {
+        let path = self
+            .files
+            .last()
+            .map(|file| printable(&file.path.to_string_lossy()));
+        let is_pods = |path: &String| path != STDIN_PATH && !path.starts_with(&self.name);
+        path.filter(is_pods).unwrap_or(self.name.clone())
+    }
+
     /// Of the pods that wrote it, where its files are in kubelet's layout.
     pub(crate) fn pod_uids(&self) -> Vec<String> {
         let uid = |file: &SavedFile| file.pod_uid.clone();

@@ -20,7 +20,7 @@ use crate::labels::ReadFaultKind;
 
 const NO_LOG: &str = "no file in it is an apiserver's log";
 
-/// Fails unless there is an apiserver's log or an audit log among `paths`.
+/// Fails unless there is a log to read among `paths`.
 pub(super) fn search(
     paths: &[PathBuf],
     examiner: &dyn Examiner,

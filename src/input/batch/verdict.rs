@@ -35,7 +35,7 @@ pub(super) fn verdict(found: &Identification, claim: Claim, is_named: bool) -> F
         (Content::NoRecords(reason), _) if found.has_kernel_lines => object(reason, false, false),
         (Content::Unclear, Claim::Neighbour) => object(NEIGHBOUR, false, is_named),
         _ if is_expected => None,
-        (Content::Etcd, Claim::Nobody | Claim::Neighbour) => None,
+        (Content::Etcd | Content::Kubelet, Claim::Nobody | Claim::Neighbour) => None,
         (Content::Unsupported(reason), _) => object(reason, false, true),
         (Content::NoRecords(reason), _) => object(reason, true, false),
         (_, Claim::Termination) => object(TERMINATION, false, false),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::{Calls, Dials};
 use super::standing::{name_of, peer_absence};
-use super::verdict::Verdict;
+use super::verdict::{GRAVE, SLOWING, Verdict};
 use crate::detect::{EtcdCause, EtcdReason, Member, Peer, saved};
 use crate::labels::LabelValue;
 use crate::problems::failures::OPEN_FOR;
@@ -13,7 +13,7 @@ use crate::problems::kind::Kind;
 use crate::time::{MINUTE, Micros, Period, SECOND};
 
 /// A request fails up to this long after its cause, or the cause is logged this much later.
-pub(super) const SLACK: Micros = 20 * SECOND;
+pub(in crate::problems) const SLACK: Micros = 20 * SECOND;
 /// Of harm that goes on, only this much is explained, since its cause may have changed.
 const LATEST_HARM: Micros = 2 * MINUTE;
 /// A member that runs logs within this time that a peer has frozen.
@@ -21,23 +21,10 @@ const TELLING_SILENCE: Micros = 40 * SECOND;
 /// A member logs a closed connection within this time of the apiserver.
 const SAME_MOMENT: Micros = 3 * SECOND;
 /// One slow sync is a blip.
-const SYNCS_OF_A_SLOW_DISK: u32 = 3;
+pub(in crate::problems) const SYNCS_OF_A_SLOW_DISK: u32 = 3;
 const LONGEST_ELECTION: Micros = 30 * SECOND;
 /// A peer is given this long, so that the page for its node or its apiserver comes first.
-pub(super) const PATIENCE_WITH_A_PEER: Micros = 5 * MINUTE;
-
-const GRAVE: [(EtcdCause, Verdict); 5] = [
-    (EtcdCause::Corrupt, Verdict::Corrupt),
-    (EtcdCause::DiskFull, Verdict::DiskFull),
-    (EtcdCause::MemberRemoved, Verdict::MemberRemoved),
-    (EtcdCause::Configuration, Verdict::Configuration),
-    (EtcdCause::Crashed, Verdict::Crashed),
-];
-const SLOWING: [(EtcdCause, Verdict); 3] = [
-    (EtcdCause::SlowDisk, Verdict::SlowDisk),
-    (EtcdCause::Defragmenting, Verdict::Defragmenting),
-    (EtcdCause::LargeRequest, Verdict::LargeRequest),
-];
+pub(in crate::problems) const PATIENCE_WITH_A_PEER: Micros = 5 * MINUTE;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Diagnosis {

@@ -9,4 +9,7 @@ mod standing;
 mod trouble;
 mod verdict;
 
-pub(super) use trouble::Trouble;
+pub(super) use diagnosis::{PATIENCE_WITH_A_PEER, SLACK, SYNCS_OF_A_SLOW_DISK};
+pub(super) use standing::USUAL_REBOOT;
+pub(super) use trouble::{LONGEST_ELECTION, Trouble, is_etcds_doing};
+pub(super) use verdict::Verdict;

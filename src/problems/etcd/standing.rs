@@ -6,7 +6,7 @@ use crate::problems::kind::Kind;
 use crate::time::{MINUTE, Micros};
 
 /// A peer that was stopped on purpose may be rebooting, so this much of its absence does not count.
-const USUAL_REBOOT: Micros = 5 * MINUTE;
+pub(in crate::problems) const USUAL_REBOOT: Micros = 5 * MINUTE;
 
 /// Its last line may be from before a kill, which only `is_unreachable` tells.
 pub(super) fn standing_of(member: &Member, is_unreachable: bool) -> Standing {

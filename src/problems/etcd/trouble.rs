@@ -21,7 +21,7 @@ const TIME_TO_TURN_UNREADY: Micros = 15 * SECOND;
 /// By then a failing check has paged, unless nothing shows that it fails.
 const LONGEST_WAIT_FOR_A_PAGE: Micros = 4 * MINUTE;
 /// Calls can find no leader for this long in an election that succeeds.
-const LONGEST_ELECTION: Micros = 10 * SECOND;
+pub(in crate::problems) const LONGEST_ELECTION: Micros = 10 * SECOND;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -57,10 +57,18 @@ impl Outage {
 
     /// With the failures that came just before and after it.
     fn reach(self) -> Period {
-        Period {
-            first: self.period.first - SLACK,
-            last: self.period.last + SLACK,
+        self.period.widened(SLACK)
+    }
+}
+
+/// Whether etcd explains a death for this `reason`, given that the apiserver `was_harmed` by it just then.
+pub(in crate::problems) fn is_etcds_doing(reason: FatalReason, was_harmed: bool) -> bool {
+    match reason {
+        FatalReason::EtcdUnavailable => true,
+        FatalReason::LivenessKill | FatalReason::PostStartHook | FatalReason::IpAllocation => {
+            was_harmed
         }
+        _ => false,
     }
 }
 
@@ -89,15 +97,10 @@ impl Trouble {
         let was_harmed = self
             .harm
             .is_some_and(|harm| (at - harm.last).abs() < MINUTE);
-        let is_etcds = match reason {
-            FatalReason::Interrupted => return,
-            FatalReason::EtcdUnavailable => true,
-            FatalReason::LivenessKill | FatalReason::PostStartHook | FatalReason::IpAllocation => {
-                was_harmed
-            }
-            _ => false,
-        };
-        if !is_etcds {
+        if reason == FatalReason::Interrupted {
+            return;
+        }
+        if !is_etcds_doing(reason, was_harmed) {
             return self.outage = None;
         }
         prolong(&mut self.harm, at, USUAL_PAUSE);

@@ -1,5 +1,6 @@
 //! What can be said against an etcd member, and the words for it in a page, a ticket and the status page.
 
+use crate::detect::EtcdCause;
 use crate::labels::label_enum;
 
 label_enum! {
@@ -23,9 +24,37 @@ label_enum! {
     }
 }
 
+pub(super) const GRAVE: [(EtcdCause, Verdict); 5] = [
+    (EtcdCause::Corrupt, Verdict::Corrupt),
+    (EtcdCause::DiskFull, Verdict::DiskFull),
+    (EtcdCause::MemberRemoved, Verdict::MemberRemoved),
+    (EtcdCause::Configuration, Verdict::Configuration),
+    (EtcdCause::Crashed, Verdict::Crashed),
+];
+pub(super) const SLOWING: [(EtcdCause, Verdict); 3] = [
+    (EtcdCause::SlowDisk, Verdict::SlowDisk),
+    (EtcdCause::Defragmenting, Verdict::Defragmenting),
+    (EtcdCause::LargeRequest, Verdict::LargeRequest),
+];
+
 impl Verdict {
+    /// On a member whose own log shows this `cause`.
+    pub(in crate::problems) fn of(cause: EtcdCause) -> Option<Self> {
+        let others = [
+            (EtcdCause::Certificate, Self::Certificate),
+            (EtcdCause::NoLeader, Self::NoLeader),
+        ];
+        let mut all = GRAVE.into_iter().chain(SLOWING).chain(others);
+        all.find_map(|(own, verdict)| (own == cause).then_some(verdict))
+    }
+
+    pub(in crate::problems) fn sentence(self) -> String {
+        let (what, step) = self.words();
+        format!("{what}. {step}")
+    }
+
     /// What follows the words `etcd member ID`, and the next step.
-    pub(super) fn words(self) -> (&'static str, &'static str) {
+    pub(in crate::problems) fn words(self) -> (&'static str, &'static str) {
         const FIND_IT: &str =
             "Check that its node is up and that it runs, then read the end of its log.";
         match self {

@@ -1,63 +1,52 @@
-//! The overview as the page at `/`: one document, with no script and nothing to fetch.
+//! The overview as the page at `/`.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::card::Card;
 use super::note::Note;
 use super::overview::Overview;
-use crate::report::screen::Tone;
+use crate::report::html::{badge, document};
+use crate::report::post_mortem::PostMortem;
+use crate::report::screen::Screen;
 
-const STYLE: &str = include_str!("page.css");
+const MOST_INCIDENTS: usize = 3;
+const MOST_ROWS: usize = 50;
 const NAME: &str = env!("CARGO_PKG_NAME");
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 impl Overview {
     /// The log's own words appear only with `shows_messages`.
-    pub(crate) fn page(&self, metrics_path: &str, shows_messages: bool) -> String {
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (NAME) }
-                    style { (PreEscaped(STYLE)) }
-                }
-                body {
-                    header {
-                        h1 { (NAME) " " small { (VERSION) } }
-                        // The links are relative, so that they also work behind a proxy's path prefix.
-                        nav {
-                            a href="./report" { "Report" } " "
-                            a href={ "." (metrics_path) } { "Metrics" }
-                        }
-                    }
-                    main {
-                        @for plane in &self.control_planes {
-                            section {
-                                h2 { (plane.name) " " (badge(plane.serving.0, &plane.serving.1)) }
-                                (facts(&plane.facts))
-                            }
-                        }
-                        (notes(&self.notes))
-                        @for each in &self.cards { (card(each, shows_messages)) }
-                    }
-                    footer { "Without a probe, a state is what the log last said, and a hang or a SIGKILL logs nothing." }
+    pub(crate) fn page(
+        &self,
+        past: &PostMortem,
+        screen: &Screen,
+        metrics_path: &str,
+        shows_messages: bool,
+    ) -> String {
+        let body = html! {
+            header {
+                h1 { (NAME) " " small { (VERSION) } }
+                // The links are relative, so that they also work behind a proxy's path prefix.
+                nav {
+                    a href="./report" { "Report" } " "
+                    a href={ "." (metrics_path) } { "Metrics" }
                 }
             }
+            main {
+                @for plane in &self.control_planes {
+                    section {
+                        h2 { (plane.name) " " (badge(plane.serving.0, &plane.serving.1)) }
+                        (facts(&plane.facts))
+                    }
+                }
+                (notes(&self.notes))
+                (past.sections(MOST_INCIDENTS, MOST_ROWS, screen))
+                @for each in &self.cards { (card(each, shows_messages)) }
+            }
+            footer { "Without a probe, a state is what the log last said, and a hang or a SIGKILL logs nothing." }
         };
-        page.into_string()
+        document(NAME, body)
     }
-}
-
-fn badge(tone: Tone, text: &str) -> Markup {
-    let class = match tone {
-        Tone::Good => "good",
-        Tone::Warning => "warning",
-        Tone::Bad => "bad",
-        _ => "neutral",
-    };
-    html! { span class={ "badge " (class) } { (text) } }
 }
 
 fn notes(notes: &[Note]) -> Markup {

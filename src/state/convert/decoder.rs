@@ -185,6 +185,7 @@ fn load_format(format: schema::Format) -> DecoderState {
             is_etcds: format.is_etcds,
             has_heard_etcd: format.has_heard_etcd,
             is_one_units: false,
+            wants_kubelet: false,
         },
         instance: format.instance.map(|Bytes(name)| name),
         split_lines: Vec::new(),

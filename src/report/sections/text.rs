@@ -9,6 +9,7 @@ use crate::decode::Level;
 use crate::detect::GatedSignal;
 use crate::input::SetAside;
 use crate::labels::LabelValue;
+use crate::report::post_mortem::Room;
 use crate::report::screen::{Screen, Tone, wrap};
 use crate::report::words::counted;
 use crate::time::Period;
@@ -27,16 +28,25 @@ const SIZES: [(usize, usize, usize); 9] = [
     (1, 2, 1),
 ];
 
-/// With `top` rows in each table, or else as many as fit. Apiservers share the screen.
+/// With `top` rows in each table, or else as many as fit. Apiservers share the screen, after the `opening`.
 /// The files that were `set_aside` are shown by their paths within a directory.
-pub(crate) fn text(
+pub(in crate::report) fn text(
     summaries: &[Summary],
     set_aside: (&SetAside, &Path),
     top: Option<usize>,
     screen: &Screen,
+    opening: &dyn Fn(Room) -> String,
 ) -> String {
-    let draw = |layout| {
+    let draw = |layout: Layout| {
+        let room = Room {
+            incidents: if layout.is_tight { 0 } else { layout.rows },
+            titles: usize::from(layout.is_tight),
+            has_evidence: layout.sample_lines > 1,
+            messages: 0,
+            timeline: 0,
+        };
         let sheets = summaries.iter().map(|one| draw_sheet(one, screen, layout));
+        let sheets = [opening(room)].into_iter().chain(sheets);
         let sheets = sheets.chain(aside::text(set_aside, summaries, layout, screen));
         sheets.collect::<Vec<_>>().join("\n")
     };

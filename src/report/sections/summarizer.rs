@@ -8,7 +8,7 @@ use super::top_k::TopK;
 use super::{sample, shape};
 use crate::config::Config;
 use crate::detect::{
-    CurrentState, Event, MOST_LABELS, Observer, Phase, Rows, Run, RunChange, Runs, Signal, Value,
+    CurrentState, Event, MOST_LABELS, Observer, Rows, RunChange, Runs, Signal, Value,
 };
 use crate::labels::LabelValue;
 use crate::metrics::{Declaration, PREFIX, labels_of};
@@ -120,7 +120,12 @@ impl Observer for Summarizer<'_> {
     #[inline]
     fn observe(&mut self, at: Option<Micros>, event: Event) {
         let is_wanted = self.window.holds(at);
-        if at.is_some() && self.window.until.is_none_or(|until| at < Some(until)) {
+        let is_remembered = match event {
+            // The summary has its own list of runs.
+            Event::Run(RunChange::Settled, _) => false,
+            _ => at.is_some() || matches!(event, Event::Sighting(_)),
+        };
+        if is_remembered && self.window.until.is_none_or(|until| at < Some(until)) {
             self.remember(at, event);
         }
         let plain = Occurrence {
@@ -142,13 +147,14 @@ impl Observer for Summarizer<'_> {
                     self.audit.add(at, request, &self.config.subnets);
                 }
             }
-            Event::State(_) | Event::EtcdFailure(_) | Event::Etcd(_) => {}
+            Event::State(_) | Event::EtcdFailure(_) | Event::Etcd(_) | Event::Sighting(_) => {}
             _ if !is_wanted => {}
-            Event::Run(change, run) => self.count_run(change, run, plain),
+            Event::Run(change, run) => self.totals.count(change, run, at),
             Event::Signal {
                 finding,
                 duration,
                 message,
+                ..
             } => finding.with_labels(|signal, values| {
                 self.count_signal(signal, values, message, Occurrence { duration, ..plain })
             }),
@@ -211,19 +217,6 @@ impl<'a> Summarizer<'a> {
             .with_texts(values, true, |labels| rows.add(layout, labels, occurrence));
     }
 
-    fn count_run(&mut self, change: RunChange, run: &Run, plain: Occurrence) {
-        match (change, &run.phase) {
-            (RunChange::Started, _) => self.totals.starts += 1,
-            (RunChange::Ended, Phase::Stopped) => self.totals.shutdowns += 1,
-            (RunChange::Ended, Phase::UncleanExit { .. }) => self.totals.unclean_exits += 1,
-            (RunChange::Ended, Phase::Died(_)) | (RunChange::Killed, _) => {
-                let reason = run.death().map(|death| death.reason.as_str());
-                self.totals.fatals.add(Occurrence { reason, ..plain });
-            }
-            _ => {}
-        }
-    }
-
     /// `last_runs` are those that the pipeline has when the log ends.
     pub(crate) fn finish(mut self, last_runs: Runs, log: LogFacts) -> Summary {
         last_runs.settle_all(&mut |event| self.observe(None, event));
@@ -263,6 +256,7 @@ impl<'a> Summarizer<'a> {
         Summary {
             log,
             problems: problems.unwrap_or_default(),
+            chronicle: self.problems.chronicle,
             whole_period: (self.whole_period).or_else(|| audit.as_ref()?.whole_period),
             period,
             audit,

@@ -24,7 +24,7 @@ const TRAILERS: &[&str] = &[
 ];
 
 /// The plain words of `message` as one printable line of bounded length.
-pub(super) fn of(message: &[u8]) -> String {
+pub(in crate::report) fn of(message: &[u8]) -> String {
     abridged(plain_words(message, &mut Vec::new()), SAMPLE_BYTES)
 }
 

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use super::audit::AuditSummary;
-use super::figures::Figures;
+use super::figures::{Figures, Occurrence};
 use super::run_list::RunList;
 use super::top_k::Ranking;
 use crate::advice::Step;
 use crate::decode::Level;
-use crate::detect::{Load, Signal, Visibility};
+use crate::detect::{Load, Member, Phase, Run, RunChange, Runs, Signal, Visibility};
 use crate::labels::LabelValue;
 use crate::problems::Problem;
+use crate::problems::past::{Account, Chronicle};
+use crate::report::window::Window;
 use crate::report::words;
-use crate::time::Period;
+use crate::time::{Micros, Period};
 
 /// What only the reader of the files knows.
 pub(crate) struct LogFacts {
@@ -40,6 +42,25 @@ pub(super) struct Totals {
     pub fatals: Figures,
 }
 
+impl Totals {
+    pub(super) fn count(&mut self, change: RunChange, run: &Run, at: Option<Micros>) {
+        match (change, &run.phase) {
+            (RunChange::Started, _) => self.starts += 1,
+            (RunChange::Ended, Phase::Stopped) => self.shutdowns += 1,
+            (RunChange::Ended, Phase::UncleanExit { .. }) => self.unclean_exits += 1,
+            (RunChange::Ended, Phase::Died(_)) | (RunChange::Killed, _) => {
+                let reason = run.death().map(|death| death.reason.as_str());
+                self.fatals.add(Occurrence {
+                    at,
+                    reason,
+                    ..Occurrence::default()
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
 /// What was found of one signal or one custom rule.
 pub(super) struct Topic {
     /// Its key in the JSON.
@@ -60,6 +81,7 @@ pub(crate) struct Summary {
     pub(super) period: Option<Period>,
     /// Those that are open at the last record in the window.
     pub(super) problems: Vec<Problem>,
+    pub(super) chronicle: Chronicle,
     pub(super) totals: Totals,
     pub(super) runs: RunList,
     /// In the order of the catalog.
@@ -88,6 +110,42 @@ impl Summary {
     /// In the window.
     pub(super) fn has_records(&self) -> bool {
         self.totals.records.iter().any(|count| *count > 0)
+    }
+
+    /// For the post-mortem. `member` is the etcd member that writes to its log.
+    pub(crate) fn take_account(&mut self, member: Option<&Member>) -> Account {
+        let last_record = self.whole_period.map(|it| it.last);
+        Account {
+            runs: self.runs.kept.iter().cloned().collect(),
+            until: last_record.max(member.and_then(|it| it.last_line)),
+            ..Account::new(
+                std::mem::take(&mut self.chronicle),
+                &Runs::default(),
+                member,
+            )
+        }
+    }
+
+    /// Takes the `runs` that the log and an exporter know of together, and counts what the log alone lacked.
+    pub(crate) fn recall(&mut self, runs: &[Run], window: Window) {
+        let logged = std::mem::take(&mut self.runs.kept);
+        for run in runs {
+            let known = logged.iter().find(|it| it.is_same_as(run));
+            for change in run
+                .story()
+                .filter(|change| known.is_none_or(|it| it.story().all(|it| it != *change)))
+            {
+                let at = if change == RunChange::Started {
+                    run.start
+                } else {
+                    run.end
+                };
+                if window.holds(at) {
+                    self.totals.count(change, run, at);
+                }
+            }
+            self.runs.add(run, window);
+        }
     }
 
     pub(crate) fn has_deaths(&self) -> bool {

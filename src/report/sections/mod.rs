@@ -1,4 +1,4 @@
-//! What happened in a log: [`Summarizer`] gathers it from the events, [`text`] and [`json`] tell it.
+//! Each apiserver's own section of a report: [`Summarizer`] gathers it from the events, [`text`] and [`json`] tell it.
 
 mod activity;
 mod aside;
@@ -10,7 +10,7 @@ mod json;
 mod messages;
 mod run_list;
 mod runs;
-mod sample;
+pub(super) mod sample;
 mod shape;
 mod sheet;
 mod summarizer;
@@ -19,8 +19,8 @@ mod tables;
 mod text;
 mod top_k;
 
-pub(crate) use json::json;
-pub(super) use json::{RunEntry, run as run_entry};
+pub(super) use excerpt::excerpt;
+pub(super) use json::{Json, RunEntry, json, run as run_entry};
 pub(crate) use summarizer::Summarizer;
 pub(crate) use summary::{LogFacts, Summary};
-pub(crate) use text::text;
+pub(super) use text::text;

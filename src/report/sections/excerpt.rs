@@ -8,7 +8,12 @@ use crate::report::screen::wrap;
 const LONGEST_WORD: usize = 24;
 
 /// `text` in at most `most` lines of `width` columns. If it is cut, its beginning gets at most `head` columns.
-pub(super) fn excerpt(text: &str, width: usize, most: usize, head: usize) -> Vec<String> {
+pub(in crate::report) fn excerpt(
+    text: &str,
+    width: usize,
+    most: usize,
+    head: usize,
+) -> Vec<String> {
     let text = text.trim();
     let mut whole = [fill(&links(text, width), width), wrap(text, width)].into_iter();
     if let Some(lines) = whole.find(|lines| lines.len() <= most) {

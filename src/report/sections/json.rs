@@ -16,16 +16,13 @@ use crate::detect::{Death, GatedSignal, Heaviest, Milestone, Phase, Run, Visibil
 use crate::input::SetAside;
 use crate::labels::LabelValue;
 use crate::report::problem_list;
-use crate::report::window::Window;
 use crate::report::words::timestamp;
 use crate::time::{Period, seconds};
 
 type Map<'a, T> = BTreeMap<&'a str, T>;
 
 #[derive(Serialize)]
-struct Report<'a> {
-    since: Option<Timestamp>,
-    until: Option<Timestamp>,
+pub(in crate::report) struct Json<'a> {
     apiservers: Vec<Apiserver<'a>>,
     set_aside: aside::Json<'a>,
 }
@@ -151,20 +148,16 @@ struct Counts<'a> {
 }
 
 /// With at most `top` runs, and as many rows in each finding.
-pub(crate) fn json(
-    summaries: &[Summary],
-    set_aside: &SetAside,
+pub(in crate::report) fn json<'a>(
+    summaries: &'a [Summary],
+    set_aside: &'a SetAside,
     top: Option<usize>,
-    window: Window,
-) -> serde_json::Result<String> {
+) -> Json<'a> {
     let top = top.unwrap_or(usize::MAX);
-    let report = Report {
-        since: window.since.map(timestamp),
-        until: window.until.map(timestamp),
+    Json {
         apiservers: summaries.iter().map(|one| apiserver(one, top)).collect(),
         set_aside: aside::json(set_aside, summaries),
-    };
-    Ok(serde_json::to_string_pretty(&report)? + "\n")
+    }
 }
 
 fn apiserver(summary: &Summary, top: usize) -> Apiserver<'_> {

@@ -1,0 +1,241 @@
+//! An apiserver's deaths and outages, and its calls that fail.
+
+use super::suspect::{Clue, Rank, Scene, Scope, Suspect, Weight};
+use crate::detect::{EtcdCause, EtcdReason, FatalReason, Happening, Program};
+use crate::labels::LabelValue;
+use crate::problems::etcd::{LONGEST_ELECTION, SLACK, USUAL_REBOOT, Verdict, is_etcds_doing};
+use crate::problems::kind::Kind;
+use crate::problems::outages::default_wait;
+use crate::problems::past::entry::Entry;
+use crate::problems::past::lane::Lane;
+use crate::problems::past::spell::Spell;
+use crate::time::{MINUTE, Micros, Period};
+
+/// Requests that time out for this long are an incident, though nothing shows why.
+const LASTING_TIMEOUTS: Micros = 10 * MINUTE;
+
+pub(super) fn suspects(scene: &Scene) -> Vec<Suspect> {
+    let mut all = Vec::new();
+    for (place, lane) in scene.lanes_of(Program::Apiserver) {
+        let failures =
+            (0..lane.entries.len()).filter_map(|entry| of_failure((place, entry), scene));
+        all.extend(failures);
+        let mut harm = Vec::from_iter(lane.all(Happening::EtcdFailed).map(|(_, it)| it.period));
+        Period::join(&mut harm);
+        all.extend(
+            lane.spells
+                .iter()
+                .flat_map(|spell| of_spell(place, spell, &harm, scene)),
+        );
+    }
+    all
+}
+
+fn of_failure(clue: Clue, scene: &Scene) -> Option<Suspect> {
+    let lane = &scene.lanes[clue.0];
+    let entry @ Entry {
+        reason, subject, ..
+    } = &lane.entries[clue.1];
+    let plain = || Suspect {
+        is_harm: true,
+        ..Suspect::of(clue, scene)
+    };
+    let because = if reason.is_empty() {
+        String::new()
+    } else {
+        format!(" ({reason})")
+    };
+    let dependency = |cause, words: String| Suspect {
+        scope: Scope::Dependency(subject.clone()),
+        ..plain().because(Rank::Dependent, cause, words + &because + ".")
+    };
+    Some(match entry.happening {
+        Happening::EtcdFailed => of_failed_calls(entry, plain()),
+        Happening::WebhookFailed => dependency(
+            "webhook",
+            format!(
+                "the apiserver refused requests, because calls to the webhook {subject} failed"
+            ),
+        ),
+        Happening::DependencyFailed => dependency(
+            subject,
+            format!("the apiserver's dependency {subject} failed"),
+        ),
+        Happening::Timeouts => (plain()
+            .because(Rank::Symptom, "other", "requests timed out.")
+            .undecided())
+        .alone_if(entry.period.length() >= LASTING_TIMEOUTS, Weight::Effect),
+        Happening::Slow if scene.is_slow(entry, lane) => Suspect {
+            program: Program::Etcd,
+            ..plain()
+                .because(Rank::Slowness, EtcdCause::Slow.as_str(), "etcd was slow.")
+                .undecided()
+        },
+        _ => return None,
+    })
+}
+
+/// What the apiserver's own errors show, should no member's log say more.
+fn of_failed_calls(entry: &Entry, plain: Suspect) -> Suspect {
+    let of_etcd = |plain: Suspect, verdict, cause: EtcdCause, words: &str| Suspect {
+        program: Program::Etcd,
+        nodes: Vec::new(),
+        ..plain.because(Rank::Member(verdict), cause.as_str(), words)
+    };
+    match EtcdReason::parse(&entry.reason) {
+        Some(EtcdReason::SpaceExceeded) => {
+            of_etcd(plain, None, EtcdCause::Quota, super::etcd::OVER_QUOTA)
+        }
+        Some(EtcdReason::NoLeader) if entry.period.length() >= LONGEST_ELECTION => of_etcd(
+            plain,
+            Some(Verdict::NoLeader),
+            EtcdCause::NoLeader,
+            super::etcd::NO_QUORUM,
+        ),
+        Some(EtcdReason::Certificate) => {
+            let words = format!("etcd {}", Verdict::Certificate.sentence());
+            of_etcd(
+                plain,
+                Some(Verdict::Certificate),
+                EtcdCause::Certificate,
+                &words,
+            )
+        }
+        _ => {
+            let place = if entry.subject.is_empty() { "" } else { " at " };
+            let words = format!(
+                "the apiserver's calls to etcd{place}{} failed ({}).",
+                entry.subject, entry.reason
+            );
+            plain
+                .because(Rank::Symptom, FatalReason::EtcdUnavailable.as_str(), words)
+                .undecided()
+        }
+    }
+}
+
+/// One for each way in which it has ended in this `spell`, or else one for the spell. `harm` is by etcd, and sorted.
+fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<Suspect> {
+    let (lane, period) = (&scene.lanes[place], spell.period(scene.horizon));
+    let turns = || {
+        spell
+            .turns
+            .iter()
+            .map(|(at, entry)| (*at, *entry, &lane.entries[*entry]))
+    };
+    let was_harmed = |at: Micros| {
+        let later = &harm[harm.partition_point(|it| it.last < at - MINUTE)..];
+        later.first().is_some_and(|it| it.first <= at + SLACK)
+    };
+    let plain = |at: Micros, entry, is_etcds| Suspect {
+        scope: if is_etcds {
+            Scope::Etcd
+        } else {
+            Scope::Process(lane.node.clone())
+        },
+        is_harm: true,
+        period: Period {
+            first: at,
+            ..period
+        },
+        is_open: spell.end.is_none(),
+        clues: [entry]
+            .into_iter()
+            .chain(spell.turns.last().map(|it| it.1))
+            .map(|it| (place, it))
+            .collect(),
+        ..Suspect::of((place, entry), scene)
+    };
+    let mut found = Vec::from_iter(turns().filter_map(|(at, place, entry)| {
+        Some(match entry.happening {
+            Happening::Died => {
+                let reason = FatalReason::parse(&entry.reason).unwrap_or_default();
+                let is_etcds = reason == FatalReason::EtcdFull
+                    || is_etcds_doing(reason, was_harmed(at))
+                    || reason == FatalReason::NodeReset && has_lost_its_member(lane, at, scene);
+                let rank = if is_etcds {
+                    Rank::Dependent
+                } else {
+                    Rank::OwnDeath
+                };
+                let detail = if entry.subject.is_empty() { "" } else { ", " };
+                let words = format!(
+                    "the apiserver died: {}{detail}{}.",
+                    entry.reason, entry.subject
+                );
+                Suspect {
+                    is_decided: !matches!(
+                        reason,
+                        FatalReason::Other
+                            | FatalReason::EtcdUnavailable
+                            | FatalReason::LivenessKill
+                            | FatalReason::Hung
+                    ),
+                    ..plain(at, place, is_etcds).because(rank, &entry.reason, words)
+                }
+            }
+            Happening::Vanished => {
+                let words = "the apiserver ended without a word, as after a SIGKILL.";
+                let is_with_its_node = has_lost_its_member(lane, at, scene);
+                plain(at, place, is_with_its_node)
+                    .because(Rank::Dependent, "other", words)
+                    .undecided()
+            }
+            _ => return None,
+        })
+    }));
+    let Some((at, first, entry)) = turns()
+        .find(|(.., it)| it.happening != Happening::Started)
+        .filter(|_| found.is_empty())
+    else {
+        return found;
+    };
+    let checks = turns()
+        .find(|(.., it)| it.happening == Happening::Unready)
+        .map(|(.., it)| &it.subject);
+    let is_etcds = checks.is_some_and(|it| it.split(", ").any(|check| check.starts_with("etcd")))
+        || entry.happening != Happening::Overdue && was_harmed(at);
+    let has_paged = turns().any(|(.., it)| it.happening == Happening::Overdue);
+    // A saved log does not tell an outage from a reboot, nor from an apiserver that was removed.
+    let is_node_up = [Program::Etcd, Program::Kubelet]
+        .iter()
+        .filter_map(|it| scene.beside(lane, *it))
+        .any(|it| {
+            it.period
+                .is_some_and(|log| log.last - at >= default_wait(Kind::Down) + USUAL_REBOOT)
+        });
+    let (words, is_overdue) = match checks {
+        Some(checks) => (
+            format!("the apiserver was not ready, because it failed the check {checks}."),
+            period.length() >= default_wait(Kind::Unready),
+        ),
+        None => (
+            match entry.happening {
+                Happening::Stopped => "the apiserver was stopped, and stayed down.",
+                Happening::Unresponsive => "the apiserver did not answer.",
+                _ => "the apiserver started, but did not become ready.",
+            }
+            .to_owned(),
+            period.length() >= default_wait(Kind::Down) + USUAL_REBOOT
+                && (spell.end.is_some() || is_node_up),
+        ),
+    };
+    let mut suspect = plain(spell.first, first, is_etcds)
+        .because(Rank::Symptom, "other", words)
+        .undecided();
+    suspect.clues.extend(
+        turns()
+            .filter(|(.., it)| it.happening == Happening::Stopped)
+            .map(|(_, it, _)| (place, it)),
+    );
+    suspect.is_harm = has_paged || is_overdue;
+    found.push(suspect.alone_if(has_paged || is_overdue, Weight::Effect));
+    found
+}
+
+/// Whether the member on its node ended at the same time, and as silently.
+fn has_lost_its_member(lane: &Lane, at: Micros, scene: &Scene) -> bool {
+    let near = Period::at(at).widened(MINUTE);
+    let is_gone = |(_, it): (usize, &Entry)| it.happening == Happening::Vanished;
+    (scene.beside(lane, Program::Etcd)).is_some_and(|member| member.beginning_in(near).any(is_gone))
+}
