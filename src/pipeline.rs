@@ -396,6 +396,7 @@ fn etcd(
     observer: &mut impl Observer,
 ) {
     let (head, lifecycle, member) = (&record.head, &state.lifecycle, &mut state.member);
+    let at = at.or(member.last_line.filter(|last| *last > 0));
     let is_embedded = member.is_embedded
         || head.writer().is_shared
         || lifecycle.process.is_shared

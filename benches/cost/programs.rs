@@ -124,6 +124,12 @@ pub fn replay_with_rules(workspace: &Workspace, log: &Path) -> Command {
 }
 
 /// Takes pushed logs, with the default window and with saved state.
+pub fn report(logs: &Path) -> Command {
+    let mut command = Command::new(EXPORTER);
+    command.args(["report", "--format=json"]).arg(logs);
+    command
+}
+
 pub fn receiver() -> Command {
     let mut command = Command::new(EXPORTER);
     command.args([

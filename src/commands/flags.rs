@@ -63,7 +63,7 @@ pub(super) struct ServeFlags {
     #[arg(long = "otlp.order-window", value_name = "DURATION", default_value = "5s", value_parser = parse_window, requires = "otlp_address")]
     pub order_window: Duration,
 
-    /// Show the log's own words for each death on the status page, at /report and in last_fatal_info
+    /// Show the log's own words for each death and incident on the status page, at /report and in last_fatal_info
     #[arg(long = "web.show-messages")]
     pub show_messages: bool,
 }

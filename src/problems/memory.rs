@@ -14,16 +14,13 @@ use super::judgement::{Judgement, Problem};
 use super::kind::Kind;
 use super::outages::{Outages, default_wait};
 use super::past::Chronicle;
-use super::starts::Starts;
+use super::starts::{FAILING_BEFORE_A_KILL, Starts};
 use crate::detect::{
     Death, EtcdCause, EtcdEvent, EtcdFailure, EtcdReason, Event, Happening, Milestone, Phase,
     Program, Run, RunChange, Runs, Sighting, Signal, State, Value,
 };
 use crate::labels::LabelValue;
-use crate::time::{DAY, HOUR, Micros, SECOND};
-
-/// A stop after a check has failed for this long is no planned one.
-const FAILING_BEFORE_A_KILL: Micros = 20 * SECOND;
+use crate::time::{DAY, HOUR, Micros};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

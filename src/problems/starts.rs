@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::context::Situation;
 use crate::detect::State;
-use crate::time::{HOUR, MINUTE, Micros};
+use crate::time::{HOUR, MINUTE, Micros, SECOND};
 
 /// A loop goes on while its starts are less far apart. That outlasts kubelet's slowest cycle of
 /// startup probe, grace and back-off.
 const SLOWEST_LOOP: Micros = 12 * MINUTE;
+/// A stop after a check has failed for this long is no planned one.
+pub(super) const FAILING_BEFORE_A_KILL: Micros = 20 * SECOND;
 const MOST_LOST: usize = 100;
 /// A slow start is a problem for this long.
 const SLOW_START_OPEN_FOR: Micros = 30 * MINUTE;

@@ -13,13 +13,7 @@ const START: Micros = 20_000 * DAY;
 fn fail_webhook(problems: &mut Problems, name: &str, at: Micros) {
     let labels = [name, "closed", "timeout"].map(str::as_bytes);
     let config = Config::default();
-    problems.note_labels(
-        Signal::WebhookFailure,
-        &labels,
-        None,
-        at,
-        &config.reading(at),
-    );
+    problems.note_labels(Signal::WebhookFailure, &labels, at, &config.reading(at));
 }
 
 /// Lets the time pass from `first` to `last` in this `state`, and gives the open problems then.

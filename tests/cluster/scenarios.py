@@ -192,28 +192,31 @@ def webhook_then_slow_disks(cluster: Cluster) -> Wishes:
 @dataclass(frozen=True)
 class Scenario:
     play: Callable[[Cluster], Wishes]
+    # The root causes that `report` must find, in their order.
+    causes: tuple[str, ...]
     is_external: bool = False
     quota: int = 2048 * MIB
     # The seconds for which a client waits.
     patience: int = 10
 
 
+MEMBER_LOST = ("peer_unreachable",)
 # The longest come first.
 SCENARIOS = {
-    "quorum-lost-and-after": Scenario(partial(quorum_lost, 400)),
-    "webhook-then-slow-disks": Scenario(webhook_then_slow_disks),
-    "webhook-down": Scenario(webhook_down),
-    "node-killed": Scenario(node_killed),
-    "apiservers-killed": Scenario(apiservers_killed),
-    "member-stopped": Scenario(member_stopped),
-    "external-member-stopped": Scenario(external_member_stopped, is_external=True),
-    "rolling-apiservers-4x": Scenario(partial(rolling_apiservers, 4)),
-    "slow-disks": Scenario(slow_disks),
-    "rolling-apiservers": Scenario(partial(rolling_apiservers, 2)),
-    "quorum-lost": Scenario(partial(quorum_lost, 45)),
-    "leader-frozen": Scenario(leader_frozen),
-    "over-quota": Scenario(over_quota, quota=16 * MIB),
+    "quorum-lost-and-after": Scenario(partial(quorum_lost, 400), ("no_leader",)),
+    "webhook-then-slow-disks": Scenario(webhook_then_slow_disks, ("webhook", "slow_disk")),
+    "webhook-down": Scenario(webhook_down, ("webhook",)),
+    "node-killed": Scenario(node_killed, MEMBER_LOST),
+    "apiservers-killed": Scenario(apiservers_killed, ("other", "other")),
+    "member-stopped": Scenario(member_stopped, MEMBER_LOST),
+    "external-member-stopped": Scenario(external_member_stopped, MEMBER_LOST, is_external=True),
+    "rolling-apiservers-4x": Scenario(partial(rolling_apiservers, 4), ()),
+    "slow-disks": Scenario(slow_disks, ("slow_disk",)),
+    "rolling-apiservers": Scenario(partial(rolling_apiservers, 2), ()),
+    "quorum-lost": Scenario(partial(quorum_lost, 45), ("no_leader",)),
+    "leader-frozen": Scenario(leader_frozen, MEMBER_LOST),
+    "over-quota": Scenario(over_quota, ("quota",), quota=16 * MIB),
     # A member can take 7 s to stop, and gRPC as long again to dial it.
-    "rolling-etcd": Scenario(rolling_etcd, patience=30),
-    "leader-killed": Scenario(leader_killed),
+    "rolling-etcd": Scenario(rolling_etcd, (), patience=30),
+    "leader-killed": Scenario(leader_killed, MEMBER_LOST),
 }

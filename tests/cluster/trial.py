@@ -16,6 +16,11 @@ from monitoring import Monitoring
 from scenarios import SCENARIOS
 
 
+def root_causes(inputs: list[str]) -> tuple[str, ...]:
+    report = json.loads(sandbox.run("apiserver-log-exporter", "report", "--format=json", *inputs))
+    return tuple(incident["cause"] for incident in report["incidents"])
+
+
 def play(name: str) -> tuple[str, list[str]]:
     scenario, directory = SCENARIOS[name], sandbox.EVIDENCE / name
     shutil.rmtree(directory, ignore_errors=True)
@@ -30,7 +35,14 @@ def play(name: str) -> tuple[str, list[str]]:
     began = time.time()
     expected = list(scenario.play(cluster))
     cluster.save_pages()
-    return expectations.judge(expected, monitoring.notices, began)
+    sent, faults = expectations.judge(expected, monitoring.notices, began)
+    states = [f"--state.dir={directory / node / 'state'}" for node in sandbox.NODES]
+    logs = [str(directory / node) for node in sandbox.NODES]
+    # No exporter follows an external member's log.
+    for inputs in [logs + states] if scenario.is_external else [logs + states, states]:
+        if (causes := root_causes(inputs)) != scenario.causes:
+            faults.append(f"report finds {causes} in {inputs}")
+    return sent, faults
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::logs::{ROOT, files_under};
 use crate::open_metrics::Samples;
-use crate::running::{assert_says, output, refusal, reported, run};
+use crate::running::{output, reported, run};
 use crate::support::Metrics;
 
 /// Calls `check` with each log and its metrics. What `replay` refuses, `command` must refuse alike.
@@ -24,8 +24,9 @@ fn for_every_log(command: &str, check: impl Fn(&str, &Metrics)) {
         let path = path.to_str().unwrap();
         eprintln!("{path}");
         let replayed = run(&["replay", path]);
-        if command == "report" && path.contains("fixtures/etcd/") {
-            assert_says(&refusal(&[command, path]), &["etcd's own log"]);
+        if command == "report" && (path.contains("fixtures/etcd/") || path.ends_with("etcd.log.gz"))
+        {
+            assert!(reported(&[path]).is_empty());
         } else if replayed.code == 0 {
             check(path, &Metrics::parse(&replayed.stdout));
             compared += 1;

@@ -22,6 +22,7 @@ mod namesakes;
 mod open_metrics;
 mod packing;
 mod page;
+mod post_mortem;
 mod prometheus;
 mod readme;
 mod report;

@@ -5,6 +5,7 @@ mod etcd;
 mod files;
 mod following;
 mod limits;
+mod post_mortem;
 mod pushed;
 mod scale;
 mod throughput;
@@ -16,7 +17,7 @@ use crate::workspace::Workspace;
 type Measure = fn(&Workspace) -> Result<Vec<Row>>;
 
 /// By the name that selects them.
-pub const ALL: [(&str, Measure); 19] = [
+pub const ALL: [(&str, Measure); 20] = [
     ("replay", throughput::replay),
     ("catch-up", throughput::catch_up),
     ("recorded", throughput::recorded),
@@ -31,6 +32,7 @@ pub const ALL: [(&str, Measure); 19] = [
     ("audit", audit::replay),
     ("audit-follow", audit::steady),
     ("tenfold", scale::tenfold),
+    ("report", post_mortem::tenfold),
     ("apiservers", scale::many_apiservers),
     ("busy", scale::many_busy_logs),
     ("files", files::tenfold),

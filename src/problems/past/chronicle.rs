@@ -89,7 +89,6 @@ impl Chronicle {
                 new.reason == EtcdCause::NoLeader.as_str() && new.program == Program::Etcd
             }
             Happening::Disarmed => later.reason == new.reason,
-            Happening::Recovered => new.happening == Happening::Unready,
             _ => false,
         };
         // A fault lasts whatever its reasons.
@@ -135,7 +134,7 @@ impl Chronicle {
         let was_dead = std::mem::replace(&mut self.is_dead, current.state == State::Dead);
         let was_failing = self.is_failing || self.is_overdue;
         let happening = match current.state {
-            State::Unready if !checks.is_empty() => Happening::Unready,
+            State::Unready if !checks.is_empty() && !self.is_failing => Happening::Unready,
             State::Unresponsive => Happening::Unresponsive,
             State::Dead if !was_dead => Happening::Vanished,
             State::Ready | State::ReadyUnconfirmed if was_failing => Happening::Recovered,

@@ -114,7 +114,7 @@ pub(super) fn longest_pause(program: Program, happening: Happening) -> Option<Mi
         // A few slow requests are normal, and must not blur the start of many.
         Slow => Some(MINUTE),
         Fault | PeerLost | ClockDrift | EtcdFailed | Timeouts | WebhookFailed
-        | DependencyFailed | Problem | Unready => Some(USUAL_PAUSE),
+        | DependencyFailed | Problem => Some(USUAL_PAUSE),
         _ => None,
     }
 }

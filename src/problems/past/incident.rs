@@ -6,7 +6,7 @@ use super::entry::Entry;
 use super::inference::infer;
 use super::lane::Lane;
 use super::serving::Serving;
-use super::suspects::{self, Clue, Rank, Scene, Scope, Suspect, Weight};
+use super::suspects::{self, Clue, End, Rank, Scene, Scope, Suspect, Weight};
 use crate::detect::{Happening, Program};
 use crate::problems::etcd::{PATIENCE_WITH_A_PEER, SLACK};
 use crate::problems::kind::USUAL_PAUSE;
@@ -112,10 +112,7 @@ impl Case {
         let is_like = self.is_like(&other) && self.root.rank == other.rank;
         let root = &mut self.root;
         if is_like {
-            (root.period, root.is_open) = (
-                root.period.spanning(other.period),
-                root.is_open || other.is_open,
-            );
+            root.period = root.period.spanning(other.period);
             // One that knows who is at fault knows more.
             if (other.is_decided, !other.nodes.is_empty())
                 > (root.is_decided, !root.nodes.is_empty())
@@ -143,21 +140,31 @@ impl Case {
         {
             root.words += &format!(" Calls to {others} more failed too.");
         }
-        let (mut period, mut is_open) = (root.period, root.is_open);
-        for part in &parts {
-            let is_told = part.weight != Weight::Effect || part.period.first >= root.period.first;
-            if is_told {
-                period = period.spanning(part.period);
-                is_open |= part.is_open && (part.is_harm || part.weight == Weight::Alone);
-            }
-        }
+        let is_told =
+            |it: &&Suspect| it.weight != Weight::Effect || it.period.first >= root.period.first;
+        let told = || [&root].into_iter().chain(parts.iter().filter(is_told));
+        let period = told().fold(root.period, |all, it| all.spanning(it.period));
+        // Failures that come just after the end of their cause are its aftermath.
+        let ends = told().filter(|it| it.rank == root.rank && it.end == End::Seen);
+        let aftermath = ends.map(|it| it.period.last + SLACK).max();
+        let is_open = told().any(|it| match it.end {
+            End::None => it.is_harm || it.weight != Weight::Effect,
+            End::Pending => it.weight != Weight::Effect && Some(it.period.last) > aftermath,
+            End::Seen | End::Faded => false,
+        });
+        // A webhook keeps no apiserver from serving.
+        let worst = if root.cause == "webhook" {
+            Period::at(period.first)
+        } else {
+            period
+        };
         let clues = [&root]
             .into_iter()
             .chain(&parts)
             .flat_map(|it| it.clues.iter().copied());
         Incident {
             control_plane: scene.lanes[0].control_plane.clone(),
-            serving: Serving::during(period, scene.lanes, scene.horizon),
+            serving: Serving::during(worst, scene.lanes, scene.horizon),
             evidence: evidence(clues, period, scene.lanes),
             period,
             is_open,
@@ -179,7 +186,7 @@ fn cases(mut suspects: Vec<Suspect>) -> Vec<Case> {
             .or_default()
             .push(suspect.period);
     }
-    harm.values_mut().for_each(|periods| Period::join(periods));
+    harm.values_mut().for_each(Period::join);
     let is_harmful = |it: &Suspect| {
         let near = it.period.widened(SLACK);
         let all = harm.get(&it.scope).map_or(&[][..], Vec::as_slice);
@@ -272,9 +279,10 @@ fn evidence(
     chosen.sort_by_key(|(lane, entry)| match entry.happening {
         Stopped if lane.program == Program::Apiserver => 0,
         _ if entry.is_trouble() => 0,
-        Stopped | Slow | Disarmed | ManifestEdited | Ready | Recovered => 1,
+        Stopped | Disarmed | ManifestEdited | Ready | Recovered => 1,
         Elected | Started => 2,
-        _ => 3,
+        Slow => 3,
+        _ => 4,
     });
     chosen.truncate(MOST_EVIDENCE);
     chosen.sort_by_key(|(_, entry)| entry.period.first);

@@ -3,6 +3,7 @@
 use super::entry::Entry;
 use super::spell::{Spell, spells};
 use crate::detect::{Happening, Program};
+use crate::problems::starts::FAILING_BEFORE_A_KILL;
 use crate::time::{Micros, Period, SECOND};
 
 /// etcd logs several lines for one start, and for one readiness.
@@ -56,6 +57,19 @@ impl Lane {
             });
         }
         self.spells = spells(&self.entries);
+        for turns in self.spells.iter().flat_map(|spell| spell.turns.windows(2)) {
+            let [(since, before), (at, place)] = [turns[0], turns[1]];
+            let was_failing = matches!(
+                self.entries[before].happening,
+                Happening::Unready | Happening::Unresponsive
+            );
+            if was_failing
+                && at - since >= FAILING_BEFORE_A_KILL
+                && self.entries[place].happening == Happening::Stopped
+            {
+                self.entries[place].reason = "failing".to_owned();
+            }
+        }
     }
 
     pub(super) fn all(&self, happening: Happening) -> impl Iterator<Item = (usize, &Entry)> {
@@ -69,6 +83,11 @@ impl Lane {
             .partition_point(|it| it.period.first < period.first);
         let later = (first..).zip(&self.entries[first..]);
         later.take_while(move |(_, it)| it.period.first <= period.last)
+    }
+
+    pub(super) fn has_vanished_in(&self, period: Period) -> bool {
+        self.beginning_in(period)
+            .any(|(_, it)| it.happening == Happening::Vanished)
     }
 
     pub(crate) fn spells_in(&self, period: Period) -> impl Iterator<Item = &Spell> {

@@ -16,6 +16,8 @@ pub(crate) struct Serving {
     /// Those of them that were known not to serve, and those whose logs show neither.
     pub failing: usize,
     pub unknown: usize,
+    /// Some of those that did not serve were only failing checks, which a log shows even if most pass.
+    pub are_only_unready: bool,
 }
 
 impl Serving {
@@ -26,20 +28,38 @@ impl Serving {
     pub(super) fn during(period: Period, lanes: &[Lane], horizon: Micros) -> Self {
         let members = lanes.iter().filter(|it| it.program == Program::Etcd);
         let members: HashMap<_, _> = members.map(|it| (&it.node, it)).collect();
-        let (mut serving, mut changes) = (Self::default(), Vec::new());
+        let (mut serving, mut all_outages, mut all_down) =
+            (Self::default(), Vec::new(), Vec::new());
         for lane in lanes
             .iter()
             .filter(|it| it.program == Program::Apiserver && is_there(it, period))
         {
-            let mut outages = Vec::from_iter(lane.spells_in(period).map(|it| it.period(horizon)));
-            // As an exporter without a probe concludes, one that is cut off from etcd serves no more.
-            if let Some(member) = members.get(&lane.node) {
-                let leaderless = member
-                    .beginning_in(period)
-                    .filter(|(_, it)| it.is_fault(EtcdCause::NoLeader));
-                outages.extend(leaderless.map(|(_, it)| it.period));
-            }
-            Period::join(&mut outages);
+            let is_down = |(_, place): &&(Micros, usize)| {
+                lane.entries[*place].happening != Happening::Unready
+            };
+            let down = lane.spells_in(period).filter_map(|it| {
+                Some(Period {
+                    first: it.turns.iter().find(is_down)?.0,
+                    ..it.period(horizon)
+                })
+            });
+            // As an exporter without a probe concludes, one whose member has no quorum serves no more.
+            let of_member = members
+                .get(&lane.node)
+                .into_iter()
+                .flat_map(|it| it.beginning_in(period));
+            let leaderless = of_member
+                .filter(|(_, it)| it.is_fault(EtcdCause::NoLeader))
+                .map(|(_, it)| it.period);
+            let mut down = Vec::from_iter(
+                down.filter(|it| it.length() > 0 || it.last == horizon)
+                    .chain(leaderless),
+            );
+            let mut outages = Vec::from_iter(
+                lane.spells_in(period)
+                    .map(|it| it.period(horizon))
+                    .chain(down.clone()),
+            );
             let has_been_ready = || {
                 let mut earlier = lane
                     .entries
@@ -49,24 +69,33 @@ impl Serving {
             };
             serving.apiservers += 1;
             serving.unknown += usize::from(outages.is_empty() && !has_been_ready());
-            changes.extend(
-                outages
-                    .iter()
-                    .flat_map(|it| [(it.first.max(period.first), false), (it.last, true)]),
-            );
+            for (own, all) in [(&mut outages, &mut all_outages), (&mut down, &mut all_down)] {
+                Period::join(own);
+                all.append(own);
+            }
         }
-        changes.sort_unstable();
-        let mut failing = 0_usize;
-        for (_, is_end) in changes {
-            failing = if is_end {
-                failing.saturating_sub(1)
-            } else {
-                failing + 1
-            };
-            serving.failing = serving.failing.max(failing);
-        }
+        serving.failing = most_at_once(&all_outages);
+        serving.are_only_unready = most_at_once(&all_down) < serving.failing;
         serving
     }
+}
+
+fn most_at_once(periods: &[Period]) -> usize {
+    let mut changes = Vec::from_iter(
+        periods
+            .iter()
+            .flat_map(|it| [(it.first, false), (it.last, true)]),
+    );
+    changes.sort_unstable();
+    let levels = changes.into_iter().scan(0_usize, |level, (_, is_end)| {
+        *level = if is_end {
+            level.saturating_sub(1)
+        } else {
+            *level + 1
+        };
+        Some(*level)
+    });
+    levels.max().unwrap_or(0)
 }
 
 fn is_there(lane: &Lane, period: Period) -> bool {

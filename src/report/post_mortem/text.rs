@@ -140,7 +140,12 @@ fn table(
             entry.program.as_str()
         );
         let line = teller.line(row);
-        let line = cut(&line, screen.width - console::measure_text_width(&front));
+        let line = cut(
+            &line,
+            screen
+                .width
+                .saturating_sub(console::measure_text_width(&front)),
+        );
         lines.push(
             front
                 + &screen.paint(

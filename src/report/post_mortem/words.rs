@@ -1,5 +1,7 @@
 //! Incidents and entries as a person reads them.
 
+use std::collections::HashMap;
+
 use super::story::PostMortem;
 use super::timeline::Row;
 use crate::bytes::printable;
@@ -67,6 +69,16 @@ pub(super) fn when(incident: &Incident, screen: &Screen) -> String {
 pub(super) fn summary(incident: &Incident) -> String {
     let mut text = match listed(&incident.nodes) {
         nodes if nodes.is_empty() => incident.words.clone(),
+        // Its log is not there to say which node it is on.
+        nodes
+            if incident.nodes.len() == 1
+                && nodes.starts_with("member ")
+                && incident.words.starts_with("the etcd member") =>
+        {
+            incident
+                .words
+                .replacen("the etcd member", &format!("etcd {nodes}"), 1)
+        }
         nodes => format!("On {nodes}, {}", incident.words),
     };
     if !incident.is_decided {
@@ -77,6 +89,10 @@ pub(super) fn summary(incident: &Incident) -> String {
     text += &match all {
         _ if all.apiservers == 0 => " No apiserver's log covers this time.".to_owned(),
         _ if all.unknown == all.apiservers => " No apiserver was seen to go down.".to_owned(),
+        _ if all.are_only_unready => format!(
+            " At worst, {} of {apiservers} failed health checks.",
+            all.failing
+        ),
         _ if all.unknown > 0 => {
             format!(" At worst, {} of {apiservers} did not serve.", all.failing)
         }
@@ -97,7 +113,7 @@ pub(super) fn event(entry: &Entry) -> &str {
 /// Of what a timeline shows beside each entry's node and program.
 pub(super) struct Teller<'a> {
     pub story: &'a PostMortem,
-    members: std::collections::HashMap<&'a str, &'a str>,
+    members: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Teller<'a> {
@@ -132,6 +148,9 @@ impl<'a> Teller<'a> {
             Happening::Started => format!("started{}", part(" ", subject, "")),
             Happening::Ready if entry.program == Program::Kubelet => format!("runs {subject}"),
             Happening::Ready => "ready".to_owned(),
+            Happening::Stopped if !reason.is_empty() => {
+                "stopped while failing, as when kubelet kills it".to_owned()
+            }
             Happening::Stopped => "told to stop".to_owned(),
             Happening::Died => format!("died: {reason}{}", part(", ", subject, "")),
             Happening::Vanished => {

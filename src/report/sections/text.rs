@@ -40,8 +40,8 @@ pub(in crate::report) fn text(
     let draw = |layout: Layout| {
         let room = Room {
             incidents: if layout.is_tight { 0 } else { layout.rows },
-            titles: usize::from(layout.is_tight),
-            has_evidence: layout.sample_lines > 1,
+            titles: if layout.is_tight { 1 } else { 2 },
+            has_evidence: !layout.is_tight,
             messages: 0,
             timeline: 0,
         };

@@ -1,6 +1,6 @@
 //! An apiserver's deaths and outages, and its calls that fail.
 
-use super::suspect::{Clue, Rank, Scene, Scope, Suspect, Weight};
+use super::suspect::{Clue, End, Rank, Scene, Scope, Suspect, Weight};
 use crate::detect::{EtcdCause, EtcdReason, FatalReason, Happening, Program};
 use crate::labels::LabelValue;
 use crate::problems::etcd::{LONGEST_ELECTION, SLACK, USUAL_REBOOT, Verdict, is_etcds_doing};
@@ -138,7 +138,7 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
             first: at,
             ..period
         },
-        is_open: spell.end.is_none(),
+        end: End::of(spell),
         clues: [entry]
             .into_iter()
             .chain(spell.turns.last().map(|it| it.1))
@@ -184,6 +184,11 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
             _ => return None,
         })
     }));
+    // The outage began with whatever came before its first death.
+    found
+        .first_mut()
+        .into_iter()
+        .for_each(|it| it.period.first = spell.first);
     let Some((at, first, entry)) = turns()
         .find(|(.., it)| it.happening != Happening::Started)
         .filter(|_| found.is_empty())
@@ -228,6 +233,9 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
             .filter(|(.., it)| it.happening == Happening::Stopped)
             .map(|(_, it, _)| (place, it)),
     );
+    if checks.is_some_and(|it| it.starts_with("kms")) {
+        suspect.scope = Scope::Dependency("kms".to_owned());
+    }
     suspect.is_harm = has_paged || is_overdue;
     found.push(suspect.alone_if(has_paged || is_overdue, Weight::Effect));
     found
@@ -236,6 +244,5 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
 /// Whether the member on its node ended at the same time, and as silently.
 fn has_lost_its_member(lane: &Lane, at: Micros, scene: &Scene) -> bool {
     let near = Period::at(at).widened(MINUTE);
-    let is_gone = |(_, it): (usize, &Entry)| it.happening == Happening::Vanished;
-    (scene.beside(lane, Program::Etcd)).is_some_and(|member| member.beginning_in(near).any(is_gone))
+    (scene.beside(lane, Program::Etcd)).is_some_and(|member| member.has_vanished_in(near))
 }

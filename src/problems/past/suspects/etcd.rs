@@ -1,6 +1,6 @@
 //! The faults and the absences of etcd's members, ranked and worded as a page's diagnosis is.
 
-use super::suspect::{Clue, Rank, Scene, Suspect, Weight};
+use super::suspect::{Clue, End, Rank, Scene, Suspect, Weight};
 use crate::detect::{Departure, EtcdCause, EtcdReason, Happening, Program};
 use crate::labels::LabelValue;
 use crate::problems::etcd::{
@@ -10,7 +10,7 @@ use crate::problems::past::entry::Entry;
 use crate::problems::past::inference::Absence;
 use crate::problems::past::lane::Lane;
 use crate::problems::past::spell::Spell;
-use crate::time::{MINUTE, Micros, Period};
+use crate::time::{MINUTE, Period};
 
 pub(super) const OVER_QUOTA: &str = "etcd was over its quota, and refused writes. Compact it, defragment each member, and disarm the alarm.";
 pub(super) const NO_QUORUM: &str = "etcd had no quorum.";
@@ -56,7 +56,7 @@ fn of_entry(clue: Clue, scene: &Scene) -> Option<Suspect> {
         }
         Happening::Elected | Happening::Disarmed => {
             return Some(Suspect {
-                is_open: false,
+                end: End::Seen,
                 ..plain()
             });
         }
@@ -71,28 +71,17 @@ fn of_entry(clue: Clue, scene: &Scene) -> Option<Suspect> {
             .find(|(_, it)| it.happening == happening)
             .map(|(_, it)| it.period.first)
     };
-    let until = |end: Option<Micros>, mut suspect: Suspect| {
-        (suspect.period.last, suspect.is_open) = (
-            end.unwrap_or(suspect.period.last),
-            suspect.is_open && end.is_none(),
-        );
-        suspect
-    };
     let found = || Some(with_verdict(plain(), Verdict::of(cause)?, cause));
     let is_unseen = !scene.shows_harm;
     Some(match cause {
-        EtcdCause::Quota => until(
-            is_ended_by(Happening::Disarmed),
-            plain().because(Rank::Member(None), cause.as_str(), OVER_QUOTA),
-        ),
-        EtcdCause::NoLeader => until(
-            is_ended_by(Happening::Elected),
-            without_quorum(found()?, lane, scene),
-        )
-        .alone_if(
-            is_unseen || entry.period.length() >= LONGEST_ELECTION,
-            Weight::IfHarmful,
-        ),
+        EtcdCause::Quota => (plain().because(Rank::Member(None), cause.as_str(), OVER_QUOTA))
+            .until(is_ended_by(Happening::Disarmed)),
+        EtcdCause::NoLeader => {
+            (without_quorum(found()?, lane, scene).until(is_ended_by(Happening::Elected))).alone_if(
+                is_unseen || entry.period.length() >= LONGEST_ELECTION,
+                Weight::IfHarmful,
+            )
+        }
         // A member that thaws finds that its last sync took long.
         EtcdCause::SlowDisk if entry.count < SYNCS_OF_A_SLOW_DISK.into() => {
             match is_away(lane, entry.period) {
@@ -108,7 +97,7 @@ fn of_entry(clue: Clue, scene: &Scene) -> Option<Suspect> {
             }
         }
         EtcdCause::Defragmenting => Suspect {
-            is_open: false,
+            end: End::Seen,
             ..found()?.alone_if(is_unseen, Weight::IfHarmful)
         },
         EtcdCause::LargeRequest => found()?.alone_if(is_unseen, Weight::IfHarmful),
@@ -183,7 +172,7 @@ fn of_spell(place: usize, spell: &Spell, scene: &Scene) -> Option<Suspect> {
         .or(first(Happening::Stopped))?;
     let plain = Suspect {
         period,
-        is_open: spell.end.is_none(),
+        end: End::of(spell),
         clues: [entry]
             .into_iter()
             .chain(
@@ -204,7 +193,16 @@ fn of_spell(place: usize, spell: &Spell, scene: &Scene) -> Option<Suspect> {
             }
         }
         Happening::Vanished => {
-            let words = "the etcd member ended without a word, as after a SIGKILL.";
+            let near = Period::at(end.period.first).widened(MINUTE);
+            let words = match scene
+                .beside(lane, Program::Apiserver)
+                .is_some_and(|it| it.has_vanished_in(near))
+            {
+                true => {
+                    "the etcd member and the apiserver ended without a word, as when a node loses power."
+                }
+                false => "the etcd member ended without a word, as after a SIGKILL.",
+            };
             plain
                 .because(
                     Rank::Member(Some(Verdict::Unreachable)),
@@ -226,7 +224,7 @@ fn of_absence(absence: &Absence, scene: &Scene) -> Option<Suspect> {
     let mut own = lane.beginning_in(Period::at(absence.period.first));
     let (entry, _) = own.find(|(_, it)| it.happening == Happening::Missed)?;
     let plain = Suspect {
-        is_open: absence.is_open,
+        end: End::by_pace(absence.is_open),
         ..Suspect::of((absence.lane, entry), scene)
     };
     let patience = match absence.departure {

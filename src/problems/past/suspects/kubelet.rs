@@ -1,6 +1,6 @@
 //! Why a static pod did not start, by kubelet's log or by its manifest.
 
-use super::suspect::{Clue, Rank, Scene, Scope, Suspect, Weight};
+use super::suspect::{Clue, End, Rank, Scene, Scope, Suspect, Weight};
 use crate::detect::kubelet::{Cause, static_pod_of};
 use crate::detect::{Happening, Program};
 use crate::labels::LabelValue;
@@ -58,17 +58,14 @@ fn of_fault(clue: Clue, scene: &Scene) -> Option<Suspect> {
         }
         Some(own) => match own.spells_in(entry.period).last() {
             Some(spell) => {
-                (found.period.first, found.is_open, end) = (spell.first, true, spell.end)
+                (found.period, found.end, end) = (spell.period(scene.horizon), End::None, spell.end)
             }
             None => return None,
         },
         None if program.is_none() && scene.shows_harm => return None,
         None => {}
     }
-    (found.period.last, found.is_open) = (
-        end.unwrap_or(found.period.last),
-        found.is_open && end.is_none(),
-    );
+    let found = found.until(end);
     let is_delay = end.is_some() && found.period.length() < USUAL_START;
     Some(found.alone_if(!is_delay, Weight::IfHarmful))
 }

@@ -5,7 +5,7 @@ mod etcd;
 mod kubelet;
 mod suspect;
 
-pub(super) use suspect::{Clue, Rank, Scene, Scope, Suspect, Weight};
+pub(super) use suspect::{Clue, End, Rank, Scene, Scope, Suspect, Weight};
 
 pub(super) fn all(scene: &Scene) -> Vec<Suspect> {
     let mut all = apiserver::suspects(scene);

@@ -8,6 +8,7 @@ use crate::problems::etcd::Verdict;
 use crate::problems::past::entry::Entry;
 use crate::problems::past::inference::Absence;
 use crate::problems::past::lane::Lane;
+use crate::problems::past::spell::Spell;
 use crate::time::{Micros, Period, SECOND};
 
 /// Less waiting than this is no incident, however short the log is.
@@ -94,6 +95,27 @@ pub(in crate::problems::past) enum Weight {
     Effect,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::problems::past) enum End {
+    /// A line has said that it is over.
+    Seen,
+    /// Its lines have stopped coming, or may still come.
+    Faded,
+    Pending,
+    /// A process is still down.
+    None,
+}
+
+impl End {
+    pub(super) fn by_pace(lasts: bool) -> Self {
+        if lasts { Self::Pending } else { Self::Faded }
+    }
+
+    pub(super) fn of(spell: &Spell) -> Self {
+        spell.end.map_or(Self::None, |_| Self::Seen)
+    }
+}
+
 /// An entry, by its lane's place and its own.
 pub(in crate::problems::past) type Clue = (usize, usize);
 
@@ -113,7 +135,7 @@ pub(in crate::problems::past) struct Suspect {
     /// The evidence shows why it happened.
     pub is_decided: bool,
     pub period: Period,
-    pub is_open: bool,
+    pub end: End,
     pub clues: Vec<Clue>,
 }
 
@@ -133,7 +155,7 @@ impl Suspect {
             words: String::new(),
             is_decided: true,
             period: entry.period,
-            is_open: entry.lasts_beyond(scene.horizon),
+            end: End::by_pace(entry.lasts_beyond(scene.horizon)),
             clues: vec![clue],
         }
     }
@@ -153,6 +175,14 @@ impl Suspect {
             weight: if is_alone { Weight::Alone } else { otherwise },
             ..self
         }
+    }
+
+    /// Until `end`, if a line has shown that.
+    pub(super) fn until(mut self, end: Option<Micros>) -> Self {
+        if let Some(end) = end {
+            (self.period.last, self.end) = (end, End::Seen);
+        }
+        self
     }
 
     pub(super) fn undecided(self) -> Self {
