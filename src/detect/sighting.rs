@@ -58,7 +58,7 @@ pub(crate) struct Sighting<'a> {
     pub subject: &'a [u8],
     /// It began this long before it was logged.
     pub took: Micros,
-    /// The log's own: a message, and the error beside it.
+    /// The log's own: those that an exporter may keep, and the rest.
     pub words: [&'a [u8]; 2],
 }
 

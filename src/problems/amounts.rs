@@ -9,12 +9,10 @@ use super::tally::Tally;
 use crate::clock::{Recent, Window};
 use crate::detect::{GatedSignal, Request, shown_user};
 use crate::labels::{LabelValue, label_text};
-use crate::time::{MINUTE, Micros, SECOND};
+use crate::time::{MINUTE, Micros};
 
 /// Every sum is over this much of the log's time.
 pub(super) const RECENT: Micros = 5 * MINUTE;
-/// Slow calls that take longer in all within that time are a problem.
-pub(super) const SLOW_ETCD_TIME: Micros = 30 * SECOND;
 /// Health checks are steady, so they are part of the usual level at any rate.
 const SURGE_FACTOR: u64 = 5;
 

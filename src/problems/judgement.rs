@@ -1,9 +1,11 @@
 //! One apiserver's problems at one moment, as plain data.
 
-use super::amounts::SLOW_ETCD_TIME;
 use super::kind::Kind;
 use crate::detect::Role;
 use crate::time::{Micros, SECOND};
+
+/// Slow calls that take longer in all within five minutes are a problem.
+pub(super) const SLOW_ETCD_TIME: Micros = 30 * SECOND;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Problem {

@@ -116,9 +116,19 @@ fn with_every_number(saved: &Value, number: i64) -> Value {
     match saved {
         Value::Number(_) => number.into(),
         Value::Array(all) => all.iter().map(|it| with_every_number(it, number)).collect(),
-        Value::Object(all) => (all
-            .iter()
-            .map(|(key, it)| (key, with_every_number(it, number))))
+        Value::Object(all) => (all.iter().map(|(key, it)| {
+            (
+                key,
+                with_every_number(
+                    it,
+                    if key == "count" {
+                        number.max(0)
+                    } else {
+                        number
+                    },
+                ),
+            )
+        }))
         .collect(),
         other => other.clone(),
     }
@@ -151,6 +161,13 @@ fn saved() -> Value {
             "outage": {"period": long_ago, "is_over": true, "has_paged": true},
         },
         "backlog": {"news_since": START, "last_read": START},
+        "chronicle": {
+            "entries": [{
+                "program": "etcd", "happening": "fault", "reason": "slow_disk", "subject": "s", "period": long_ago,
+                "count": 2, "took": 3, "words": "w",
+            }],
+            "first_line": START, "address": "::1", "control_plane": "c", "is_failing": true, "is_overdue": true, "is_dead": true,
+        },
     })
 }
 

@@ -105,6 +105,7 @@ impl Report<'_> {
         };
         let remembers = self.logs.is_none() || !self.memory.apiservers.is_empty();
         match remembers {
+            true if first.is_empty() => self.memory.text(screen),
             true => first + "\n" + &self.memory.text(screen),
             false => first,
         }

@@ -77,8 +77,12 @@ fn another_programs_log_is_refused_alone_and_set_aside_beside_an_apiservers() {
                 .args(["report", "-"])
                 .stdin(File::open(&path).unwrap()),
         );
-        assert_eq!((piped.code, piped.stdout.as_str()), (1, ""));
-        assert_says(&piped.stderr, &[&reason]);
+        if whose == "kubelet's" {
+            assert_eq!(piped.stdout, "No incident in the logs of 1 kubelet\n");
+        } else {
+            assert_eq!((piped.code, piped.stdout.as_str()), (1, ""));
+            assert_says(&piped.stderr, &[&reason]);
+        }
         let ran = run(&["replay", &path, EXAMPLE]);
         assert_eq!(ran.stdout, output(&["replay", EXAMPLE]));
         assert_says(&ran.stderr, &["set aside", &path, &reason]);

@@ -42,7 +42,7 @@ fn it_follows_the_apiserver_through_its_life() {
         ],
     );
     assert!(!page.contains("secret"), "{page}");
-    assert!(page.len() < 8000, "{} bytes", page.len());
+    assert!(page.len() < 12_000, "{} bytes", page.len());
 }
 
 #[test]

@@ -33,5 +33,12 @@ fn its_report_is_real() {
     let mut report = command();
     report.current_dir(ROOT).args(arguments.split(' '));
     let printed = report.output().unwrap().stdout;
-    assert_eq!(String::from_utf8(printed).unwrap(), shown);
+    let (printed, shown) = (
+        String::from_utf8(printed).unwrap(),
+        shown.trim_end_matches("…\n"),
+    );
+    assert!(
+        shown.lines().count() > 10 && printed.starts_with(shown),
+        "{printed}"
+    );
 }

@@ -126,7 +126,8 @@ fn a_crowded_report_keeps_its_causes() {
         folder.write(&format!("{number}/kube-apiserver.log"), &log);
     }
     let text = output(&["report", &folder.path("")]);
-    assert_eq!(text.matches(cause).count(), 2 * 9, "{text}");
+    // The incident quotes it once more.
+    assert_eq!(text.matches(cause).count(), 2 * 9 + 1, "{text}");
 }
 
 #[test]

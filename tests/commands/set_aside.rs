@@ -81,16 +81,17 @@ const ETCD_TEXT: &str =
     "2024-03-05 10:00:01.500000 W | wal: sync duration of 1.2s, expected less than 1s";
 
 #[test]
-fn etcds_log_is_set_aside_by_name_in_a_directory_and_as_an_argument() {
+fn etcds_log_is_read_as_a_members_whatever_its_name() {
     for line in [ETCD_JSON, ETCD_TEXT] {
         let folder = Folder::new();
         let api = folder.write("a.log", &opening(9));
         let etcd = folder.write("kube-apiserver.log", &format!("{line}\n{line}\n"));
         for arguments in [&["report", &folder.path("")][..], &["report", &api, &etcd]] {
-            let words = ["Set aside", "kube-apiserver.log: it is etcd's own log"];
-            assert_says(&output(arguments), &words);
+            let text = output(arguments);
+            assert_says(&text, &["in the logs of 1 apiserver and 1 etcd member"]);
+            assert!(!text.contains("Set aside"), "{text}");
         }
-        assert_says(&refusal(&["report", &etcd]), &["etcd's own log"]);
+        assert!(reported(&[&etcd]).is_empty());
     }
 }
 

@@ -33,10 +33,10 @@ static KERNEL_LINE: Lazy<Regex> = Lazy::new(|| {
 /// Its tag in syslog and in the journal's JSON, or words that only it has.
 static KUBELET_LINE: Lazy<Regex> = Lazy::new(|| {
     let name = "(?:kubelet|kubenswrapper|hyperkube)";
-    let words = "process manifest file|Error syncing pod|hostPath type check failed|reatePodSandbox for pod";
-    pattern(&format!(
-        r#"{name}(?:\[\d+\])?: |"SYSLOG_IDENTIFIER" ?: ?"{name}"|{words}"#
-    ))
+    let tag = format!(r#"{name}(?:\[\d+\])?: +(?:[IWEF]\d{{4}} |\{{"ts")"#);
+    let field = format!(r#""SYSLOG_IDENTIFIER" ?: ?"{name}""#);
+    let words = r#"(?:Could not|Can't) process manifest|Error syncing pod|Operation for "\{volumeName|CreatePodSandbox for pod"#;
+    pattern(&format!(r#"(?m){tag}|{field}|(?:^|\] )"?(?:{words})"#))
 });
 /// How `minikube logs` and `kubectl cluster-info dump` begin.
 static SECTIONS: Lazy<Regex> =

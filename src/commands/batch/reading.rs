@@ -200,9 +200,13 @@ impl Batch {
         }
         let is_kubelets = content == Some(Content::Kubelet);
         let hosts = kubelets.into_iter().flat_map(|it| it.finish(&log.name));
-        let has_news = |log: &KubeletLog| log.account.chronicle.subjects().next().is_some();
-        (self.kubelets.borrow_mut()).extend(hosts.filter(|it| is_kubelets || has_news(it)));
-        if is_kubelets {
+        let is_telling = |KubeletLog { account, .. }: &KubeletLog| {
+            account.chronicle.subjects().next().is_some() || is_kubelets && account.until.is_some()
+        };
+        let hosts = Vec::from_iter(hosts.filter(is_telling));
+        let is_read = is_kubelets && !hosts.is_empty();
+        self.kubelets.borrow_mut().extend(hosts);
+        if is_read {
             return Ok(Vec::new());
         }
         let is_etcds = apiservers.first().is_etcds();

@@ -13,7 +13,7 @@ use crate::detect::sighting::{Happening, Program, Sighting};
 use crate::labels::LabelValue;
 use crate::time::{Micros, SECOND};
 
-/// These messages hold a client's keys, unless they are JSON.
+/// As text, these messages hold a client's keys.
 const QUOTING: &[&str] = &[
     "request \"",
     "read-only ",
@@ -74,17 +74,20 @@ impl Member {
 impl Turn<'_> {
     fn tell(&self, member: &Member, emit: &mut Emit) {
         let (line, at) = (self.line, self.at);
-        let message = match line.text.begins_any(QUOTING) {
-            true => b"",
-            false => line.text,
+        let words = || {
+            let mut errors = ["error", "took", "alarm"]
+                .iter()
+                .filter_map(|it| line.field(it));
+            match line.is_json() {
+                true => [line.text, errors.next().unwrap_or_default()],
+                false if line.text.begins_any(QUOTING) => [&b""[..]; 2],
+                false => [b"", line.text],
+            }
         };
         let mut tell = |happening, reason: &str, subject: &str, took: Micros| {
-            let error = ["error", "took", "alarm"]
-                .iter()
-                .find_map(|it| line.field(it));
             emit(Event::Sighting(&Sighting {
                 took,
-                words: [message, error.unwrap_or_default()],
+                words: words(),
                 ..Sighting::of(Program::Etcd, happening, b"").about(reason, subject.as_bytes())
             }))
         };

@@ -15,7 +15,7 @@ const WORDS_BYTES: usize = 400;
 const SUBJECT_BYTES: usize = 300;
 /// A repeat is looked for among this many of the latest entries, and the limit is checked as often.
 const AT_HAND: usize = 64;
-/// For a saved log, whose reader sets no limit.
+/// A live log is given a smaller share.
 const MOST_BYTES: usize = 2 << 20;
 /// A log without a container runtime's timestamps is dated as it is read, so two readings differ by this much.
 const SAME_MOMENT: Micros = 2 * SECOND;
@@ -38,6 +38,9 @@ pub(crate) struct Chronicle {
     is_dead: bool,
     #[serde(skip)]
     limit: Option<usize>,
+    /// etcd's errors hold paths and addresses, so only what is neither saved nor served has them.
+    #[serde(skip)]
+    pub keeps_errors: bool,
 }
 
 impl Chronicle {
@@ -70,7 +73,11 @@ impl Chronicle {
         if happening == Happening::Address {
             return self.address = subject;
         }
-        let words = Vec::from_iter(sighting.words.into_iter().filter(|it| !it.is_empty()));
+        let words = sighting
+            .words
+            .into_iter()
+            .take(1 + usize::from(self.keeps_errors));
+        let words = Vec::from_iter(words.filter(|it| !it.is_empty()));
         self.add(Entry {
             reason: reason.to_owned(),
             subject,

@@ -103,7 +103,7 @@ impl Case {
         let is_a_cause = other.weight != Weight::Effect && !other.is_harm;
         let is_in_time = match other.period.first - own.first {
             lead if lead < -PATIENCE_WITH_A_PEER => other.weight == Weight::Effect,
-            lag => !is_a_cause || lag <= PATIENCE_WITH_A_PEER || other.rank >= Rank::Slowness,
+            lag => !is_a_cause || lag <= PATIENCE_WITH_A_PEER || other.rank >= Rank::SlowMember,
         };
         is_in_time && own.widened(SLACK).meets(other.period)
     }

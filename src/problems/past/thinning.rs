@@ -15,26 +15,30 @@ fn bytes(entries: &[Entry]) -> usize {
     entries.iter().map(Entry::bytes).sum()
 }
 
-/// Folds repeats, then forgets routine stretches, then the oldest, and at last the middle of the only one.
+/// Folds repeats and shortens the longest stretches. It then forgets routine stretches, and at last the oldest.
 pub(super) fn thin(entries: &mut Vec<Entry>, limit: usize) {
     if bytes(entries) <= limit {
         return;
     }
     let goal = limit / 4 * 3;
     entries.sort_by_key(|entry| entry.period.first);
-    let mut rest = folded(std::mem::take(entries), 2);
-    let mut stretches = Vec::new();
-    while let Some(last) = rest
-        .chunk_by(|a, b| b.period.first - a.period.first < CALM)
-        .next_back()
-    {
-        stretches.push(rest.split_off(rest.len() - last.len()));
+    let (mut stretches, mut reach) = (Vec::<Vec<Entry>>::new(), Micros::MIN);
+    for entry in folded(std::mem::take(entries), 2) {
+        let is_new = entry.period.first - CALM >= reach;
+        // A crash loop holds its stretch together, but a failure that goes on for days does not.
+        reach = reach.max(if entry.is_turn() {
+            entry.period.last
+        } else {
+            entry.period.first
+        });
+        match stretches.last_mut().filter(|_| !is_new) {
+            Some(stretch) => stretch.push(entry),
+            None => stretches.push(vec![entry]),
+        }
     }
-    stretches.reverse();
-    let (mut total, mut latest) = (
-        stretches.iter().map(|it| bytes(it)).sum::<usize>(),
-        stretches.pop().unwrap_or_default(),
-    );
+    stretches.iter_mut().for_each(|it| shorten(it, goal / 2));
+    let mut total: usize = stretches.iter().map(|it| bytes(it)).sum();
+    let latest = stretches.pop();
     let is_spare: [fn(&[Entry]) -> bool; 2] = [is_routine, |_| true];
     for is_spare in is_spare {
         stretches.retain(|stretch| {
@@ -43,12 +47,26 @@ pub(super) fn thin(entries: &mut Vec<Entry>, limit: usize) {
             !goes
         });
     }
-    while total > goal
-        && let Some(place) = latest.len().checked_sub(LATEST + 1)
-    {
-        total -= latest.remove(place).bytes();
+    entries.extend(stretches.into_iter().chain(latest).flatten());
+}
+
+/// Keeps the latest entries, and then the first of each kind, the second of each, and so on.
+fn shorten(stretch: &mut Vec<Entry>, limit: usize) {
+    let (mut seen, latest) = (HashMap::new(), stretch.len().saturating_sub(LATEST));
+    let ranks = stretch.iter().enumerate().map(|(place, entry)| {
+        let alike = seen.entry((entry.program, entry.happening)).or_insert(0);
+        *alike += 1;
+        (if place < latest { *alike } else { 0 }, place)
+    });
+    let mut ranks = Vec::from_iter(ranks);
+    ranks.sort_unstable();
+    let (mut is_kept, mut total) = (vec![false; stretch.len()], 0);
+    for (_, place) in ranks {
+        total += stretch[place].bytes();
+        is_kept[place] = total <= limit;
     }
-    entries.extend(stretches.into_iter().flatten().chain(latest));
+    let mut is_kept = is_kept.into_iter();
+    stretch.retain(|_| is_kept.next() == Some(true));
 }
 
 /// A stretch that opens with a return ends an earlier one.

@@ -18,11 +18,12 @@ impl PostMortem {
     /// `details` are the rest of the report, as text.
     pub(crate) fn page(&self, details: &str, top: Option<usize>, screen: &Screen) -> String {
         let count = match self.incidents.len() {
+            0 if self.period.is_none() => String::new(),
             0 => "no incident".to_owned(),
             count => counted(count as u64, "incident"),
         };
         let body = html! {
-            header { h1 { "Post-mortem " small { (count) } } }
+            header { h1 { "Post-mortem " small { (count) (self.logs_in_words()) } } }
             main {
                 (self.sections(top.unwrap_or(MOST_INCIDENTS), MOST_ROWS, screen))
                 @if !details.is_empty() {

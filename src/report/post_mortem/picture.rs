@@ -17,12 +17,14 @@ use crate::time::{DAY, Micros, Period, SECOND};
 const MOST_LANES: usize = 45;
 /// In percent. Of the shapes that look alike and begin within one such step, only the first is drawn.
 const NARROWEST: f64 = 0.5;
-const LEGEND: [(&str, &str); 5] = [
+const LEGEND: [(&str, &str); 7] = [
     ("logging", "up, by its log"),
     ("planned", "stopped or starting"),
-    ("down", "down or not ready"),
+    ("unready", "not ready, or no quorum"),
+    ("down", "down"),
     ("failing", "errors or slowness"),
     ("mark", "election or edit"),
+    ("blank", "nothing logged"),
 ];
 
 struct Shape {
@@ -46,7 +48,7 @@ impl PostMortem {
         let mut lanes = Vec::from_iter(lanes.filter(|(_, shapes)| !shapes.is_empty()).enumerate());
         let left_out = lanes.len().saturating_sub(MOST_LANES);
         lanes.sort_by_key(|(_, (_, shapes))| {
-            ["down", "failing"].map(|class| shapes.iter().all(|it| it.class != class))
+            ["down", "unready", "failing"].map(|class| shapes.iter().all(|it| it.class != class))
         });
         lanes.truncate(MOST_LANES);
         lanes.sort_by_key(|(place, _)| *place);
@@ -117,25 +119,26 @@ fn shapes(lane: &Lane, axis: Period, teller: &Teller, screen: &Screen) -> Vec<Sh
         title: "its log".to_owned(),
     }));
     for spell in lane.spells_in(axis) {
-        let turns = || {
-            spell
-                .turns
-                .iter()
-                .map(|(at, place)| (*at, &lane.entries[*place]))
-        };
-        let is_fault =
-            |(_, it): &(_, &Entry)| it.is_trouble() || it.happening == Happening::Unready;
-        let whole = spell.period(axis.last);
-        all.extend(
-            turns()
-                .next()
-                .map(|(_, entry)| shape("planned", whole, entry)),
-        );
-        all.extend(
-            turns()
-                .find(is_fault)
-                .map(|(first, entry)| shape("down", Period { first, ..whole }, entry)),
-        );
+        let (whole, mut has_failed, mut drawn) = (spell.period(axis.last), false, "");
+        for (first, place) in spell.turns.iter().filter(|(at, _)| Some(*at) != spell.end) {
+            let entry = &lane.entries[*place];
+            has_failed |= entry.is_trouble() || entry.happening == Happening::Unready;
+            let class = match entry.happening {
+                Happening::Unready if drawn != "down" => "unready",
+                _ if has_failed => "down",
+                _ => "planned",
+            };
+            if std::mem::replace(&mut drawn, class) != class {
+                all.push(shape(
+                    class,
+                    Period {
+                        first: *first,
+                        ..whole
+                    },
+                    entry,
+                ));
+            }
+        }
     }
     let entries = lane
         .entries
@@ -144,7 +147,7 @@ fn shapes(lane: &Lane, axis: Period, teller: &Teller, screen: &Screen) -> Vec<Sh
     let mut marks = Vec::from_iter(entries.filter_map(|entry| {
         let class = match entry.happening {
             Happening::Missed => "down",
-            Happening::Fault if entry.reason == "no_leader" => "down",
+            Happening::Fault if entry.reason == "no_leader" => "unready",
             Happening::Elected | Happening::ManifestEdited | Happening::Disarmed => "mark",
             Happening::Timeouts | Happening::Slow | Happening::Problem => "failing",
             _ if entry.is_trouble() => "failing",
@@ -152,7 +155,7 @@ fn shapes(lane: &Lane, axis: Period, teller: &Teller, screen: &Screen) -> Vec<Sh
         };
         Some(shape(class, entry.period, entry))
     }));
-    marks.sort_by_key(|shape| shape.class);
+    marks.sort_by_key(|shape| ["failing", "mark"].iter().position(|it| *it == shape.class));
     all.extend(marks);
     all
 }

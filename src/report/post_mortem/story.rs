@@ -62,6 +62,11 @@ impl PostMortem {
                 .any(|lane| lane.program != Program::Apiserver)
     }
 
+    /// At most so many rows of the timeline, and how many there are.
+    pub(super) fn telling_rows(&self, most: usize) -> (Vec<Row>, usize) {
+        timeline::most_telling(&self.timeline, most, &self.gravest(3))
+    }
+
     /// The `most` that have cost the most apiservers, and among equals the latest. They keep their order.
     pub(super) fn gravest(&self, most: usize) -> Vec<&Incident> {
         let mut all = Vec::from_iter(self.incidents.iter().rev());

@@ -40,6 +40,10 @@ impl Room {
 
 impl PostMortem {
     pub(in crate::report) fn text(&self, room: Room, screen: &Screen) -> String {
+        // With no line to go by, "No incident" would not be true.
+        if self.period.is_none() && self.incidents.is_empty() {
+            return String::new();
+        }
         let (teller, mut lines) = (Teller::new(self), Vec::new());
         let paragraph = |tone, indent: &str, text: &str| {
             let lines = wrap(text, screen.width - indent.len()).into_iter();
@@ -49,12 +53,14 @@ impl PostMortem {
             self.gravest(room.incidents),
             self.gravest(room.incidents.saturating_add(room.titles)),
         );
+        let logs = self.spans_several_logs().then(|| self.logs_in_words());
+        let logs = logs.unwrap_or_default();
         let count = match (self.incidents.len(), listed.len()) {
-            (0, _) => "No incident".to_owned(),
+            (0, _) => format!("No incident{logs}"),
             (all, shown) if all > shown => {
-                format!("{}, worst {shown}", counted(all as u64, "incident"))
+                format!("{}{logs}, worst {shown}", counted(all as u64, "incident"))
             }
-            (all, _) => counted(all as u64, "incident"),
+            (all, _) => counted(all as u64, "incident") + &logs,
         };
         lines.push(screen.paint(Tone::Title, &count));
         for remark in self.clock_remarks().iter().take(MOST_CLOCKS) {

@@ -1,8 +1,7 @@
 //! Every lane's entries in one order.
 
-use super::story::PostMortem;
 use crate::detect::Happening;
-use crate::problems::past::{Entry, Lane, folded};
+use crate::problems::past::{Entry, Incident, Lane, folded};
 use crate::report::window::Window;
 use crate::time::{MINUTE, Micros, SECOND};
 
@@ -39,51 +38,51 @@ pub(super) fn rows(lanes: &[Lane], window: Window) -> Vec<Row> {
     rows
 }
 
-impl PostMortem {
-    /// The `most` rows that tell the most, with what several nodes did together as one, and how many there are.
-    pub(super) fn telling_rows(&self, most: usize) -> (Vec<Row>, usize) {
-        let mut rows: Vec<Row> = Vec::new();
-        for row @ Row { entry, .. } in &self.timeline {
-            let is_like = |it: &&mut Row| {
-                it.entry.key() == entry.key()
-                    && entry.period.first - it.entry.period.first < TOGETHER
-                    && it.nodes.last() != row.nodes.first()
-            };
-            match rows.iter_mut().rev().take(AT_HAND).find(is_like) {
-                Some(like) => {
-                    like.nodes.extend_from_slice(&row.nodes);
-                    like.entry.fold(entry.period, entry.count, entry.took);
-                }
-                None => rows.push(row.clone()),
+/// The `most` rows that tell the most, with what several nodes did together as one, and how many there are.
+pub(super) fn most_telling(
+    timeline: &[Row],
+    most: usize,
+    gravest: &[&Incident],
+) -> (Vec<Row>, usize) {
+    let mut rows: Vec<Row> = Vec::new();
+    for row @ Row { entry, .. } in timeline {
+        let is_like = |it: &&mut Row| {
+            it.entry.key() == entry.key()
+                && entry.period.first - it.entry.period.first < TOGETHER
+                && it.nodes.last() != row.nodes.first()
+        };
+        match rows.iter_mut().rev().take(AT_HAND).find(is_like) {
+            Some(like) => {
+                like.nodes.extend_from_slice(&row.nodes);
+                like.entry.fold(entry.period, entry.count, entry.took);
             }
+            None => rows.push(row.clone()),
         }
-        let (total, gravest) = (rows.len(), self.gravest(3));
-        rows.reverse();
-        rows.sort_by_cached_key(|Row { entry, .. }| {
-            let is_near = gravest
-                .iter()
-                .any(|it| it.period.widened(MINUTE).meets(entry.period));
-            let is_detail = matches!(
-                entry.happening,
-                Happening::Endpoints
-                    | Happening::PeerLost
-                    | Happening::PeerBack
-                    | Happening::Problem
-            );
-            (
-                is_detail,
-                !is_near,
-                !entry.is_trouble(),
-                !entry.is_turn(),
-                if is_near { entry.period.first } else { 0 },
-            )
-        });
-        rows.truncate(most);
-        rows.sort_by_key(|row| row.entry.period.first);
-        for row in &mut rows {
-            row.nodes.sort();
-            row.nodes.dedup();
-        }
-        (rows, total)
     }
+    let total = rows.len();
+    let mut rows = Vec::from_iter(rows.into_iter().enumerate().rev());
+    rows.sort_by_cached_key(|(_, Row { entry, .. })| {
+        let is_near = gravest
+            .iter()
+            .any(|it| it.period.widened(MINUTE).meets(entry.period));
+        let is_detail = matches!(
+            entry.happening,
+            Happening::Endpoints | Happening::PeerLost | Happening::PeerBack | Happening::Problem
+        );
+        (
+            is_detail,
+            !is_near,
+            !entry.is_trouble(),
+            !entry.is_turn(),
+            if is_near { entry.period.first } else { 0 },
+        )
+    });
+    rows.truncate(most);
+    rows.sort_by_key(|(place, _)| *place);
+    let mut rows = Vec::from_iter(rows.into_iter().map(|(_, row)| row));
+    for row in &mut rows {
+        row.nodes.sort();
+        row.nodes.dedup();
+    }
+    (rows, total)
 }

@@ -225,6 +225,26 @@ impl<'a> Teller<'a> {
 }
 
 impl PostMortem {
+    /// What follows the number of incidents.
+    pub(super) fn logs_in_words(&self) -> String {
+        let counts = Program::ALL
+            .iter()
+            .zip(["apiserver", "etcd member", "kubelet"])
+            .filter_map(|(program, noun)| {
+                let lanes = self
+                    .lanes
+                    .iter()
+                    .filter(|it| it.program == *program && it.period.is_some());
+                Some(lanes.count() as u64)
+                    .filter(|count| *count > 0)
+                    .map(|count| counted(count, noun))
+            });
+        match listed(&Vec::from_iter(counts)) {
+            none if none.is_empty() => none,
+            logs => format!(" in the logs of {logs}"),
+        }
+    }
+
     pub(super) fn clock_remarks(&self) -> Vec<String> {
         let remarks = self.clocks.iter().map(|it| {
             let (node, other, apart) = (&it.node, &it.other, duration(it.ahead.abs()));

@@ -170,6 +170,8 @@ impl<'a> Summarizer<'a> {
         let signals = Signal::ALL
             .iter()
             .map(|&signal| SignalRows::new(signal, new_rows));
+        let mut problems = Problems::default();
+        problems.chronicle.keeps_errors = true;
         Self {
             config,
             window,
@@ -180,7 +182,7 @@ impl<'a> Summarizer<'a> {
             signals: signals.collect(),
             rules: config.catalog.rules().iter().map(|_| new_rows()).collect(),
             audit: Gathering::new(new_rows),
-            problems: Problems::default(),
+            problems,
             state: CurrentState::default(),
         }
     }

@@ -46,7 +46,8 @@ pub(in crate::report) fn text(
             timeline: 0,
         };
         let sheets = summaries.iter().map(|one| draw_sheet(one, screen, layout));
-        let sheets = [opening(room)].into_iter().chain(sheets);
+        let opening = Some(opening(room)).filter(|it| !it.is_empty());
+        let sheets = opening.into_iter().chain(sheets);
         let sheets = sheets.chain(aside::text(set_aside, summaries, layout, screen));
         sheets.collect::<Vec<_>>().join("\n")
     };

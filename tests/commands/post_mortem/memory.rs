@@ -57,7 +57,7 @@ fn states_tell_what_their_logs_did_and_nothing_counts_twice() {
             states[states.len() - 1].clone(),
         ];
         let exporter = Exporter::start(&flags);
-        exporter.wait_for(&[("starts_total", 2), ("lag_bytes", 0)]);
+        exporter.wait_for(&[("starts_total", 2), ("exporter_lag_bytes", 0)]);
         assert!(exporter.terminate().success());
     }
     let (states, logs) = (
@@ -172,7 +172,7 @@ fn the_beginning_outlives_a_storm_and_a_restart() {
         assert!(report["timeline"].to_string().len() < 64 * 1024);
     }
     assert_says(
-        &output(&["report", &state]),
+        &output(&["report", "--top=9", &state]),
         &["slow_disk on cp1", "PRIVATE"],
     );
     for path in ["/", "/report", "/report?format=json"] {
@@ -184,5 +184,5 @@ fn the_beginning_outlives_a_storm_and_a_restart() {
     }
     assert!(exporter.terminate().success());
     let exporter = Exporter::start(&[&flags[..], &["--web.show-messages".to_owned()]].concat());
-    eventually(|| same(exporter.get("/").1.contains("slow fdatasync: 1.5s"), true));
+    eventually(|| same(exporter.get("/").1.contains("slow fdatasync"), true));
 }

@@ -68,7 +68,7 @@ fn of_failure(clue: Clue, scene: &Scene) -> Option<Suspect> {
         Happening::Slow if scene.is_slow(entry, lane) => Suspect {
             program: Program::Etcd,
             ..plain()
-                .because(Rank::Slowness, EtcdCause::Slow.as_str(), "etcd was slow.")
+                .because(Rank::SlowCalls, EtcdCause::Slow.as_str(), "etcd was slow.")
                 .undecided()
         },
         _ => return None,
@@ -107,8 +107,14 @@ fn of_failed_calls(entry: &Entry, plain: Suspect) -> Suspect {
                 "the apiserver's calls to etcd{place}{} failed ({}).",
                 entry.subject, entry.reason
             );
+            let is_timeout = entry.reason == EtcdReason::Timeout.as_str();
+            let rank = if is_timeout {
+                Rank::Symptom
+            } else {
+                Rank::Dependent
+            };
             plain
-                .because(Rank::Symptom, FatalReason::EtcdUnavailable.as_str(), words)
+                .because(rank, FatalReason::EtcdUnavailable.as_str(), words)
                 .undecided()
         }
     }
@@ -176,9 +182,10 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
             }
             Happening::Vanished => {
                 let words = "the apiserver ended without a word, as after a SIGKILL.";
-                let is_with_its_node = has_lost_its_member(lane, at, scene);
-                plain(at, place, is_with_its_node)
-                    .because(Rank::Dependent, "other", words)
+                let is_etcds = has_lost_its_member(lane, at, scene)
+                    || turns().any(|(.., it)| it.reason == FatalReason::EtcdUnavailable.as_str());
+                plain(at, place, is_etcds)
+                    .because(Rank::Symptom, "other", words)
                     .undecided()
             }
             _ => return None,

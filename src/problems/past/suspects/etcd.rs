@@ -10,7 +10,7 @@ use crate::problems::past::entry::Entry;
 use crate::problems::past::inference::Absence;
 use crate::problems::past::lane::Lane;
 use crate::problems::past::spell::Spell;
-use crate::time::{MINUTE, Period};
+use crate::time::{DAY, MINUTE, Micros, Period};
 
 pub(super) const OVER_QUOTA: &str = "etcd was over its quota, and refused writes. Compact it, defragment each member, and disarm the alarm.";
 pub(super) const NO_QUORUM: &str = "etcd had no quorum.";
@@ -50,7 +50,7 @@ fn of_entry(clue: Clue, scene: &Scene) -> Option<Suspect> {
         Happening::Slow if scene.is_slow(entry, lane) => {
             return Some(
                 plain()
-                    .because(Rank::Slowness, EtcdCause::Slow.as_str(), "etcd was slow.")
+                    .because(Rank::SlowMember, EtcdCause::Slow.as_str(), "etcd was slow.")
                     .undecided(),
             );
         }
@@ -62,10 +62,10 @@ fn of_entry(clue: Clue, scene: &Scene) -> Option<Suspect> {
         }
         _ => return None,
     };
-    let is_ended_by = |happening| {
+    let is_ended_by = |happening, within: Micros| {
         let after = Period {
             first: entry.period.last,
-            last: entry.period.last + MINUTE,
+            last: entry.period.last + within,
         };
         lane.beginning_in(after)
             .find(|(_, it)| it.happening == happening)
@@ -75,13 +75,13 @@ fn of_entry(clue: Clue, scene: &Scene) -> Option<Suspect> {
     let is_unseen = !scene.shows_harm;
     Some(match cause {
         EtcdCause::Quota => (plain().because(Rank::Member(None), cause.as_str(), OVER_QUOTA))
-            .until(is_ended_by(Happening::Disarmed)),
-        EtcdCause::NoLeader => {
-            (without_quorum(found()?, lane, scene).until(is_ended_by(Happening::Elected))).alone_if(
-                is_unseen || entry.period.length() >= LONGEST_ELECTION,
-                Weight::IfHarmful,
-            )
-        }
+            .until(is_ended_by(Happening::Disarmed, 7 * DAY)),
+        EtcdCause::NoLeader => (without_quorum(found()?, lane, scene)
+            .until(is_ended_by(Happening::Elected, MINUTE)))
+        .alone_if(
+            is_unseen || entry.period.length() >= LONGEST_ELECTION,
+            Weight::IfHarmful,
+        ),
         // A member that thaws finds that its last sync took long.
         EtcdCause::SlowDisk if entry.count < SYNCS_OF_A_SLOW_DISK.into() => {
             match is_away(lane, entry.period) {

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use crate::detect::Program;
-use crate::problems::amounts::{RECENT, SLOW_ETCD_TIME};
+use crate::problems::amounts::RECENT;
 use crate::problems::etcd::Verdict;
+use crate::problems::judgement::SLOW_ETCD_TIME;
 use crate::problems::past::entry::Entry;
 use crate::problems::past::inference::Absence;
 use crate::problems::past::lane::Lane;
@@ -80,8 +81,9 @@ pub(in crate::problems::past) enum Rank {
     Kubelet,
     /// With the verdict that a page would give. Over its quota, a member has no other.
     Member(Option<Verdict>),
-    Slowness,
+    SlowMember,
     Dependent,
+    SlowCalls,
     Symptom,
 }
 
