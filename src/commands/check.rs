@@ -62,6 +62,11 @@ pub(super) fn run(flags: &ServeFlags) -> Outcome {
     while follower.round(Cause::Wake).is_behind {}
     let service = Service::start(follower, None)?;
     let apiservers = settled_status(&service);
+    if flags.witnesses.manifest.is_some() && apiservers.iter().all(|it| it.manifest.is_none()) {
+        notes.push(Note::warning(
+            "--node.manifest is not checked: it hangs, or no one apiserver is the node's own",
+        ));
+    }
     let (own, probes) = (service.own_metrics(), service.probes());
     let overview = Overview::new(notes, &own, &apiservers, &probes, &zone, clock.wall());
 

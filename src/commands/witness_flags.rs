@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::follow::Witnesses;
 use crate::input::Doorbell;
 use crate::time::Clock;
-use crate::witness::{Boot, Credentials, Probe, Target};
+use crate::witness::{Boot, Credentials, ManifestFile, Probe, Target};
 
 #[derive(clap::Args)]
 pub(super) struct WitnessFlags {
@@ -30,6 +30,11 @@ pub(super) struct WitnessFlags {
         default_value = "/sys/fs/cgroup"
     )]
     cgroup_root: PathBuf,
+
+    /// The apiserver's static pod manifest, whose faults and edits a page then names; its values
+    /// are never shown
+    #[arg(long = "node.manifest", value_name = "FILE")]
+    pub manifest: Option<PathBuf>,
 }
 
 impl WitnessFlags {
@@ -59,6 +64,7 @@ impl WitnessFlags {
             probes: Probe::start_all(&self.targets, credentials, doorbell, clock)?,
             boot: Boot::current(clock.wall()),
             cgroup_root: self.cgroup_root.clone(),
+            manifest: self.manifest.clone().map(ManifestFile::new),
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::labels::{LabelValue, ReadFaultKind};
 use crate::late::{History, Ledger};
 use crate::metrics::{Metric, Store};
 use crate::pipeline::{Pipeline, Wanted};
-use crate::problems::{Judgement, Periods, Problems, Situation};
+use crate::problems::{Judgement, Periods, Problems, Situation, review_edits};
 use crate::state::Progress;
 use crate::time::{Clock, MILLISECOND, Micros, Moment, SECOND};
 
@@ -322,15 +322,22 @@ impl Apiserver {
     fn watch_problems(&mut self) -> bool {
         self.has_caught_up = true;
         let mut problems = std::mem::take(&mut self.processor.problems);
-        let situation = self.situation(&self.processor.pipeline.lifecycle().current_state);
-        let is_save_due = problems.watch(&situation);
-        self.processor.problems = problems;
+        let (mut manifest, pipeline) = (self.watch.manifest.take(), &self.processor.pipeline);
+        let situation = self.situation(&pipeline.lifecycle().current_state);
+        let edits = manifest.as_mut().map_or(&mut [][..], |it| &mut it.edits);
+        let is_save_due =
+            problems.watch(&situation) | review_edits(edits, pipeline.runs(), &situation);
+        (self.processor.problems, self.watch.manifest) = (problems, manifest);
         is_save_due
     }
 
     pub(super) fn judge(&self) -> Judgement {
-        let state = &self.processor.pipeline.lifecycle().current_state;
-        self.processor.problems.judge(&self.situation(state))
+        let situation = self.situation(&self.processor.pipeline.lifecycle().current_state);
+        let mut judgement = self.processor.problems.judge(&situation);
+        if let Some(manifest) = &self.watch.manifest {
+            judgement.add_manifest(manifest, &situation);
+        }
+        judgement
     }
 
     /// False if it may have gone unnoticed: this exporter does not remember it, and has found no log of it, or

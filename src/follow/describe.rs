@@ -62,6 +62,7 @@ impl Apiserver {
             runs: pipeline.runs().clone(),
             current_state,
             lacks_cgroup: self.watch.lacks_cgroup() && self.gone_since.is_none(),
+            manifest: self.watch.manifest.clone(),
             metrics: StoreView {
                 apiserver: Some(self.name.clone()),
                 scopes: self.scopes(),

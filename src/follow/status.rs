@@ -6,7 +6,7 @@ use crate::input::SourceStatus;
 use crate::metrics::{Metric, StoreView};
 use crate::problems::Judgement;
 use crate::time::Micros;
-use crate::witness::ProbeStatus;
+use crate::witness::{ManifestHistory, ProbeStatus};
 
 /// Only an apiserver's own log tells of runs and of the state.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +38,7 @@ pub(crate) struct ApiserverStatus {
     pub current_state: CurrentState,
     /// It is a pod whose cgroup cannot be found, so an OOM kill would go unseen.
     pub lacks_cgroup: bool,
+    pub manifest: Option<ManifestHistory>,
     pub metrics: StoreView,
 }
 

@@ -1,12 +1,13 @@
-//! What is watched of one apiserver besides its log: its port, its pod's cgroup and its node's boot.
+//! What is watched of one apiserver besides its log: its port, its pod's cgroup and manifest, and its node's boot.
 
 use std::path::Path;
 
+use crate::bytes::printable;
 use crate::detect::ProbedAddress;
 use crate::pipeline::Pipeline;
 use crate::state::Surroundings;
 use crate::time::Micros;
-use crate::witness::{Boot, OomWatch, Probe};
+use crate::witness::{Boot, ManifestFile, ManifestHistory, OomWatch, Probe};
 
 pub(super) struct Watch {
     pub probe: Option<Probe>,
@@ -14,6 +15,8 @@ pub(super) struct Watch {
     probe_url: Option<String>,
     boot_id: Option<String>,
     oom: OomWatch,
+    /// The edits and findings of `--node.manifest`, if that is this apiserver's.
+    pub manifest: Option<ManifestHistory>,
     /// Something has changed that must be saved.
     pub has_news: bool,
 }
@@ -25,6 +28,7 @@ impl Watch {
             probe_url: saved.probe_url,
             boot_id: saved.boot_id,
             oom: OomWatch::resume(saved.oom_count, last_record),
+            manifest: saved.manifest,
             has_news: false,
         }
     }
@@ -34,6 +38,7 @@ impl Watch {
             boot_id: self.boot_id.clone(),
             probe_url: self.probe_url.clone(),
             oom_count: self.oom.count.clone(),
+            manifest: self.manifest.clone(),
         }
     }
 
@@ -96,6 +101,23 @@ impl Watch {
             self.has_news = true;
         }
         self.has_news |= before != self.oom.count;
+    }
+
+    pub(super) fn look_at_manifest(&mut self, file: &mut ManifestFile, now: Micros) {
+        let path = printable(&file.path.to_string_lossy());
+        // What was saved may be of another file.
+        self.manifest.take_if(|saved| saved.path != path);
+        if let Some((inspection, period)) = file.look(now) {
+            let history = self.manifest.get_or_insert_with(|| ManifestHistory {
+                path,
+                ..ManifestHistory::default()
+            });
+            self.has_news |= history.note(inspection, period);
+        }
+    }
+
+    pub(super) fn forget_manifest(&mut self) {
+        self.has_news |= self.manifest.take().is_some();
     }
 
     pub(super) fn lacks_cgroup(&self) -> bool {

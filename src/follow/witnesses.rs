@@ -7,18 +7,19 @@ use super::apiserver::Apiserver;
 use super::roster::Apiservers;
 use super::status::ProbeReport;
 use crate::time::Micros;
-use crate::witness::{Boot, Probe};
+use crate::witness::{Boot, ManifestFile, Probe};
 
 #[derive(Default)]
 pub(crate) struct Witnesses {
     pub probes: Vec<Probe>,
     pub boot: Option<Boot>,
     pub cgroup_root: PathBuf,
+    pub manifest: Option<ManifestFile>,
 }
 
 impl Witnesses {
     /// Comes after each search and before the reading, so that a kill is known before the next start.
-    pub(super) fn visit(&self, apiservers: &mut Apiservers, now: Micros) {
+    pub(super) fn visit(&mut self, apiservers: &mut Apiservers, now: Micros) {
         let foremost = foremost(apiservers).map(str::to_owned);
         let static_pod = (apiservers.by_name.iter())
             .find(|(_, apiserver)| apiserver.is_static_pod() && !apiserver.is_gone())
@@ -35,6 +36,10 @@ impl Witnesses {
             let is_apart = may_have_its_own_network(apiserver);
             let (watch, pipeline) = (&mut apiserver.watch, &mut apiserver.processor.pipeline);
             watch.set_probe(probe, is_apart, pipeline);
+            match self.manifest.as_mut().filter(|_| is_foremost && !is_apart) {
+                Some(file) => watch.look_at_manifest(file, now),
+                None => watch.forget_manifest(),
+            }
             // Such an instance runs elsewhere, and the exporter may move from node to node.
             if let Some(boot) = self
                 .boot
@@ -79,7 +84,7 @@ fn may_have_its_own_network(apiserver: &Apiserver) -> bool {
         || apiserver.sources.pod_uid().is_some() && !apiserver.is_static_pod()
 }
 
-/// The apiserver that a probe without a name belongs to: the only one, or else the only static pod.
+/// The apiserver that the manifest and a probe without a name belong to: the only one, or else the only static pod.
 fn foremost(apiservers: &Apiservers) -> Option<&str> {
     let rank = |apiserver: &Apiserver| {
         (

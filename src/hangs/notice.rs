@@ -17,6 +17,7 @@ fn name(kind: FileKind) -> Option<&'static str> {
         FileKind::WebConfig => "--web.config.file or a file that it names",
         FileKind::ProbeToken => "--probe.token-file",
         FileKind::ProbeCa => "--probe.ca-file",
+        FileKind::Manifest => "--node.manifest or a file beside it",
         FileKind::Spool => "the spool of pushed lines in --state.dir",
         FileKind::State => "the state in --state.dir",
     })

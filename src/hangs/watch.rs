@@ -20,6 +20,7 @@ label_enum! {
         WebConfig = "web_config",
         ProbeToken = "probe_token",
         ProbeCa = "probe_ca",
+        Manifest = "manifest",
         Spool = "spool",
         State = "state",
     }

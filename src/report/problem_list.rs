@@ -21,7 +21,7 @@ pub(super) fn line(problem: &Problem) -> String {
         (Some(age), _) => Some(format!(", {} ago", duration(age))),
         (None, lasted) => lasted.map(|lasted| format!(", for {}", duration(lasted))),
     };
-    // What is wrong with a member is told in sentences, so nothing follows it.
+    // What is wrong with a member or a manifest is told in sentences, so nothing follows it.
     if problem.detail.ends_with('.') {
         let member = part("etcd member ", &problem.subject, " ").unwrap_or_default();
         text.extend(when);

@@ -96,6 +96,37 @@ pub(super) struct Outside {
     /// With `ready`, `unready`, `unresponsive` or `dead` as its state.
     pub verdict: Option<CurrentState>,
     pub incidents: Vec<KillEvidence>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub manifest: Option<Manifest>,
+}
+
+/// It holds no value of the file, and no digest or length of one.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Manifest {
+    pub path: String,
+    pub has_existed: bool,
+    /// The names of its parts, and the file's time of modification.
+    pub outline: Option<(Vec<String>, Micros)>,
+    pub edits: Vec<ManifestEdit>,
+    pub findings: Vec<ManifestFinding>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct ManifestEdit {
+    pub at: Time,
+    pub words: String,
+    pub is_suspect: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct ManifestFinding {
+    pub at: Time,
+    pub ended: Option<Time>,
+    pub reason: String,
+    pub words: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]

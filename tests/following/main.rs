@@ -12,6 +12,7 @@ mod kills;
 mod kubelet;
 mod lines;
 mod links;
+mod manifest;
 mod many_files;
 mod node;
 mod outages;

@@ -10,6 +10,7 @@ use jiff::tz::TimeZone;
 use super::apiserver::Apiserver;
 use super::cast::{AuditLog, Kind, Role};
 use super::logs::{CGROUPS, MOUNTS};
+use super::manifest;
 use super::scene::Scene;
 use crate::clock::Calendar;
 use crate::config::Config;
@@ -21,7 +22,7 @@ use crate::metrics::{Exposition, Metric};
 use crate::push::Inbox;
 use crate::state::{Encoder, StateDirectory};
 use crate::time::{Clock, Micros, seconds};
-use crate::witness::{Boot, Probe};
+use crate::witness::{Boot, ManifestFile, Probe};
 
 pub(super) const STATE: &str = "state";
 const ORDER_WINDOW: Duration = Duration::from_secs(5);
@@ -48,6 +49,7 @@ impl Exporter {
             probes: probes(&scene.roles),
             boot: Some(boot),
             cgroup_root: root.join(CGROUPS),
+            manifest: Some(ManifestFile::new(manifest::path(root))),
         };
         let inbox = scene.takes_pushes.then(|| {
             let (state, doorbell) = (root.join(STATE), follower.doorbell.clone());

@@ -8,6 +8,7 @@ mod collector;
 mod exporter;
 mod labels;
 mod logs;
+mod manifest;
 #[allow(dead_code)]
 #[path = "../support/otlp.rs"]
 mod otlp;

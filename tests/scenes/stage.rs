@@ -8,6 +8,7 @@ use std::path::Path;
 use super::apiserver::Apiserver;
 use super::exporter::{Exporter, STATE};
 use super::logs::{DISK, MOUNTS};
+use super::manifest;
 use super::scene::{Scene, Step};
 use super::series::{Scrape, ZERO};
 use super::times::{self, STEP, Seconds};
@@ -168,6 +169,7 @@ impl<'a> Stage<'a> {
             ("answer-push", status) => self.exporter().answer_push(status.parse().unwrap()),
             ("mount", folder) => self.mount(folder),
             ("unmount", folder) => fs::remove_file(self.root.join(MOUNTS).join(folder)).unwrap(),
+            ("manifest", action) => manifest::act(self.root, action),
             ("node-boots", "") => self.booted = self.wall(),
             ("node-clock-is-off-by", time) => self.set_clock_error(times::parse(time), now),
             _ => return false,

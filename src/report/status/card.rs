@@ -13,6 +13,7 @@ use crate::report::screen::Tone;
 use crate::report::words::{self, counted, duration};
 use crate::report::{problem_list, run_words};
 use crate::time::{Micros, SECOND};
+use crate::witness::ManifestHistory;
 
 const MOST_FILES: usize = 6;
 /// A reader that is less behind than this is only busy.
@@ -171,6 +172,7 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
         let text = "no apiserver of this name is followed; give --audit.path NAME=GLOB to join one";
         notes.push(Note::new(Tone::Faint, text));
     }
+    notes.extend(status.manifest.as_ref().map(note_on_manifest));
     let store = &status.metrics.store;
     if let Some(remark) = run_words::latency_remark(store) {
         notes.push(Note::new(Tone::Faint, remark));
@@ -182,6 +184,15 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
         )));
     }
     notes
+}
+
+fn note_on_manifest(manifest: &ManifestHistory) -> Note {
+    let path = &manifest.path;
+    match (&manifest.obstacle, manifest.finding()) {
+        (Some(why), _) => Note::warning(format!("the manifest {path} is not checked: {why}")),
+        (None, Some(_)) => Note::warning(format!("the manifest {path} looks wrong; see Problems")),
+        (None, None) => Note::good(format!("the manifest {path} shows no fault")),
+    }
 }
 
 fn notes_on_signals(status: &ApiserverStatus) -> Vec<Note> {

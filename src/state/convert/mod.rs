@@ -6,6 +6,7 @@ mod audit;
 mod cursors;
 mod decoder;
 mod detector;
+mod manifest;
 mod metrics;
 mod outside;
 mod progress;

@@ -4,7 +4,7 @@ use crate::detect::{CurrentState, KillEvidence, LogPresence, Outside, Saved, Sta
 use crate::labels::LabelValue;
 use crate::state::scalars::{Time, word};
 use crate::state::schema;
-use crate::witness::OomCount;
+use crate::witness::{ManifestHistory, OomCount};
 
 /// What an apiserver's node and probe were, by which a restart sees what has changed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +12,7 @@ pub(crate) struct Surroundings {
     pub boot_id: Option<String>,
     pub probe_url: Option<String>,
     pub oom_count: Option<OomCount>,
+    pub manifest: Option<ManifestHistory>,
 }
 
 impl From<CurrentState> for schema::CurrentState {
@@ -64,6 +65,7 @@ pub(super) fn save(outside: Outside, surroundings: Surroundings) -> schema::Outs
         has_reached: outside.has_reached,
         verdict: verdict.map(Into::into),
         incidents: incidents.collect(),
+        manifest: surroundings.manifest.map(Into::into),
     }
 }
 
@@ -95,6 +97,7 @@ pub(super) fn load(saved: schema::Outside) -> (Outside, Surroundings) {
         boot_id: saved.boot_id,
         probe_url: saved.probe_url,
         oom_count: (saved.oom_count).map(|(pod_uid, kills)| OomCount { pod_uid, kills }),
+        manifest: saved.manifest.map(Into::into),
     };
     (outside, surroundings)
 }
