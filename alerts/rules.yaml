@@ -75,6 +75,9 @@ groups:
             {{- end }} {{ .Labels.detail }}
             {{- end }}
             {{- if and (eq $labels.reason "no_leader") (not $labels.apiserver_provider) }} Bring back the members that are missing, and delete no member's data.{{ end }}
+            {{- range printf `apiserver_log_problem_info{%s, problem="manifest_outage"}` $plane | query | sortByLabel "apiserver" }} On
+            {{ if match "/kube-apiserver-." .Labels.apiserver }}{{ reReplaceAll ".*/kube-apiserver-" "" .Labels.apiserver }}{{ else }}{{ or .Labels.node (stripPort .Labels.instance) }}{{ end }}:
+            {{ .Labels.detail }}{{ end }}
           runbook: docs/runbooks.md#apiservercontrolplanedown
 
       # A death pages for longer than the control plane's page holds, and would wake someone when that ends. The route
@@ -131,6 +134,8 @@ groups:
             {{- if eq $labels.reason "etcd_unavailable" "liveness_kill" "post_start_hook" "ip_allocation" }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}{{ end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="manifest_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            {{ .Labels.detail }}{{ end }}
             {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
@@ -219,6 +224,8 @@ groups:
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="manifest_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            {{ .Labels.detail }}{{ end }}
             {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
@@ -294,6 +301,8 @@ groups:
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="manifest_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            {{ .Labels.detail }}{{ end }}
             {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
@@ -312,6 +321,8 @@ groups:
             {{- if $labels.apiserver_provider }} Read how the runs ended in the exporter's /report, and send it to your provider.
             {{- else }} Read how the runs ended in the exporter's /report, and look for failed probes in kubelet's log.
             {{- end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="manifest_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            {{ .Labels.detail }}{{ end }}
             {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}
@@ -350,6 +361,8 @@ groups:
             {{- end }}
             {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="etcd_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
             The cause: etcd member {{ .Labels.subject }} {{ .Labels.detail }}{{ end }}
+            {{- range printf `apiserver_log_problem_info{cluster=%q, instance=%q, apiserver=%q, problem="manifest_outage"}` $labels.cluster $labels.instance $labels.apiserver | query }}
+            {{ .Labels.detail }}{{ end }}
             {{- $plane := printf `{cluster=%q, control_plane=%q, control_plane!~"unknown/.*"}` $labels.cluster $labels.control_plane }}
             {{- $all := printf `apiserver_log_not_serving_seconds%s or last_over_time(apiserver_log_expected_up%[1]s[6h1s]) and on (cluster, job, instance) up == 0` $plane | query | len }}
             {{- with printf `apiserver_log_serving%s` $plane | query | len }} {{ printf `apiserver_log_serving%s == 1` $plane | query | len }} of {{ $all }} apiservers {{ if lt . $all }}are known to {{ end }}serve.{{ end }}

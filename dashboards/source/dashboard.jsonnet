@@ -108,7 +108,7 @@ local openProblems =
 
 local noEtcdLog = g.whenEmpty("None, or etcd's log is not followed");
 local byControlPlane(expr) = [g.instant('sum by (cluster, control_plane) (%s)' % expr, '{{cluster}} {{control_plane}}')];
-local causes = ['problem=~"etcd_no_quorum|etcd_outage|etcd_member|etcd_full|death"'];
+local causes = ['problem=~"etcd_no_quorum|etcd_outage|etcd_member|etcd_full|death|manifest_outage"'];
 
 local controlPlane = [
   g.stat(
@@ -127,7 +127,7 @@ local controlPlane = [
   + g.whenEmpty("etcd's log is not followed") + g.width(8) + g.height(5),
   g.table(
     'Present cause',
-    'The deaths and the faults of etcd members that explain a page or a ticket now.',
+    'The deaths, the faults of etcd members and the changes to a manifest that explain a page or a ticket now.',
     's',
     [['instance', 'Seen on'], ['reason', 'Cause'], ['subject', 'Member, or detail'], ['detail', 'What to do']],
     [[
