@@ -33,6 +33,7 @@ spec:
         # Change it if the apiserver has another --secure-port, or a --bind-address.
         - --probe.url=https://127.0.0.1:6443
         - --node.cgroup-root=/host/sys/fs/cgroup
+        - --node.manifest=/etc/kubernetes/manifests/kube-apiserver.yaml
       ports:
         - name: metrics
           containerPort: 12643
@@ -59,6 +60,7 @@ spec:
         - {name: logs-0, mountPath: /var/log/pods, readOnly: true}
         - {name: state, mountPath: /var/lib/apiserver-log-exporter}
         - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: true}
+        - {name: manifests, mountPath: /etc/kubernetes/manifests, readOnly: true}
   volumes:
     - name: logs-0
       hostPath: {path: /var/log/pods, type: Directory}
@@ -68,3 +70,6 @@ spec:
     # Tells an OOM kill from any other kill.
     - name: cgroups
       hostPath: {path: /sys/fs/cgroup, type: Directory}
+    # Editors replace the apiserver's manifest, so its directory is mounted. Some nodes have none.
+    - name: manifests
+      hostPath: {path: /etc/kubernetes/manifests, type: DirectoryOrCreate}

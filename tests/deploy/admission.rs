@@ -213,7 +213,7 @@ fn helm_installs_and_upgrades(cluster: &Cluster, has_master_role: bool) {
     let violations = message.rsplit(": ").next().unwrap();
     assert_eq!(
         violations,
-        r#"hostPath volumes (volumes "logs-0", "state", "cgroups")"#
+        r#"hostPath volumes (volumes "logs-0", "state", "cgroups", "manifests")"#
     );
 }
 

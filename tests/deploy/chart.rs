@@ -135,6 +135,27 @@ fn the_cgroup_tree_can_be_left_out() {
 
 #[test]
 #[ignore = "needs helm"]
+fn the_manifest_is_read_on_control_plane_nodes_unless_the_values_say_otherwise() {
+    for (values, is_read) in [
+        (json!({}), true),
+        (json!({"manifest": {"enabled": false}}), false),
+        (json!({"controlPlaneOnly": false}), false),
+        (
+            json!({"controlPlaneOnly": false, "manifest": {"enabled": true}}),
+            true,
+        ),
+        (
+            json!({"otlp": {"enabled": true, "allowAnonymous": true}}),
+            false,
+        ),
+    ] {
+        let pod = pod_spec(&render(&values)).to_string();
+        assert_eq!(pod.contains("manifest"), is_read, "{pod}");
+    }
+}
+
+#[test]
+#[ignore = "needs helm"]
 fn values_that_cannot_work_are_refused_by_name() {
     let rules = |key: &str, value: Value| json!({"prometheusRule": {"enabled": true, key: value}});
     let timed = |interval: &str, timeout: &str| json!({"podMonitor": {"enabled": true, "interval": interval, "scrapeTimeout": timeout}});
@@ -162,6 +183,8 @@ fn values_that_cannot_work_are_refused_by_name() {
         (beside_otlp("probe", json!({"url": "https://a"})), "probe is for the DaemonSet"),
         (beside_otlp("audit", json!({"enabled": true})), "audit is for the DaemonSet"),
         (json!({"audit": {"enabled": true, "path": "/etc/kubernetes/audit.log"}}), "a directory of its own"),
+        (json!({"manifest": {"path": "/etc/kubernetes/a.yaml"}}), "directory of manifests"),
+        (json!({"manifest": {"path": "/etc/kubernetes/manifests/"}}), "manifest/path"),
         (json!({"audit": {"path": "/audit.log"}}), "audit/path"),
         (json!({"audit": {"path": "/var/log/*/audit.log"}}), "audit/path"),
         (json!({"audit": {"path": "/var/log/audit/"}}), "audit/path"),
@@ -253,6 +276,7 @@ fn a_null_value_is_empty_or_refused_by_name() {
         "networkPolicy.from",
         "networkPolicy.pushFrom",
         "cgroups.enabled",
+        "manifest.path",
         "probe.enabled",
         "masterRole",
         "logs.startAt",

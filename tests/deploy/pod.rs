@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::manifests::{NAME, documented, pod_spec, render, static_pod};
 use crate::node::{DEATHS, FAILED_RUN, Node, static_exporter, write_pod_lines, write_pod_log};
 use crate::stack::{Cluster, curl, isolated, run, wait_for};
-use crate::support::{Metrics, items, repository, text};
+use crate::support::{Metrics, items, repository, set_mode, text};
 
 pub const METRICS: &str = "http://127.0.0.1:12643/metrics";
 
@@ -120,6 +120,41 @@ fn the_pod_reads_kubelets_files_without_capabilities_and_resumes() {
         upgraded.wait_for_probes();
         wait_for_deaths(&[METRICS], 3);
         upgraded.stop();
+    });
+}
+
+#[test]
+#[ignore = "needs helm, bubblewrap, the static binary and root"]
+fn the_pods_start_without_a_manifest_and_see_one_that_only_root_can_read_replaced() {
+    isolated(|| {
+        let (objects, static_pod) = (render(&json!({})), static_pod());
+        for pod in [pod_spec(&objects), &static_pod["spec"]] {
+            let node = Node::new();
+            write_pod_log(node.root(), 0, 0o640);
+            let container = node.start(pod, &objects);
+            container.wait_for_probes();
+            let metrics = wait_for_deaths(&[METRICS], 1);
+            assert!(!metrics.contains("problem=\"manifest"), "{metrics}");
+
+            let directory = node.root().join("etc/kubernetes/manifests");
+            for (content, words) in [("", "it is empty"), ("a: b\n- c", "line 2 is not valid")] {
+                fs::write(directory.join(".new"), content).unwrap();
+                set_mode(directory.join(".new"), 0o600);
+                fs::rename(
+                    directory.join(".new"),
+                    directory.join("kube-apiserver.yaml"),
+                )
+                .unwrap();
+                wait_for(words, || {
+                    let metrics = curl(&[METRICS]).ok()?;
+                    metrics.contains(words).then_some(()).ok_or(metrics)
+                });
+            }
+            let inside = format!("/proc/{}/root/etc/kubernetes/manifests/a", container.pid());
+            let error = fs::write(inside, "").unwrap_err();
+            assert_eq!(error.kind(), std::io::ErrorKind::ReadOnlyFilesystem);
+            container.stop();
+        }
     });
 }
 

@@ -13,7 +13,7 @@ fullnameOverride: ""
 
 # Takes logs that an OpenTelemetry Collector pushes, as on EKS, GKE and AKS. The chart then makes one
 # Deployment, a Service and a claim in place of the DaemonSet, and does not use logs, state, cgroups,
-# controlPlaneOnly, masterRole and maxUnavailable.
+# manifest, controlPlaneOnly, masterRole and maxUnavailable.
 otlp:
   enabled: false
   # For OTLP over HTTP, on the pod and on the Service. web.config guards it too.
@@ -81,6 +81,13 @@ cgroups:
   enabled: true
   hostDirectory: /sys/fs/cgroup
 
+# The apiserver's static pod manifest, whose faults and edits a page then names. Its values are never shown.
+manifest:
+  # true, false or auto. auto reads it if controlPlaneOnly is true.
+  enabled: auto
+  # On the node. Its directory is mounted read-only at the same path, and is made if it is missing.
+  path: /etc/kubernetes/manifests/kube-apiserver.yaml
+
 # The exporter's --config.file. A change restarts the pods.
 config: {}
 #  networks:
@@ -117,8 +124,8 @@ priorityClassName: system-node-critical
 podLabels: {}
 podAnnotations: {}
 
-# Pod logs and the audit log belong to root, with mode 0600 or 0640. Their owner needs no
-# capability to read them. With otlp.enabled, user and group 0 become 65534, and fsGroup
+# Pod logs, the audit log and the manifest belong to root, with mode 0600 or 0640. Their owner
+# needs no capability to read them. With otlp.enabled, user and group 0 become 65534, and fsGroup
 # defaults to the group.
 podSecurityContext:
   runAsUser: 0

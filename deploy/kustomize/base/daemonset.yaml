@@ -53,6 +53,7 @@ spec:
             # The node's own apiserver. The exporter takes an address of either family in brackets.
             - --probe.url=https://[$(NODE_IP)]:6443
             - --node.cgroup-root=/host/sys/fs/cgroup
+            - --node.manifest=/etc/kubernetes/manifests/kube-apiserver.yaml
           env:
             - name: NODE_IP
               valueFrom:
@@ -83,6 +84,7 @@ spec:
             - {name: logs-0, mountPath: /var/log/pods, readOnly: true}
             - {name: state, mountPath: /var/lib/apiserver-log-exporter}
             - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: true}
+            - {name: manifests, mountPath: /etc/kubernetes/manifests, readOnly: true}
       volumes:
         - name: logs-0
           hostPath: {path: /var/log/pods, type: Directory}
@@ -92,3 +94,6 @@ spec:
         # Tells an OOM kill from any other kill.
         - name: cgroups
           hostPath: {path: /sys/fs/cgroup, type: Directory}
+        # Editors replace the apiserver's manifest, so its directory is mounted. Some nodes have none.
+        - name: manifests
+          hostPath: {path: /etc/kubernetes/manifests, type: DirectoryOrCreate}

@@ -74,6 +74,12 @@
   {{- end -}}
 {{- end -}}
 
+{{- with include "exporter.manifestPath" . -}}
+  {{- if has (dir .) (list "/" "/etc" "/etc/kubernetes" "/var" "/var/lib") -}}
+    {{- fail (printf "manifest.path: the pod would get all of %s, with the cluster's keys or data: name the file in kubelet's directory of manifests" (dir .)) -}}
+  {{- end -}}
+{{- end -}}
+
 {{- if and .Values.controlPlaneOnly .Values.affinity -}}
   {{- fail "affinity replaces the control-plane affinity: set controlPlaneOnly to false as well" -}}
 {{- end -}}

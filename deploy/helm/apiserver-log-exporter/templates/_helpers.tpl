@@ -80,6 +80,13 @@ httpGet:
 {{- if and .Values.cgroups.enabled (not .Values.otlp.enabled) }}{{ .Values.cgroups.hostDirectory }}{{ end -}}
 {{- end }}
 
+{{/* The apiserver's manifest on the node, or nothing if it is not read. */}}
+{{- define "exporter.manifestPath" -}}
+{{- $enabled := toString .Values.manifest.enabled -}}
+{{- $isWanted := or (eq $enabled "true") (and (eq $enabled "auto") .Values.controlPlaneOnly) -}}
+{{- if and $isWanted (not .Values.otlp.enabled) }}{{ .Values.manifest.path }}{{ end -}}
+{{- end }}
+
 {{/* The audit log on the node, or nothing if it is not followed. */}}
 {{- define "exporter.auditPath" -}}
 {{- if .Values.audit.enabled }}{{ .Values.audit.path }}{{ end -}}
@@ -136,6 +143,9 @@ keep showing the old file after a rotation.
 {{- end }}
 {{- if include "exporter.cgroupDirectory" . }}
 - --node.cgroup-root=/host/sys/fs/cgroup
+{{- end }}
+{{- with include "exporter.manifestPath" . }}
+- {{ printf "--node.manifest=%s" . | quote }}
 {{- end }}
 {{- if include "exporter.config" . }}
 - --config.file=/etc/apiserver-log-exporter/config/config.yaml

@@ -6,6 +6,7 @@
 {{- $probeCa := and $probeUrl .Values.probe.ca -}}
 {{- $probeToken := and $probeUrl .Values.probe.token -}}
 {{- $cgroupDirectory := include "exporter.cgroupDirectory" . -}}
+{{- $manifest := include "exporter.manifestPath" . -}}
 {{- $auditDirectory := include "exporter.auditDirectory" . -}}
 {{- $config := include "exporter.config" . -}}
 {{- $settings := include "exporter.podSettings" . | fromYaml -}}
@@ -98,6 +99,11 @@ spec:
           mountPath: /host/sys/fs/cgroup
           readOnly: true
         {{- end }}
+        {{- if $manifest }}
+        - name: manifests
+          mountPath: {{ dir $manifest | quote }}
+          readOnly: true
+        {{- end }}
         {{- if $probeCa }}
         - name: probe
           mountPath: /etc/apiserver-log-exporter/probe
@@ -146,6 +152,13 @@ spec:
       hostPath:
         path: {{ quote $cgroupDirectory }}
         type: Directory
+    {{- end }}
+    {{- if $manifest }}
+    {{- /* Editors replace the file, so its directory is mounted. The pod must start on a node that lacks it too. */}}
+    - name: manifests
+      hostPath:
+        path: {{ dir $manifest | quote }}
+        type: DirectoryOrCreate
     {{- end }}
     {{- if $probeCa }}
     - name: probe
