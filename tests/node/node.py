@@ -8,6 +8,7 @@ from waiting import pause, require, until
 
 MANIFESTS = "/etc/kubernetes/manifests"
 LOGS = "/var/log/pods/*/kube-apiserver/*.log"
+SAVED = "/opt/saved-logs"
 
 # Asks without kubectl, which takes seconds to start under emulation.
 CONNECT = """
@@ -70,6 +71,14 @@ class Node:
         before = dict(self.logs())
         pause(15)
         return self.is_ready() and self.logs() == before
+
+    def report_on_saved_logs(self) -> str:
+        """Saves the pod logs and kubelet's journal as an operator would, and reports on them."""
+        self.run(
+            f"rm -rf {SAVED}; mkdir {SAVED}; cp -r /var/log/pods {SAVED}"
+            f"; journalctl --no-pager --unit kubelet --since -1h > {SAVED}/kubelet.log"
+        )
+        return self.run(f"/opt/exporter report --format json {SAVED} 2>/dev/null")
 
     def save_evidence(self, directory: Path) -> None:
         for number, (path, log) in enumerate(self.logs().items()):

@@ -11,8 +11,21 @@ DOWN = Alert("pager", "ApiserverDown")
 NO_END = "no end seen"
 
 
-def died(reason: str, detail: str = "") -> Expected:
-    return {Alert("pager", "ApiserverFatal", reason): ("died", f"{detail} (reason {reason},")}
+def died(reason: str, detail: str = "", *manifest: str) -> Expected:
+    phrases = ("died", f"{detail} (reason {reason},", *manifest)
+    return {Alert("pager", "ApiserverFatal", reason): phrases}
+
+
+def no_pod(*manifest: str) -> Expected:
+    return {DOWN: ("is stopped", "kubelet", *manifest)}
+
+
+@dataclass(frozen=True)
+class Incident:
+    program: str
+    cause: str
+    # What its summary holds.
+    words: str
 
 
 @dataclass(frozen=True)
@@ -33,13 +46,14 @@ class Scenario:
     prepare: Callable[[Node], None] | None = None
     gaps: int = 0
     refused_tokens: int = 0
+    # What `report` finds in the pod logs and kubelet's journal, once they are saved.
+    incident: Incident | None = None
 
     @property
     def recovers(self) -> bool:
         return self.state == "ready"
 
 
-NO_POD: Expected = {DOWN: ("is stopped", "manifest", "kubelet")}
 # It is dead or starting again, by the moment at which the page is updated.
 DOWN_IN_A_LOOP: Expected = {DOWN: ()}
 
@@ -74,7 +88,12 @@ SCENARIOS = (
     Scenario(
         "unmounted-file",
         faults.name_unmounted_file,
-        died("configuration", "missing file /etc/kubernetes/audit.yaml") | DOWN_IN_A_LOOP,
+        died(
+            "configuration",
+            "missing file /etc/kubernetes/audit.yaml",
+            "--audit-policy-file on line 15 lies under no mount",
+        )
+        | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
@@ -106,7 +125,13 @@ SCENARIOS = (
         endings=("node_reset", NO_END),
         gaps=1,
     ),
-    Scenario("broken-yaml", faults.break_yaml, NO_POD, state="stopped", endings=("shutdown",)),
+    Scenario(
+        "broken-yaml",
+        faults.break_yaml,
+        no_pod("line 15 is not valid YAML"),
+        state="stopped",
+        endings=("shutdown",),
+    ),
     Scenario(
         "never-ready",
         faults.restart_with_undecryptable_secret,
@@ -117,7 +142,8 @@ SCENARIOS = (
     Scenario(
         "bad-flag",
         faults.add_unknown_flag,
-        died("configuration", "unknown flag --no-such-flag") | DOWN_IN_A_LOOP,
+        died("configuration", "unknown flag --no-such-flag", "added flag --no-such-flag on line 15")
+        | DOWN_IN_A_LOOP,
         state="dead",
         endings=("shutdown", "configuration"),
         loops=True,
@@ -134,9 +160,10 @@ SCENARIOS = (
     Scenario(
         "missing-host-path",
         faults.mount_missing_file,
-        NO_POD,
+        no_pod("was edited", "added mount absent on line", "added volume absent on line"),
         state="stopped",
         endings=("shutdown",),
+        incident=Incident("kubelet", "host_path_missing", "/absent"),
     ),
     Scenario(
         "manifest-edit", faults.add_harmless_flag, {}, state="ready", endings=("shutdown", NO_END)

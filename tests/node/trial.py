@@ -1,5 +1,6 @@
 """Runs one scenario on a guest of its own."""
 
+import json
 import shutil
 import threading
 import time
@@ -14,7 +15,7 @@ from node import Node
 from notices import Notice
 from observer import Observer
 from places import EVIDENCE
-from scenarios import Scenario
+from scenarios import Incident, Scenario
 from waiting import Failure, pause, say, until
 
 # Long enough for a wrong alert that waits 5 minutes, and then 30 s in its group.
@@ -59,6 +60,18 @@ def settled_problems(observer: Observer) -> list[str]:
         pause(10)
 
 
+def missing_incident(expected: Incident, node: Node, directory: Path) -> list[str]:
+    report = node.report_on_saved_logs()
+    (directory / "report-on-saved-logs.json").write_text(report)
+    found = json.loads(report).get("incidents", [])
+    is_found = any(
+        (incident["program"], incident["cause"]) == (expected.program, expected.cause)
+        and expected.words in incident["summary"]
+        for incident in found
+    )
+    return [] if is_found else [f"the report on the saved logs lacks {expected}, and has {found}"]
+
+
 def keep_evidence(save: Callable[[], None], directory: Path) -> None:
     """A guest that has failed may not give all of it, and that must not hide the failure."""
     try:
@@ -98,9 +111,11 @@ def conduct(
     if scenario.recovers:
         until("the apiserver to be ready again", node.is_ready)
 
+    unreported = missing_incident(scenario.incident, node, directory) if scenario.incident else []
     outcomes = []
     for observer in observers:
         problems = settled_problems(observer) + observer.awaited() + observer.wrongly_sent()
+        problems += unreported
         notices = observer.monitoring.notices()
         outcomes.append(
             Outcome(scenario.name, observer.install.name, fault_time, notices, problems)
