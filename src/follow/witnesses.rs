@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::apiserver::Apiserver;
 use super::roster::Apiservers;
 use super::status::ProbeReport;
+use crate::input::is_hosted;
 use crate::time::Micros;
 use crate::witness::{Boot, ManifestFile, Probe};
 
@@ -34,9 +35,10 @@ impl Witnesses {
             let is_foremost = foremost.as_ref() == Some(name);
             let probe = named(Some(name)).or(named(None).filter(|_| is_foremost));
             let is_apart = may_have_its_own_network(apiserver);
+            let has_manifest = is_foremost && may_have_a_manifest(apiserver);
             let (watch, pipeline) = (&mut apiserver.watch, &mut apiserver.processor.pipeline);
             watch.set_probe(probe, is_apart, pipeline);
-            match self.manifest.as_mut().filter(|_| is_foremost && !is_apart) {
+            match self.manifest.as_mut().filter(|_| has_manifest) {
                 Some(file) => watch.look_at_manifest(file, now),
                 None => watch.forget_manifest(),
             }
@@ -82,6 +84,12 @@ fn may_have_its_own_network(apiserver: &Apiserver) -> bool {
     apiserver.sources.is_single_instance()
         || apiserver.processor.is_shared
         || apiserver.sources.pod_uid().is_some() && !apiserver.is_static_pod()
+}
+
+/// A manifest can give its pod any UID, so the namespace counts too.
+fn may_have_a_manifest(apiserver: &Apiserver) -> bool {
+    let pod = (apiserver.sources.pod_uid()).and(apiserver.name.split_once('/'));
+    !may_have_its_own_network(apiserver) || pod.is_some_and(|(namespace, _)| !is_hosted(namespace))
 }
 
 /// The apiserver that the manifest and a probe without a name belong to: the only one, or else the only static pod.

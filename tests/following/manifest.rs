@@ -165,15 +165,20 @@ fn a_copy_is_named_if_kubelet_would_read_it() {
 }
 
 #[test]
-fn a_hosted_apiserver_does_not_get_the_nodes_manifest() {
+fn the_manifest_is_not_a_hosted_pods_whatever_its_uid() {
     let scene = Scene::new("manifests");
     fs::remove_dir_all(scene.node.path("pods")).unwrap();
-    let log = scene.node.container_log("hosted", HOSTED_UID, 0);
-    append(&log, cri(&quiet_start()));
+    let log = |namespace| format!("pods/{namespace}_api_{HOSTED_UID}/kube-apiserver/0.log");
+    append(&scene.node.path(&log("tenant")), cri(&quiet_start()));
     scene.replace("");
     let text = scene.check();
     assert!(text.contains("--node.manifest is not checked"), "{text}");
     assert!(!text.contains("looks wrong"), "{text}");
+
+    fs::remove_dir_all(scene.node.path("pods")).unwrap();
+    let own = scene.node.path(&log("openshift-kube-apiserver"));
+    append(&own, cri(&quiet_start()));
+    assert!(scene.check().contains("looks wrong: it is empty."));
 }
 
 #[test]

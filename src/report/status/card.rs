@@ -189,7 +189,14 @@ fn notes(status: &ApiserverStatus) -> Vec<Note> {
 fn note_on_manifest(manifest: &ManifestHistory) -> Note {
     let path = &manifest.path;
     match (&manifest.obstacle, manifest.finding()) {
-        (Some(why), _) => Note::warning(format!("the manifest {path} is not checked: {why}")),
+        (Some(why), _) => {
+            // The chart gives kubeadm's path on every kind of node.
+            let tone = match manifest.has_existed {
+                true => Tone::Warning,
+                false => Tone::Faint,
+            };
+            Note::new(tone, &format!("the manifest {path} is not checked: {why}"))
+        }
         (None, Some(_)) => Note::warning(format!("the manifest {path} looks wrong; see Problems")),
         (None, None) => Note::good(format!("the manifest {path} shows no fault")),
     }
