@@ -73,9 +73,13 @@ fn of_directory(directory: &Path, config: &Config) -> Result<Vec<Recalled>, Stri
         let (clock, detector) = (progress.pipeline.clock, progress.pipeline.detector);
         let lifecycle = detector.lifecycle;
         let situation = Situation::at(now, &lifecycle.current_state, config.periods);
-        let open = problems.judge(&situation).open_problems();
+        let mut judgement = problems.judge(&situation);
         let mut account = Account::new(problems.chronicle, &lifecycle.runs, Some(&detector.member));
         account.until = clock.last_event_time.max(detector.member.last_line);
+        if let Some(manifest) = &progress.surroundings.manifest {
+            judgement.add_manifest(manifest, &situation);
+            account.note_manifest(manifest, account.until.unwrap_or(0));
+        }
         let (label, program) = match name.strip_suffix(ETCD_SUFFIX) {
             Some(label) => (label, Program::Etcd),
             None => (name.as_str(), Program::Apiserver),
@@ -86,7 +90,7 @@ fn of_directory(directory: &Path, config: &Config) -> Result<Vec<Recalled>, Stri
                 ..Past::new(label, program, account)
             },
             apiserver: (program == Program::Apiserver).then(|| Remembered {
-                problems: open,
+                problems: judgement.open_problems(),
                 apiserver: label.to_owned(),
                 current_state: lifecycle.current_state,
                 runs: lifecycle.runs,

@@ -37,6 +37,9 @@ impl Apiserver {
             None => Some(self.log_time(self.clock.wall())),
             Some(_) => self.processor.last_time(),
         };
+        if let Some(manifest) = &self.watch.manifest {
+            account.note_manifest(manifest, self.clock.wall());
+        }
         account
     }
 }

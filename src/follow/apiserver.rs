@@ -131,13 +131,17 @@ impl Apiserver {
                 bookmark.read_again(self.processor.pipeline.decoder.unfinished_length());
             }
         }
-        let history = &self.processor.pushed.history;
+        let (history, mut problems) = (
+            &self.processor.pushed.history,
+            self.processor.problems.saved(),
+        );
+        problems.chronicle.control_plane = self.named_control_plane().unwrap_or_default();
         Progress {
             cursors,
             pipeline,
             is_muted: self.processor.is_muted,
             surroundings: self.watch.surroundings(),
-            problems: Some(self.processor.problems.saved()),
+            problems: Some(problems),
             pushed: (!history.is_blank()).then(|| (history.clone(), self.processor.ledger.clone())),
         }
     }

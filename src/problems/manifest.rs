@@ -11,9 +11,9 @@ use crate::time::{MINUTE, Micros, SECOND};
 use crate::witness::{Edit, ManifestHistory};
 
 /// The old run drains, and kubelet gives the new one four minutes to start.
-const SOON: Micros = 10 * MINUTE;
+pub(super) const SOON: Micros = 10 * MINUTE;
 /// Of several saves between two looks, only the last is dated.
-const DATING_ERROR: Micros = 15 * SECOND;
+pub(super) const DATING_ERROR: Micros = 15 * SECOND;
 const MOST_EDITS_NAMED: usize = 3;
 /// The reason if nothing is found wrong.
 const EDITED: &str = "edited";

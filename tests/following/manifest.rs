@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::node::*;
 use crate::support::audit::SECRET;
 use crate::support::secrets::{has_secret, leaks};
-use crate::support::{Exporter, Mount, command, eventually, wait_for_page};
+use crate::support::{Exporter, Mount, command, eventually, items, process, text, wait_for_page};
 
 const KUBEADM: &str = include_str!("../manifests/kubeadm-1.34.yaml");
 /// A finding alone, and what the pages quote.
@@ -54,6 +54,14 @@ impl Scene {
         fs::remove_dir_all(self.node.static_log(0).ancestors().nth(2).unwrap()).unwrap();
     }
 
+    fn saved_report(&self) -> String {
+        let state = self
+            .flags()
+            .into_iter()
+            .filter(|it| it.starts_with("--state.dir"));
+        process::run(command().args(["report", "--format=json"]).args(state))
+    }
+
     fn check(&self) -> String {
         let output = command().arg("check").args(self.flags()).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -80,6 +88,18 @@ fn wait_for_words(exporter: &Exporter, problem: &str, words: &str) -> String {
     })
 }
 
+#[track_caller]
+fn assert_incident(report: &str, cause: &str, words: &str) {
+    let report: serde_json::Value = serde_json::from_str(report).unwrap();
+    let [incident] = items(&report["incidents"]) else {
+        panic!("{report:#}")
+    };
+    assert!(
+        incident["cause"] == cause && text(&incident["summary"]).contains(words),
+        "{incident:#}"
+    );
+}
+
 #[test]
 fn a_vanished_pod_is_explained_by_its_broken_line_also_after_a_restart() {
     let scene = Scene::new("manifests");
@@ -96,8 +116,16 @@ fn a_vanished_pod_is_explained_by_its_broken_line_also_after_a_restart() {
     assert!(scene.check().contains(words), "{}", scene.check());
     assert!(exporter.terminate().success());
 
+    let incident =
+        "kubelet could not use the manifest kube-apiserver.yaml: line 15 is not valid YAML.";
+    assert_incident(&scene.saved_report(), "manifest_invalid", incident);
     let exporter = scene.start();
     wait_for_words(&exporter, OUTAGE, words);
+    assert_incident(
+        &exporter.get("/report?format=json").1,
+        "manifest_invalid",
+        incident,
+    );
     scene.replace(KUBEADM);
     append(&scene.node.static_log(0), cri(&quiet_start()));
     wait_for_page(&exporter, "shows no fault");
@@ -141,6 +169,11 @@ fn a_manifest_is_missing_only_where_it_has_been() {
 
     append(&scene.manifest, KUBEADM);
     wait_for_page(&exporter, "shows no fault");
+    assert_incident(
+        &exporter.get("/report?format=json").1,
+        "configuration",
+        "edited just before: ",
+    );
     assert!(exporter.terminate().success());
     fs::remove_file(&scene.manifest).unwrap();
     wait_for_words(&scene.start(), OUTAGE, "looks wrong: it is missing.");

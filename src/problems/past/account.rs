@@ -6,9 +6,13 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::chronicle::Chronicle;
+use super::entry::Entry;
 use super::lane::Lane;
-use crate::detect::{Member, Program, Run, Runs};
+use crate::detect::kubelet::Cause;
+use crate::detect::{Happening, Member, Program, Run, Runs};
+use crate::labels::LabelValue;
 use crate::time::{DAY, Micros, Period};
+use crate::witness::ManifestHistory;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Account {
@@ -31,6 +35,25 @@ impl Account {
             member: member.and_then(|it| Some(it.id?.to_string())),
             until: None,
         }
+    }
+
+    /// Adds the edits of an apiserver's manifest, and what was wrong with it until `now`.
+    pub(crate) fn note_manifest(&mut self, manifest: &ManifestHistory, now: Micros) {
+        let edits = manifest.edits.iter().map(|edit| Entry {
+            subject: edit.words.clone(),
+            ..Entry::new(Program::Apiserver, Happening::ManifestEdited, edit.at)
+        });
+        let name = manifest.path.rsplit(['/', ' ']).next().unwrap_or_default();
+        let findings = manifest.findings.iter().map(|finding| Entry {
+            reason: Cause::ManifestInvalid.as_str().to_owned(),
+            subject: format!("{name} {}", finding.words),
+            period: Period {
+                first: finding.at,
+                last: finding.ended.unwrap_or(now).max(finding.at),
+            },
+            ..Entry::new(Program::Apiserver, Happening::Fault, finding.at)
+        });
+        self.chronicle.entries.extend(edits.chain(findings));
     }
 
     /// Whether both have a line of the same microsecond, as only readings of one log would.
@@ -133,29 +156,22 @@ impl Account {
         }
         let has_etcd =
             program == Program::Apiserver && entries.iter().any(|it| it.program == Program::Etcd);
-        let has_kubelet = program == Program::Apiserver
-            && entries.iter().any(|it| it.program == Program::Kubelet);
-        let others = [
-            has_etcd.then_some(Program::Etcd),
-            has_kubelet.then_some(Program::Kubelet),
-        ];
-        let lanes = [Some(program)]
+        let programs = [program]
             .into_iter()
-            .chain(others)
-            .flatten()
-            .map(|own| {
-                let mut lane = Lane {
-                    control_plane: chronicle.control_plane.clone(),
-                    period,
-                    entries: entries.extract_if(.., |it| it.program == own).collect(),
-                    member: self.member.clone().filter(|_| own == Program::Etcd),
-                    address: chronicle.address.clone(),
-                    is_embedded: own == Program::Etcd && own != program,
-                    ..Lane::new(node, own)
-                };
-                lane.settle();
-                lane
-            });
+            .chain(has_etcd.then_some(Program::Etcd));
+        let lanes = programs.map(|own| {
+            let mut lane = Lane {
+                control_plane: chronicle.control_plane.clone(),
+                period,
+                entries: entries.extract_if(.., |it| it.program == own).collect(),
+                member: self.member.clone().filter(|_| own == Program::Etcd),
+                address: chronicle.address.clone(),
+                is_embedded: own == Program::Etcd && own != program,
+                ..Lane::new(node, own)
+            };
+            lane.settle();
+            lane
+        });
         lanes.collect()
     }
 }

@@ -263,7 +263,7 @@ fn evidence(
             matches!(entry.happening, Fault | Died).then_some(&entry.reason),
             is_own.then_some(&lane.node),
         );
-        if !period.widened(SLACK).meets(entry.period) {
+        if !period.widened(SLACK).meets(entry.period) && entry.happening != ManifestEdited {
             continue;
         }
         let place = *kinds.entry(kind).or_insert(chosen.len());

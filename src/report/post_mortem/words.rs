@@ -178,7 +178,7 @@ impl<'a> Teller<'a> {
                 format!("slow {what}{}", part(" take ", &waits, " in all"))
             }
             Happening::Endpoints => format!("publishes the apiservers at {subject}"),
-            Happening::ManifestEdited => subject.clone(),
+            Happening::ManifestEdited => format!("manifest edited: {subject}"),
             Happening::Fault if reason == "no_leader" => "no quorum".to_owned(),
             Happening::Fault if reason == "peer_unreachable" => {
                 format!("finds {} unhealthy", self.member(subject))

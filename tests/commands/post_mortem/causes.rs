@@ -106,7 +106,7 @@ fn kubelets_log_says_why_the_pod_never_started_in_any_form() {
     for (cause, words, log) in [
         (
             "manifest_invalid",
-            "at line 31",
+            "near line 31",
             kubelet(0, "file.go", manifest),
         ),
         ("host_path_missing", "/srv/policy.yaml", missing_path(0)),
@@ -256,4 +256,23 @@ fn a_crash_loop_is_one_incident_and_a_few_rows() {
         &output(&["report", &path]),
         &["2 incidents", "port_in_use", "Runs:"],
     );
+}
+
+#[test]
+fn one_journal_can_hold_the_apiserver_and_the_kubelets_of_several_hosts() {
+    let own = crate::logs::without_timestamps(&(start(0, "v1.17.0") + &ready(3) + &shutdown(100)));
+    let other = in_journal(&missing_path(400)).replace("cp1", "cp2");
+    let log = in_journal(&own).replace("kubelet[", "kube-apiserver[")
+        + &in_journal(&missing_path(110))
+        + &other;
+    let folder = Folder::new();
+    let report = whole_report(&["--log.timezone=UTC", &folder.write("syslog", &log)]);
+    assert_eq!(
+        causes_in(&report),
+        [
+            "kubelet host_path_missing cp1",
+            "kubelet host_path_missing cp2"
+        ]
+    );
+    assert_eq!(report["apiservers"][0]["shutdowns"], 1);
 }

@@ -186,3 +186,41 @@ fn the_beginning_outlives_a_storm_and_a_restart() {
     let exporter = Exporter::start(&[&flags[..], &["--web.show-messages".to_owned()]].concat());
     eventually(|| same(exporter.get("/").1.contains("slow fdatasync"), true));
 }
+
+#[test]
+fn a_death_that_only_a_state_knows_is_counted_in_its_logs_section() {
+    let (folder, now) = (Folder::new(), Timestamp::now());
+    let line = |ago: i64, message: &str| {
+        let time = now - SignedDuration::from_secs(ago);
+        klog::cri(time, &klog::line(time, 'I', "server.go", message))
+    };
+    let died = line(90, "Version: v1.17.0")
+        + &line(80, "x")
+            .replace(" F I", " F F")
+            .replace("] x", "] out of memory");
+    let runs = line(60, "Version: v1.17.0") + &line(50, "idle");
+    let (log, state) = (
+        folder.write("cp1/apiserver.log", &(died + &runs)),
+        format!("--state.dir={}", folder.path("state")),
+    );
+    let exporter = Exporter::start(&[&format!("--log.path=main={log}"), &state]);
+    exporter.wait_for(&[("starts_total", 2)]);
+    assert!(exporter.terminate().success());
+
+    // kubelet has deleted the first container's lines.
+    fs::write(&log, runs).unwrap();
+    assert_says(
+        &output(&["report", &log]),
+        &["No incident", "1 start, 0 deaths"],
+    );
+    let text = output(&["report", &log, &state]);
+    assert_says(
+        &text,
+        &["1 incident", "out_of_memory on cp1", "2 starts, 1 death"],
+    );
+    assert_eq!(
+        text.matches("Runs:").count() + text.matches("oldest first").count(),
+        1,
+        "{text}"
+    );
+}

@@ -5,6 +5,7 @@ use crate::detect::{EtcdCause, EtcdReason, FatalReason, Happening, Program};
 use crate::labels::LabelValue;
 use crate::problems::etcd::{LONGEST_ELECTION, SLACK, USUAL_REBOOT, Verdict, is_etcds_doing};
 use crate::problems::kind::Kind;
+use crate::problems::manifest::{DATING_ERROR, SOON};
 use crate::problems::outages::default_wait;
 use crate::problems::past::entry::Entry;
 use crate::problems::past::lane::Lane;
@@ -22,11 +23,11 @@ pub(super) fn suspects(scene: &Scene) -> Vec<Suspect> {
         all.extend(failures);
         let mut harm = Vec::from_iter(lane.all(Happening::EtcdFailed).map(|(_, it)| it.period));
         Period::join(&mut harm);
-        all.extend(
-            lane.spells
-                .iter()
-                .flat_map(|spell| of_spell(place, spell, &harm, scene)),
-        );
+        let of_spells = lane
+            .spells
+            .iter()
+            .flat_map(|spell| of_spell(place, spell, &harm, scene));
+        all.extend(of_spells.map(|it| with_edit(it, place, lane)));
     }
     all
 }
@@ -246,6 +247,22 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
     suspect.is_harm = has_paged || is_overdue;
     found.push(suspect.alone_if(has_paged || is_overdue, Weight::Effect));
     found
+}
+
+/// Names the edit of its manifest that came just before, as its page does.
+fn with_edit(mut suspect: Suspect, place: usize, lane: &Lane) -> Suspect {
+    let before = Period {
+        first: suspect.period.first - SOON,
+        last: suspect.period.first + DATING_ERROR,
+    };
+    let edits = lane
+        .beginning_in(before)
+        .filter(|(_, it)| it.happening == Happening::ManifestEdited);
+    if let Some((entry, edit)) = edits.last() {
+        suspect.words += &format!(" Its manifest was edited just before: {}.", edit.subject);
+        suspect.clues.push((place, entry));
+    }
+    suspect
 }
 
 /// Whether the member on its node ended at the same time, and as silently.

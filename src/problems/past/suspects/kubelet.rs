@@ -5,13 +5,16 @@ use crate::detect::kubelet::{Cause, static_pod_of};
 use crate::detect::{Happening, Program};
 use crate::labels::LabelValue;
 use crate::problems::past::entry::{Entry, LONGEST_BACK_OFF};
+use crate::problems::past::lane::Lane;
+use crate::problems::past::spell::Spell;
 use crate::time::{MINUTE, Micros, Period};
 
 /// A pod that runs within this time was only delayed.
 const USUAL_START: Micros = MINUTE;
 
 pub(super) fn suspects(scene: &Scene) -> Vec<Suspect> {
-    let lanes = scene.lanes_of(Program::Kubelet);
+    // The faults in an apiserver's lane are those of its manifest.
+    let lanes = (scene.lanes_of(Program::Kubelet)).chain(scene.lanes_of(Program::Apiserver));
     let faults = lanes.flat_map(|(place, lane)| {
         lane.all(Happening::Fault)
             .map(move |(entry, _)| (place, entry))
@@ -28,6 +31,7 @@ fn of_fault(clue: Clue, scene: &Scene) -> Option<Suspect> {
         .unwrap_or((&entry.subject, ""));
     let (program, _) = static_pod_of(pod);
     let mut found = Suspect {
+        program: Program::Kubelet,
         scope: match program {
             Some(Program::Etcd) => Scope::Etcd,
             _ => Scope::Process(lane.node.clone()),
@@ -56,7 +60,11 @@ fn of_fault(clue: Clue, scene: &Scene) -> Option<Suspect> {
         Some(own) if own.period.is_some_and(|log| log.first > entry.period.first) => {
             end = own.period.map(|log| log.first)
         }
-        Some(own) => match own.spells_in(entry.period).last() {
+        Some(own) => match own
+            .spells_in(entry.period)
+            .filter(|it| has_no_pod(own, it))
+            .last()
+        {
             Some(spell) => {
                 (found.period, found.end, end) = (spell.period(scene.horizon), End::None, spell.end)
             }
@@ -70,6 +78,20 @@ fn of_fault(clue: Clue, scene: &Scene) -> Option<Suspect> {
     Some(found.alone_if(!is_delay, Weight::IfHarmful))
 }
 
+/// An old backup beside the manifest explains no hang.
+fn has_no_pod(lane: &Lane, spell: &Spell) -> bool {
+    let mut turns = spell
+        .turns
+        .iter()
+        .map(|(_, place)| lane.entries[*place].happening);
+    turns.any(|it| {
+        matches!(
+            it,
+            Happening::Stopped | Happening::Died | Happening::Vanished
+        )
+    })
+}
+
 fn words(cause: Cause, pod: &str, missing: &str) -> String {
     let pod = if pod.is_empty() { "any pod" } else { pod };
     match cause {
@@ -78,10 +100,10 @@ fn words(cause: Cause, pod: &str, missing: &str) -> String {
         }
         Cause::ManifestInvalid if missing.parse::<u32>().is_ok() => {
             format!(
-                "kubelet could not use the manifest {pod}, whose YAML is broken at line {missing}."
+                "kubelet could not use the manifest {pod}, whose YAML is broken near line {missing}."
             )
         }
-        Cause::ManifestInvalid => format!("the static pod could not start. {missing}"),
+        Cause::ManifestInvalid => format!("kubelet could not use the manifest {pod}: {missing}."),
         Cause::HostPathMissing => {
             format!(
                 "kubelet could not start {pod}, because the host path {missing} is missing or of another type."
