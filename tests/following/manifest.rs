@@ -144,6 +144,11 @@ fn a_death_after_an_edit_names_the_flags_also_after_a_restart() {
     append(&scene.node.static_log(0), cri(&fatal()));
     let before = wait_for_words(&exporter, OUTAGE, words);
     assert!(before.contains("reason=\"edited\""), "{before}");
+    assert_incident(
+        &exporter.get("/report?format=json").1,
+        "ip_allocation",
+        words,
+    );
     drop(exporter);
     assert_eq!(wait_for_words(&scene.start(), OUTAGE, words), before);
 }
@@ -169,11 +174,6 @@ fn a_manifest_is_missing_only_where_it_has_been() {
 
     append(&scene.manifest, KUBEADM);
     wait_for_page(&exporter, "shows no fault");
-    assert_incident(
-        &exporter.get("/report?format=json").1,
-        "configuration",
-        "edited just before: ",
-    );
     assert!(exporter.terminate().success());
     fs::remove_file(&scene.manifest).unwrap();
     wait_for_words(&scene.start(), OUTAGE, "looks wrong: it is missing.");

@@ -60,15 +60,8 @@ impl Serving {
                     .map(|it| it.period(horizon))
                     .chain(down.clone()),
             );
-            let has_been_ready = || {
-                let mut earlier = lane
-                    .entries
-                    .iter()
-                    .take_while(|it| it.period.first <= period.last);
-                earlier.any(|it| matches!(it.happening, Happening::Ready | Happening::Recovered))
-            };
             serving.apiservers += 1;
-            serving.unknown += usize::from(outages.is_empty() && !has_been_ready());
+            serving.unknown += usize::from(outages.is_empty() && !is_seen_ready(lane, period.last));
             for (own, all) in [(&mut outages, &mut all_outages), (&mut down, &mut all_down)] {
                 Period::join(own);
                 all.append(own);
@@ -96,6 +89,13 @@ fn most_at_once(periods: &[Period]) -> usize {
         Some(*level)
     });
     levels.max().unwrap_or(0)
+}
+
+/// A start that no line for ready has followed may never have served.
+fn is_seen_ready(lane: &Lane, at: Micros) -> bool {
+    let earlier = &lane.entries[..lane.entries.partition_point(|it| it.period.first <= at)];
+    let latest = earlier.iter().rfind(|it| it.is_turn());
+    latest.is_some_and(|it| matches!(it.happening, Happening::Ready | Happening::Recovered))
 }
 
 fn is_there(lane: &Lane, period: Period) -> bool {

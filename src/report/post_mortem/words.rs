@@ -88,13 +88,15 @@ pub(super) fn summary(incident: &Incident) -> String {
     let apiservers = counted(all.apiservers as u64, "apiserver");
     text += &match all {
         _ if all.apiservers == 0 => " No apiserver's log covers this time.".to_owned(),
-        _ if all.unknown == all.apiservers => " No apiserver was seen to go down.".to_owned(),
+        _ if all.unknown == all.apiservers => {
+            " Nothing shows whether an apiserver served.".to_owned()
+        }
         _ if all.are_only_unready => format!(
             " At worst, {} of {apiservers} failed health checks.",
             all.failing
         ),
         _ if all.unknown > 0 => {
-            format!(" At worst, {} of {apiservers} did not serve.", all.failing)
+            format!(" At worst, {serving} of {apiservers} were known to serve.")
         }
         _ if all.failing == 0 => format!(" {serving} of {apiservers} served."),
         _ => format!(" At worst, {serving} of {apiservers} served."),

@@ -276,3 +276,14 @@ fn one_journal_can_hold_the_apiserver_and_the_kubelets_of_several_hosts() {
     );
     assert_eq!(report["apiservers"][0]["shutdowns"], 1);
 }
+
+#[test]
+fn a_start_that_never_became_ready_is_not_said_to_serve() {
+    let log = format!("{ROOT}/tests/fixtures/recorded/1.34.3-undecryptable/never-ready.log");
+    let report = whole_report(&[&log]);
+    let incident = &report["incidents"][0];
+    assert!(
+        incident["cause"] == "decryption" && incident["serving"] == 0,
+        "{incident:#}"
+    );
+}
