@@ -95,7 +95,9 @@ impl Evidence<'_> {
         }
         let readiness = self.process.readiness.as_ref();
         let ready = run.start.zip(run.time_to(Milestone::Ready));
-        let ready = ready.map(|(start, elapsed)| start + elapsed);
+        // A quiet log shows only much later that its checks have stopped failing.
+        let passing = (self.process.failed_checks.as_ref()).map(|(_, at)| at + FAILED_CHECK_LIFE);
+        let ready = ready.map(|(start, elapsed)| start + elapsed).max(passing);
         match run.phase {
             _ if !is_readable || self.outside.has_kill(FatalReason::NodeReset) => {
                 CurrentState::default()
@@ -111,7 +113,7 @@ impl Evidence<'_> {
             _ if run.is_over() => CurrentState::default(),
             Phase::Ready if run.is_ready_confirmed => current_state(State::Ready, ready, &[]),
             Phase::Ready => current_state(State::ReadyUnconfirmed, ready, &[]),
-            _ => CurrentState::default(),
+            _ => current_state(State::Unknown, passing, &[]),
         }
     }
 }

@@ -138,7 +138,12 @@ impl Chronicle {
     pub(crate) fn note_state(&mut self, current: &CurrentState, at: Option<Micros>) {
         let checks = current.failing_checks.iter().filter(|it| *it != SHUTDOWN);
         let checks = Vec::from_iter(checks.map(String::as_str)).join(", ");
-        let was_dead = std::mem::replace(&mut self.is_dead, current.state == State::Dead);
+        // One that kubelet kills drains first, and may close its port much later.
+        let was_dead = self.is_dead;
+        self.is_dead = match current.state {
+            State::Unready | State::Unresponsive | State::Stopped => was_dead,
+            state => state == State::Dead,
+        };
         let was_failing = self.is_failing || self.is_overdue;
         let happening = match current.state {
             State::Unready if !checks.is_empty() && !self.is_failing => Happening::Unready,

@@ -2,12 +2,14 @@
 //!
 //! Each log has a [`chronicle`], which holds only what its problems were made of, and is saved with them. The
 //! chronicles become [`lane`]s, and [`inference`] adds what one lane shows of another. [`suspects`] finds what could
-//! be a cause or an effect, and [`incident`] lets each cause take its consequences.
+//! be a cause or an effect, and a [`case`] lets each cause take its consequences.
 
 mod account;
+mod case;
 mod chronicle;
 mod clocks;
 mod entry;
+mod evidence;
 mod incident;
 mod inference;
 mod lane;

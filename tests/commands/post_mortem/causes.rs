@@ -287,3 +287,45 @@ fn a_start_that_never_became_ready_is_not_said_to_serve() {
         "{incident:#}"
     );
 }
+
+#[test]
+fn one_failed_check_in_a_quiet_log_is_no_incident_and_many_are() {
+    let failed = |second| {
+        line(
+            second,
+            'I',
+            "healthz.go",
+            "informer-sync check failed: readyz",
+        )
+    };
+    let (folder, opening) = (Folder::new(), start(0, "v1.17.0") + &ready(3));
+    folder.write(
+        "cp1/etcd.log",
+        &(zap(0, "info", "a", "") + &zap(2000, "info", "b", "")),
+    );
+    let idle = line(1000, 'I', "alloc.go", "idle");
+    for (log, expected) in [
+        (failed(100), None),
+        (failed(100) + &idle, None),
+        (
+            (100..400).map(failed).collect::<String>() + &idle,
+            Some("apiserver other cp1"),
+        ),
+    ] {
+        folder.write("cp1/apiserver.log", &(opening.clone() + &log));
+        assert_eq!(causes(&[&folder.path("")]), Vec::from_iter(expected));
+    }
+}
+
+#[test]
+fn a_member_that_is_restarted_just_after_anothers_kill_is_not_blamed() {
+    let serving = |second| {
+        zap(second, "info", "starting an etcd server", "")
+            + &zap(second + 1, "info", "ready to serve client requests", "")
+    };
+    let folder = Folder::new();
+    folder.write("cp1/etcd.log", &(serving(0) + &serving(100)));
+    let stop = zap(160, "info", "received signal; shutting down", "");
+    folder.write("cp2/etcd.log", &(serving(1) + &stop + &serving(165)));
+    assert_eq!(causes(&[&folder.path("")]), ["etcd peer_unreachable cp1"]);
+}

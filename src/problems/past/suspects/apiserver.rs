@@ -1,19 +1,16 @@
-//! An apiserver's deaths and outages, and its calls that fail.
+//! An apiserver's deaths and outages.
 
-use super::suspect::{Clue, End, Rank, Scene, Scope, Suspect, Weight};
-use crate::detect::{EtcdCause, EtcdReason, FatalReason, Happening, Program};
+use super::calls::of_failure;
+use super::suspect::{End, Rank, Scene, Scope, Suspect, Weight};
+use crate::detect::{FatalReason, Happening, Program};
 use crate::labels::LabelValue;
-use crate::problems::etcd::{LONGEST_ELECTION, SLACK, USUAL_REBOOT, Verdict, is_etcds_doing};
+use crate::problems::etcd::{SLACK, USUAL_REBOOT, is_etcds_doing};
 use crate::problems::kind::Kind;
 use crate::problems::manifest::{DATING_ERROR, SOON};
 use crate::problems::outages::default_wait;
-use crate::problems::past::entry::Entry;
 use crate::problems::past::lane::Lane;
 use crate::problems::past::spell::Spell;
 use crate::time::{MINUTE, Micros, Period};
-
-/// Requests that time out for this long are an incident, though nothing shows why.
-const LASTING_TIMEOUTS: Micros = 10 * MINUTE;
 
 pub(super) fn suspects(scene: &Scene) -> Vec<Suspect> {
     let mut all = Vec::new();
@@ -30,95 +27,6 @@ pub(super) fn suspects(scene: &Scene) -> Vec<Suspect> {
         all.extend(of_spells.map(|it| with_edit(it, place, lane)));
     }
     all
-}
-
-fn of_failure(clue: Clue, scene: &Scene) -> Option<Suspect> {
-    let lane = &scene.lanes[clue.0];
-    let entry @ Entry {
-        reason, subject, ..
-    } = &lane.entries[clue.1];
-    let plain = || Suspect {
-        is_harm: true,
-        ..Suspect::of(clue, scene)
-    };
-    let because = if reason.is_empty() {
-        String::new()
-    } else {
-        format!(" ({reason})")
-    };
-    let dependency = |cause, words: String| Suspect {
-        scope: Scope::Dependency(subject.clone()),
-        ..plain().because(Rank::Dependent, cause, words + &because + ".")
-    };
-    Some(match entry.happening {
-        Happening::EtcdFailed => of_failed_calls(entry, plain()),
-        Happening::WebhookFailed => dependency(
-            "webhook",
-            format!(
-                "the apiserver refused requests, because calls to the webhook {subject} failed"
-            ),
-        ),
-        Happening::DependencyFailed => dependency(
-            subject,
-            format!("the apiserver's dependency {subject} failed"),
-        ),
-        Happening::Timeouts => (plain()
-            .because(Rank::Symptom, "other", "requests timed out.")
-            .undecided())
-        .alone_if(entry.period.length() >= LASTING_TIMEOUTS, Weight::Effect),
-        Happening::Slow if scene.is_slow(entry, lane) => Suspect {
-            program: Program::Etcd,
-            ..plain()
-                .because(Rank::SlowCalls, EtcdCause::Slow.as_str(), "etcd was slow.")
-                .undecided()
-        },
-        _ => return None,
-    })
-}
-
-/// What the apiserver's own errors show, should no member's log say more.
-fn of_failed_calls(entry: &Entry, plain: Suspect) -> Suspect {
-    let of_etcd = |plain: Suspect, verdict, cause: EtcdCause, words: &str| Suspect {
-        program: Program::Etcd,
-        nodes: Vec::new(),
-        ..plain.because(Rank::Member(verdict), cause.as_str(), words)
-    };
-    match EtcdReason::parse(&entry.reason) {
-        Some(EtcdReason::SpaceExceeded) => {
-            of_etcd(plain, None, EtcdCause::Quota, super::etcd::OVER_QUOTA)
-        }
-        Some(EtcdReason::NoLeader) if entry.period.length() >= LONGEST_ELECTION => of_etcd(
-            plain,
-            Some(Verdict::NoLeader),
-            EtcdCause::NoLeader,
-            super::etcd::NO_QUORUM,
-        ),
-        Some(EtcdReason::Certificate) => {
-            let words = format!("etcd {}", Verdict::Certificate.sentence());
-            of_etcd(
-                plain,
-                Some(Verdict::Certificate),
-                EtcdCause::Certificate,
-                &words,
-            )
-        }
-        _ => {
-            let place = if entry.subject.is_empty() { "" } else { " at " };
-            let words = format!(
-                "the apiserver's calls to etcd{place}{} failed ({}).",
-                entry.subject, entry.reason
-            );
-            let is_timeout = entry.reason == EtcdReason::Timeout.as_str();
-            let rank = if is_timeout {
-                Rank::Symptom
-            } else {
-                Rank::Dependent
-            };
-            plain
-                .because(rank, FatalReason::EtcdUnavailable.as_str(), words)
-                .undecided()
-        }
-    }
 }
 
 /// One for each way in which it has ended in this `spell`, or else one for the spell. `harm` is by etcd, and sorted.
@@ -217,10 +125,11 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
             it.period
                 .is_some_and(|log| log.last - at >= default_wait(Kind::Down) + USUAL_REBOOT)
         });
+    let last_line = lane.period.map_or(period.last, |log| log.last);
     let (words, is_overdue) = match checks {
         Some(checks) => (
             format!("the apiserver was not ready, because it failed the check {checks}."),
-            period.length() >= default_wait(Kind::Unready),
+            period.last.min(last_line) - period.first >= default_wait(Kind::Unready),
         ),
         None => (
             match entry.happening {
@@ -243,6 +152,12 @@ fn of_spell(place: usize, spell: &Spell, harm: &[Period], scene: &Scene) -> Vec<
     );
     if checks.is_some_and(|it| it.starts_with("kms")) {
         suspect.scope = Scope::Dependency("kms".to_owned());
+    }
+    // A log shows the checks that fail, but not that they pass again.
+    if turns().all(|(.., it)| it.happening == Happening::Unready)
+        && scene.horizon - last_line > MINUTE
+    {
+        (suspect.period.last, suspect.end) = (last_line, End::Faded);
     }
     suspect.is_harm = has_paged || is_overdue;
     found.push(suspect.alone_if(has_paged || is_overdue, Weight::Effect));

@@ -227,6 +227,10 @@ fn of_absence(absence: &Absence, scene: &Scene) -> Option<Suspect> {
         end: End::by_pace(absence.is_open),
         ..Suspect::of((absence.lane, entry), scene)
     };
+    // Its peers do not log that a frozen member has thawed, but it logs whom it follows.
+    let mut later = lane.beginning_in(Period::at(absence.period.last + MINUTE).widened(MINUTE));
+    let thawed = later.find(|(_, it)| it.happening == Happening::Elected && absence.is_open);
+    let plain = plain.until(thawed.map(|(_, it)| it.period.first));
     let patience = match absence.departure {
         Departure::Stopped => USUAL_REBOOT + PATIENCE_WITH_A_PEER,
         Departure::Cut | Departure::Other => PATIENCE_WITH_A_PEER,

@@ -1,6 +1,7 @@
 //! What could be the cause of an incident, or its effect. Each program has its own rules.
 
 mod apiserver;
+mod calls;
 mod etcd;
 mod kubelet;
 mod suspect;
