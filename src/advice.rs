@@ -111,7 +111,7 @@ mod tests {
             .filter(|path| path.is_file() && !path.with_file_name("").ends_with("alerts/scenes"));
         let mut paragraphs = Vec::new();
         for path in files {
-            let text = std::fs::read_to_string(&path).unwrap();
+            let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
             for paragraph in text.replace(['`', '#', '*'], "").split("\n\n") {
                 let words: Vec<_> = paragraph.split_whitespace().collect();
                 paragraphs.push((path.display().to_string(), words.join(" ")));

@@ -50,7 +50,7 @@ fn the_log_alone_gives_a_state_and_its_time() {
         (
             then(&[(60, ETCD_FAILS), (100, CHATTER)]),
             "ready",
-            Some(100),
+            Some(90),
             0,
         ),
         (

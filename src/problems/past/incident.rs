@@ -11,15 +11,18 @@ use super::serving::Serving;
 use super::suspects::{self, End, Scene, Scope, Suspect, Weight};
 use crate::detect::Program;
 use crate::problems::etcd::SLACK;
-use crate::time::{HOUR, Period};
+use crate::time::{HOUR, Micros, Period};
 
 #[derive(Debug)]
 pub(crate) struct Incident {
     pub control_plane: String,
     /// It is at 0 if its log had no clock.
     pub period: Period,
-    /// Nothing shows its end.
+    /// Nothing shows its end, up to the `horizon`, where the evidence of its control plane ends.
     pub is_open: bool,
+    pub horizon: Micros,
+    /// For how long it had gone on before its cause showed.
+    pub lead: Micros,
     pub program: Program,
     pub cause: String,
     /// Those at fault, if that is known.
@@ -119,6 +122,8 @@ impl Case {
             evidence: evidence(clues, period, scene.lanes),
             period,
             is_open,
+            horizon: scene.horizon,
+            lead: root.period.first - period.first,
             program: root.program,
             cause: root.cause,
             nodes: root.nodes,

@@ -23,7 +23,7 @@ pub(super) fn thin(entries: &mut Vec<Entry>, limit: usize) {
     let goal = limit / 4 * 3;
     entries.sort_by_key(|entry| entry.period.first);
     let (mut stretches, mut reach) = (Vec::<Vec<Entry>>::new(), Micros::MIN);
-    for entry in folded(std::mem::take(entries), 2) {
+    for entry in folded(std::mem::take(entries), 2, LATEST) {
         let is_new = entry.period.first - CALM >= reach;
         // A crash loop holds its stretch together, but a failure that goes on for days does not.
         reach = reach.max(if entry.is_turn() {
@@ -81,13 +81,13 @@ fn is_routine(stretch: &[Entry]) -> bool {
     !stretch.first().is_some_and(is_return) && !stretch.iter().any(Entry::is_trouble)
 }
 
-/// Sorted `entries`, with each series of at least `shortest` that follow closely as one. The latest stay apart.
-pub(crate) fn folded(entries: Vec<Entry>, shortest: usize) -> Vec<Entry> {
+/// Sorted `entries`, with each series of at least `shortest` that follow closely as one. The `latest` stay apart.
+pub(crate) fn folded(entries: Vec<Entry>, shortest: usize, latest: usize) -> Vec<Entry> {
     let (mut series, mut open) = (
         Vec::<Vec<usize>>::new(),
         HashMap::<_, (usize, Micros)>::new(),
     );
-    let earlier = entries.len().saturating_sub(LATEST);
+    let earlier = entries.len().saturating_sub(latest);
     for (place, entry) in entries.iter().enumerate().take(earlier) {
         match open.get_mut(&entry.key()) {
             Some((own, last)) if entry.period.first - *last < CALM => {

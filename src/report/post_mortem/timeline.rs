@@ -25,10 +25,9 @@ pub(super) fn rows(lanes: &[Lane], window: Window) -> Vec<Row> {
             it.happening != Happening::Voted
                 && window.overlaps(Some(it.period).filter(|it| it.first > 0))
         };
-        let entries = folded(
-            lane.entries.iter().filter(is_wanted).cloned().collect(),
-            SHORTEST_LOOP,
-        );
+        let wanted = lane.entries.iter().filter(is_wanted).cloned().collect();
+        // The last entry says how the lane ends.
+        let entries = folded(wanted, SHORTEST_LOOP, 1);
         rows.extend(entries.into_iter().map(|entry| Row {
             nodes: vec![lane.node.clone()],
             entry,

@@ -11,7 +11,7 @@ use crate::problems::past::{Entry, Incident};
 use crate::report::screen::Screen;
 use crate::report::sections::sample;
 use crate::report::words::{counted, duration, number};
-use crate::time::{Micros, Period, SECOND};
+use crate::time::{MINUTE, Micros, Period, SECOND};
 
 const MOST_NAMES: usize = 3;
 
@@ -44,25 +44,16 @@ pub(super) fn title(incident: &Incident) -> String {
 pub(super) fn when(incident: &Incident, screen: &Screen) -> String {
     let Period { first, last } = incident.period;
     let time = |at, format| screen.time(at, format);
+    let later = |at| match time(first, "%F") == time(at, "%F") {
+        true => time(at, "%T %Z"),
+        false => time(at, "%F %T %Z"),
+    };
+    let began = time(first, "%F %T");
     match incident.is_open {
         _ if first <= 0 => "At an unknown time".to_owned(),
-        true => format!("{}, and not seen to end", time(first, "%F %T %Z")),
+        true => format!("{began}, not seen to end by {}", later(incident.horizon)),
         false if last - first < SECOND => time(first, "%F %T %Z"),
-        false => {
-            let end = time(
-                last,
-                if time(first, "%F") == time(last, "%F") {
-                    "%T %Z"
-                } else {
-                    "%F %T %Z"
-                },
-            );
-            format!(
-                "{} to {end} ({})",
-                time(first, "%F %T"),
-                duration(last - first)
-            )
-        }
+        false => format!("{began} to {} ({})", later(last), duration(last - first)),
     }
 }
 
@@ -83,6 +74,10 @@ pub(super) fn summary(incident: &Incident) -> String {
     };
     if !incident.is_decided {
         text += " The evidence does not show why.";
+    } else if incident.lead >= MINUTE {
+        let lead = duration(incident.lead);
+        text +=
+            &format!(" This showed only after {lead}, so the beginning may have another cause.");
     }
     let (all, serving) = (incident.serving, incident.serving.serving());
     let apiservers = counted(all.apiservers as u64, "apiserver");
@@ -184,6 +179,13 @@ impl<'a> Teller<'a> {
             Happening::Fault if reason == "no_leader" => "no quorum".to_owned(),
             Happening::Fault if reason == "peer_unreachable" => {
                 format!("finds {} unhealthy", self.member(subject))
+            }
+            Happening::Fault
+                if reason == "manifest_invalid"
+                    && let Some((file, line)) = subject.split_once(' ')
+                    && line.parse::<u32>().is_ok() =>
+            {
+                format!("manifest invalid: {file}, near line {line}")
             }
             Happening::Fault | Happening::Problem => {
                 format!("{}{}", reason.replace('_', " "), part(": ", subject, ""))

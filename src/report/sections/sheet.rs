@@ -19,6 +19,8 @@ pub(super) struct Layout {
     pub samples_slow_calls: bool,
     /// No blank lines, and long rows are cut rather than continued.
     pub is_tight: bool,
+    /// Without them, a table is only its title with its totals.
+    pub has_rows: bool,
 }
 
 /// One apiserver's part of the report.

@@ -34,6 +34,13 @@ pub(super) fn draw<'a>(sheet: &mut Sheet<'a>, more: Vec<Line<'a>>) {
         match (layout, ranking.rows.first()) {
             (_, None) | (Rows::Messages, _) => {}
             (Rows::Brief, _) => brief.push((title, topic)),
+            _ if !sheet.layout.has_rows => lines.push(Line {
+                tone: Tone::Title,
+                name: title.to_owned(),
+                detail: String::new(),
+                figures: Some(&ranking.total),
+                samples: Vec::new(),
+            }),
             (_, Some(worst)) => {
                 let noun = topic.label_names.first().filter(|name| *name == "subnet");
                 lines.push(Line {

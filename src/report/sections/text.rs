@@ -59,6 +59,7 @@ pub(in crate::report) fn text(
         sample_lines: lines,
         samples_slow_calls: true,
         is_tight: false,
+        has_rows: true,
     };
     if let Some(top) = top {
         return draw(roomy((top, top, 2)));
@@ -70,7 +71,11 @@ pub(in crate::report) fn text(
         ..roomy((1, 1, 1))
     };
     // Several apiservers may need more than a screen anyway, so they keep their samples.
-    let bare = (summaries.len() == 1).then(|| tight(0, false));
+    let bare = [true, false].map(|has_rows| Layout {
+        has_rows,
+        ..tight(0, false)
+    });
+    let bare = bare.into_iter().filter(|_| summaries.len() == 1);
     let layouts = SIZES.into_iter().map(roomy);
     let mut tries = layouts
         .chain([tight(1, true), tight(1, false)])

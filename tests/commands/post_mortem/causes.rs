@@ -256,6 +256,11 @@ fn a_crash_loop_is_one_incident_and_a_few_rows() {
         &output(&["report", &path]),
         &["2 incidents", "port_in_use", "Runs:"],
     );
+    let short = folder.write("cp2.log", &(0..5).map(crash).collect::<String>());
+    let report = whole_report(&[&short]);
+    let rows = items(&report["timeline"]).iter();
+    let rows = Vec::from_iter(rows.map(|it| format!("{} {}", text(&it["event"]), it["count"])));
+    assert_eq!(rows, ["started 5", "died 4", "died 1"]);
 }
 
 #[test]

@@ -71,6 +71,22 @@ fn the_first_lines_tell_how_the_quorum_was_lost() {
 }
 
 #[test]
+fn the_report_says_where_its_evidence_ends() {
+    let report = |name| output(&["report", "--log.timezone=UTC", &recording(name)]);
+    // The other two were killed later, which left no line.
+    assert_says(
+        &report("apiservers-killed"),
+        &["03:40:06, not seen to end by 03:42:", "on cp2"],
+    );
+    // All disks were slow at first, but below the second from which etcd logs a sync.
+    assert_says(
+        &report("webhook-then-slow-disk"),
+        &["showed only after 99.9 s", "may have another cause"],
+    );
+    assert!(!report("quorum-lost").contains("another cause"));
+}
+
+#[test]
 fn a_part_of_the_logs_gives_what_it_can() {
     let root = recording("quorum-lost");
     let part = |names: &[&str]| {
