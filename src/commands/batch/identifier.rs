@@ -11,7 +11,7 @@ use crate::bytes::pattern;
 use crate::decode::{NotALog, Record, RecordKind};
 use crate::detect::Event;
 use crate::input::{Content, Identification};
-use crate::repair::to_utf8;
+use crate::repair::{paste, to_utf8};
 
 /// How far a file is read for its first record, and then for a mark.
 pub(super) const BYTES_TO_RECORD: usize = 32 << 10;
@@ -117,7 +117,8 @@ impl Identifier {
             return;
         }
         let transcoded = (self.bytes == 0).then(|| to_utf8(bytes)).flatten();
-        let text = transcoded.as_ref().map_or(bytes, String::as_bytes);
+        let text = paste::undecorated(transcoded.as_ref().map_or(bytes, String::as_bytes));
+        let text = &*paste::with_straight_quotes(&text);
         self.has_sections |= self.bytes == 0 && SECTIONS.is_match(text);
         self.has_kernel_lines = self.has_kernel_lines || KERNEL_LINE.is_match(text);
         self.has_kubelet_lines =

@@ -131,6 +131,9 @@ fn kubelets_log_says_why_the_pod_never_started_in_any_form() {
         for form in [
             in_journal(&log),
             noise.to_owned() + &in_journal(&log),
+            in_journal(&log).replace(' ', "\u{a0}"),
+            in_journal(&log).replace("]: ", "]: \x1b[0;1;31m"),
+            headerless.replace('"', "”"),
             headerless,
             log,
         ] {
