@@ -15,6 +15,7 @@ use crate::report::{
     LogFacts, Logs, Memory, Past, PostMortem, Report, Screen, Summarizer, Summary, Window,
     name_nodes,
 };
+use crate::web::ReportFormat;
 
 /// Holds the clients of about five days of a busy audit log.
 const LOAD_BYTES: usize = 32 << 20;
@@ -28,7 +29,7 @@ pub(super) struct ReportFlags {
 
     /// text is for a person, json for a script, html a page with a picture
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: ReportFormat,
 
     /// Incidents, runs, and rows of each table, to show [default: as many as fit the screen; in JSON, all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -39,13 +40,6 @@ pub(super) struct ReportFlags {
 
     #[command(flatten)]
     batch: BatchFlags,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Html,
 }
 
 pub(super) fn run(flags: &ReportFlags) -> Outcome {
@@ -92,9 +86,9 @@ pub(super) fn run(flags: &ReportFlags) -> Outcome {
         },
     };
     let text = match flags.format {
-        Format::Text => report.text(&Screen::of_stdout(zone)),
-        Format::Html => report.page(&Screen::plain(zone)),
-        Format::Json => {
+        ReportFormat::Text => report.text(&Screen::of_stdout(zone)),
+        ReportFormat::Html => report.page(&Screen::plain(zone)),
+        ReportFormat::Json => {
             for summary in &summaries {
                 if let Some(why) = summary.missed_window() {
                     tracing::warn!("{}: {why}", summary.apiserver());

@@ -13,7 +13,7 @@ use crate::report::{
     Memory, Note, Overview, Past, PostMortem, Remembered, Report, Screen, Window, name_nodes,
 };
 use crate::time::Clock;
-use crate::web::{Format, Site};
+use crate::web::{Format, ReportFormat, Site};
 
 pub(super) struct Exporter {
     pub flags: ServeFlags,
@@ -68,7 +68,7 @@ impl Site for Exporter {
         overview.page(&self.post_mortem(), &screen, path, self.flags.show_messages)
     }
 
-    fn report(&self, is_json: bool) -> Option<String> {
+    fn report(&self, format: ReportFormat) -> Option<String> {
         let apiservers = self.service.get()?.status();
         let apiservers = apiservers.into_iter().map(|status| Remembered {
             problems: status.judgement.open_problems(),
@@ -87,9 +87,11 @@ impl Site for Exporter {
             logs: None,
             memory,
         };
-        Some(match is_json {
-            true => report.json().unwrap_or_default(),
-            false => report.text(&Screen::plain(self.zone.clone())),
+        let screen = Screen::plain(self.zone.clone());
+        Some(match format {
+            ReportFormat::Text => report.text(&screen),
+            ReportFormat::Json => report.json().unwrap_or_default(),
+            ReportFormat::Html => report.page(&screen),
         })
     }
 

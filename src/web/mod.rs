@@ -22,4 +22,4 @@ mod site;
 
 pub(crate) use flags::WebFlags;
 pub(crate) use server::Server;
-pub(crate) use site::{Format, Site};
+pub(crate) use site::{Format, ReportFormat, Site};

@@ -15,7 +15,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::connections::{Connection, MAX_CONNECTIONS, Phase};
 use super::packed::Packed;
-use super::site::{Format, Site};
+use super::site::{Format, ReportFormat, Site};
 
 /// Documents in memory at once: one for each of a pair of Prometheus servers, and one more.
 const MAX_DOCUMENTS: usize = 3;
@@ -28,7 +28,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub(super) enum Document {
     Metrics(Format),
     StatusPage,
-    Report { is_json: bool },
+    Report(ReportFormat),
 }
 
 /// The handle through which requests reach the [`Worker`].
@@ -76,8 +76,8 @@ fn start_thread(site: Arc<dyn Site>) -> io::Result<mpsc::Sender<Job>> {
             let write = |out: &mut dyn io::Write| match document {
                 Document::Metrics(format) => site.write_metrics(format, out),
                 Document::StatusPage => out.write_all(site.status_page().as_bytes()),
-                Document::Report { is_json } => out.write_all(
-                    site.report(is_json)
+                Document::Report(format) => out.write_all(
+                    site.report(format)
                         .ok_or(io::ErrorKind::NotFound)?
                         .as_bytes(),
                 ),

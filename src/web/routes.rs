@@ -14,7 +14,7 @@ use super::connections::{Connection, Phase};
 use super::error::WebError;
 use super::negotiate;
 use super::render::{Document, Renderer};
-use super::site::{Format, Site};
+use super::site::{Format, ReportFormat, Site};
 
 const STATUS_PATH: &str = "/";
 const REPORT_PATH: &str = "/report";
@@ -26,8 +26,10 @@ pub(super) const CHALLENGE: (HeaderName, &str) = (
     "Basic realm=\"apiserver-log-exporter\"",
 );
 
-/// The page shows text from the log, so it may load and run nothing.
-const STATUS_PAGE_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
+const HTML: &str = "text/html; charset=utf-8";
+
+/// A page shows text from the log, so it may load and run nothing.
+const PAGE_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; \
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// Refuses a path that is taken, or that the router would read as a pattern.
@@ -99,8 +101,8 @@ async fn status_page(
     let body = renderer.render(Document::StatusPage, connection).await;
     Ok((
         [
-            (header::CONTENT_TYPE, "text/html; charset=utf-8"),
-            (header::CONTENT_SECURITY_POLICY, STATUS_PAGE_POLICY),
+            (header::CONTENT_TYPE, HTML),
+            (header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
         ],
         body.ok_or(StatusCode::INTERNAL_SERVER_ERROR)?
             .answer(&headers),
@@ -114,18 +116,23 @@ async fn report(
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, (StatusCode, &'static str)> {
     let mut pairs = uri.query().unwrap_or_default().split('&');
-    let (is_json, content_type) = match pairs.find_map(|pair| pair.strip_prefix("format=")) {
-        None | Some("text") => (false, "text/plain; charset=utf-8"),
-        Some("json") => (true, "application/json"),
-        Some(_) => return Err((StatusCode::BAD_REQUEST, "The format must be text or json\n")),
+    let (format, content_type) = match pairs.find_map(|pair| pair.strip_prefix("format=")) {
+        None | Some("text") => (ReportFormat::Text, "text/plain; charset=utf-8"),
+        Some("json") => (ReportFormat::Json, "application/json"),
+        Some("html") => (ReportFormat::Html, HTML),
+        Some(_) => {
+            return Err((
+                StatusCode::BAD_REQUEST,
+                "The format must be text, json or html\n",
+            ));
+        }
     };
-    let body = renderer
-        .render(Document::Report { is_json }, connection)
-        .await;
+    let body = renderer.render(Document::Report(format), connection).await;
     Ok((
         [
             (header::CONTENT_TYPE, content_type),
-            // It can hold text from the log, which a browser must not take for a page.
+            (header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
+            // A browser must not take the log's words in the text or the JSON for a page.
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         ],
         body.ok_or((

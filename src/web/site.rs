@@ -11,6 +11,14 @@ pub(crate) enum Format {
     OpenMetrics,
 }
 
+/// A format of `/report`, and of the command of that name.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum ReportFormat {
+    Text,
+    Json,
+    Html,
+}
+
 /// What the server serves.
 pub(crate) trait Site: Send + Sync + 'static {
     /// Writes the exposition as it is made. May block for seconds.
@@ -18,7 +26,7 @@ pub(crate) trait Site: Send + Sync + 'static {
     /// The HTML page at `/`. May block.
     fn status_page(&self) -> String;
     /// The runs that are remembered, unless those are yet to be read. May block.
-    fn report(&self, is_json: bool) -> Option<String>;
+    fn report(&self, format: ReportFormat) -> Option<String>;
     /// The answer to `/-/healthy`. Must not block.
     fn is_healthy(&self) -> bool;
     /// The answer to `/-/ready`. Must not block.

@@ -225,11 +225,17 @@ fn names_that_were_allowed_go_when_they_no_longer_are() {
         append(&node.path("api.log"), cri(&fatal()));
         let mut exporter = follow(&node, "api=", &[&config]);
         let naming = |exporter: &Exporter| {
-            let routes = ["/metrics", "/report", "/report?format=json", "/"];
+            let routes = [
+                "/metrics",
+                "/report",
+                "/report?format=json",
+                "/report?format=html",
+                "/",
+            ];
             routes.map(|route| exporter.get(route).1.contains(PERSON))
         };
         exporter.wait_for(&[(REQUESTS, 3), ("fatal_events_total", 1)]);
-        assert_eq!(naming(&exporter), [true, true, true, false]);
+        assert_eq!(naming(&exporter), [true, true, true, true, false]);
         node.configure("");
         if restarts {
             drop(exporter);
@@ -239,7 +245,7 @@ fn names_that_were_allowed_go_when_they_no_longer_are() {
             exporter.wait_for_stderr("reloaded");
         }
         exporter.wait_for(&[(REQUESTS, 2)]);
-        assert_eq!(naming(&exporter), [false; 4]);
+        assert_eq!(naming(&exporter), [false; 5]);
     }
 }
 

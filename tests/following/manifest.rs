@@ -126,6 +126,11 @@ fn a_vanished_pod_is_explained_by_its_broken_line_also_after_a_restart() {
         "manifest_invalid",
         incident,
     );
+    let page = exporter.get("/report?format=html").1;
+    assert!(
+        page.contains("<title>Post-mortem") && page.contains(incident),
+        "{page}"
+    );
     scene.replace(KUBEADM);
     append(&scene.node.static_log(0), cri(&quiet_start()));
     wait_for_page(&exporter, "shows no fault");

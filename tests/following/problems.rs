@@ -45,6 +45,7 @@ fn the_metrics_the_status_page_check_and_report_show_the_same_problems() {
     for shown in [
         exporter.get("/").1,
         exporter.get("/report").1,
+        exporter.get("/report?format=html").1,
         output(&["check", log_path]),
         output(&["report", state_dir]),
     ] {

@@ -61,7 +61,13 @@ pub fn files_with_secret(directory: &Path) -> Vec<String> {
 /// The places that hold the secret, among all that `exporter` serves, logs and has saved in `state`.
 pub fn leaks(exporter: &Exporter, state: &Path) -> Vec<String> {
     // The scrape comes first, because it makes a save.
-    let paths = ["/metrics", "/", "/report", "/report?format=json"];
+    let paths = [
+        "/metrics",
+        "/",
+        "/report",
+        "/report?format=json",
+        "/report?format=html",
+    ];
     let served = paths.map(|path| (path, exporter.get(path).1));
     let texts = served.into_iter().chain([("its log", exporter.stderr())]);
     let leaking = texts.filter(|(_, text)| has_secret(text.as_bytes()));
