@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::node::*;
 use crate::support::etcd::{self, OWN, PEER, faults};
-use crate::support::{Exporter, replayed, wait_for_page};
+use crate::support::{Exporter, PAGES, replayed, wait_for_page};
 
 const LABEL: &str = "kube-system/kube-apiserver-cp1";
 
@@ -163,9 +163,7 @@ fn no_key_name_or_address_of_etcds_is_saved_or_served() {
     append(&log, cri(&lines));
     let exporter = node.follow_with(PODS, &["--web.show-messages"]);
     exporter.wait_for(&[(&faults("crashed"), 1)]);
-    let served = ["/", "/metrics", "/report"]
-        .map(|path| exporter.get(path).1)
-        .concat();
+    let served = exporter.get("/metrics").1 + &PAGES.map(|path| exporter.get(path).1).concat();
     exporter.terminate();
     let state = std::fs::File::open(node.path(JOURNAL)).unwrap();
     let saved = std::io::read_to_string(flate2::read::MultiGzDecoder::new(state)).unwrap();

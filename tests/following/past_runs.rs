@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::node::*;
-use crate::support::{Exporter, command, eventually, items, text};
+use crate::support::{Exporter, PAGES, command, eventually, items, text};
 
 const SHOW: &str = "--web.show-messages";
 
@@ -122,7 +122,7 @@ fn over_http_the_logs_own_words_need_the_flag() {
     append(&node.static_log(1), cri(&start()));
     let exporter = node.follow(PODS);
     exporter.wait_for(&[("starts_total", 2)]);
-    for path in ["/", "/report", "/report?format=json", "/report?format=html"] {
+    for path in PAGES {
         let (status, body) = exporter.get(path);
         assert!(
             status == 200 && body.contains("--port") && !body.contains("secret"),
@@ -195,7 +195,7 @@ fn the_latest_detail_outlives_its_log_and_its_message_is_shown_only_on_request()
     fs::remove_file(node.static_log(0)).unwrap();
     let exporter = node.follow(PODS);
     assert_eq!(series(&exporter), [format!("{labels}}}")]);
-    for path in ["/", "/report", "/report?format=json", "/report?format=html"] {
+    for path in PAGES {
         let page = exporter.get(path).1;
         assert!(page.contains("unknown flag --second"), "{page}");
         assert!(!page.contains("private"), "{page}");

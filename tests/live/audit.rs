@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::kubelet::{Container, Pod};
 use crate::stack::{self, ADMIN, Cluster, Process, TOKEN, run, same, wait_for};
-use crate::support::{Exporter, Metrics, items};
+use crate::support::{Exporter, Metrics, PAGES, items};
 
 const POLICY: &str = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules: [{level: Metadata}]";
 const CONFIGMAPS: &str = "/api/v1/namespaces/default/configmaps";
@@ -394,7 +394,7 @@ impl Node<'_> {
 
     fn the_admin_is_never_named(&self) {
         assert!(count_events(self.cluster, &[&format!(r#""username":"{ADMIN}""#)]) > 0);
-        for path in ["/metrics", "/report", "/report?format=json", "/"] {
+        for path in ["/metrics"].into_iter().chain(PAGES) {
             let (status, body) = self.exporter.get(path);
             assert_eq!(status, 200, "{path}");
             assert!(!body.contains(ADMIN), "{path} has {body}");

@@ -11,6 +11,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::waiting::PATIENCE;
 use super::{Metrics, command, eventually};
 
+/// The status page, and the report in each of its formats.
+pub const PAGES: [&str; 4] = ["/", "/report", "/report?format=json", "/report?format=html"];
+
 /// Dropping it is a `kill -9`.
 pub struct Exporter {
     child: Child,

@@ -29,7 +29,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use exporter::{Exporter, get, peak_memory, wait_for_page, wait_for_state};
+pub use exporter::{Exporter, PAGES, get, peak_memory, wait_for_page, wait_for_state};
 pub use files::{COMPRESSIONS, append, compressed, gzipped, open, set_mode};
 pub use grafana::{panels, substitute};
 pub use json::{items, text};

@@ -8,8 +8,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
 use flate2::read::MultiGzDecoder;
 
-use super::Exporter;
 use super::audit::{Event, ROBOT, SECRET};
+use super::{Exporter, PAGES};
 
 /// How many bytes of the secret count as a leak.
 const TELLING: usize = 9;
@@ -61,14 +61,8 @@ pub fn files_with_secret(directory: &Path) -> Vec<String> {
 /// The places that hold the secret, among all that `exporter` serves, logs and has saved in `state`.
 pub fn leaks(exporter: &Exporter, state: &Path) -> Vec<String> {
     // The scrape comes first, because it makes a save.
-    let paths = [
-        "/metrics",
-        "/",
-        "/report",
-        "/report?format=json",
-        "/report?format=html",
-    ];
-    let served = paths.map(|path| (path, exporter.get(path).1));
+    let paths = ["/metrics"].into_iter().chain(PAGES);
+    let served = Vec::from_iter(paths.map(|path| (path, exporter.get(path).1)));
     let texts = served.into_iter().chain([("its log", exporter.stderr())]);
     let leaking = texts.filter(|(_, text)| has_secret(text.as_bytes()));
     let mut places = Vec::from_iter(leaking.map(|(place, _)| place.to_owned()));

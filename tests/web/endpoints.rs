@@ -83,17 +83,20 @@ fn one_connection_serves_every_path() {
 }
 
 #[test]
-fn the_status_page_may_run_no_script() {
+fn no_page_may_run_a_script() {
     let setup = Setup::new();
     let exporter = setup.start(&[]);
-    let page = get(exporter.address(), "/", &[]);
-    assert_eq!(page.header("content-type"), "text/html; charset=utf-8");
-    let policy = page.header("content-security-policy");
-    assert!(
-        policy.starts_with("default-src 'none'; style-src 'unsafe-inline';"),
-        "{policy}"
-    );
-    assert!(!policy.contains("script-src"), "{policy}");
+    exporter.wait_for(&[("starts_total", 1)]);
+    for path in ["/", "/report?format=html"] {
+        let page = get(exporter.address(), path, &[]);
+        assert_eq!(page.header("content-type"), "text/html; charset=utf-8");
+        let policy = page.header("content-security-policy");
+        assert!(
+            policy.starts_with("default-src 'none'; style-src 'unsafe-inline';"),
+            "{policy}"
+        );
+        assert!(!policy.contains("script-src"), "{policy}");
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::*;
 use crate::logs::Folder;
 use crate::running::{assert_says, output};
-use crate::support::{Exporter, append, etcd, eventually, klog, same};
+use crate::support::{Exporter, PAGES, append, etcd, eventually, klog, same};
 
 const NODES: [&str; 3] = ["cp1", "cp2", "cp3"];
 
@@ -175,7 +175,7 @@ fn the_beginning_outlives_a_storm_and_a_restart() {
         &output(&["report", "--top=9", &state]),
         &["slow_disk on cp1", "PRIVATE"],
     );
-    for path in ["/", "/report", "/report?format=json"] {
+    for path in PAGES {
         let (_, page) = exporter.get(path);
         assert!(
             page.contains("slow_disk") && !page.contains("PRIVATE") && !page.contains("fdatasync"),
