@@ -16,7 +16,7 @@ use crate::support::{Metrics, append, eventually, open, recorded, repository, sa
 const KILLS: usize = 6;
 
 fn documented_settings() -> String {
-    let page = fs::read_to_string(repository("docs/platforms/managed-clusters.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/managed-clusters.md")).unwrap();
     let (_, rest) = page.split_once("# syslog-ng.conf\n").unwrap();
     rest.split_once("```").unwrap().0.to_owned()
 }
