@@ -9,6 +9,7 @@
 #
 # Series are read through last_over_time, so a failed scrape resolves nothing. A range has one second to spare, because
 # only Prometheus 2 includes its first instant. VictoriaMetrics counts a series' birth in increase(), so there is none.
+# No rule reads another's result from the same evaluation, so their order does not matter.
 #
 # A line that ends in "VALUE # tunable: NAME" holds a threshold. To change it, replace every match of
 #

@@ -1,5 +1,6 @@
 // How far a counter rose in each step. increase() would give 0 for a series that is born at its first
-// burst, and would count a log that is read again as new events. docs/dashboards.md has the rules.
+// burst, and would count a log that is read again as new events. So a step subtracts the value of one step
+// earlier, and takes a missing value as 0. docs/dashboards.md says what that leaves out.
 local q = import 'promql.libsonnet';
 
 // How far back a step looks for the value before it, and so the longest gap in scrapes whose events show.
