@@ -3,6 +3,8 @@
 //! A call into a dead NFS mount or a failing disk may never return, and cannot be interrupted. So each is
 //! made under a [`watch`], on a thread that can be spared: one of its own, or one that [`run`] or a
 //! [`Reread`] gives it.
+//!
+//! Whoever gives such work away has at most one call under way for each file.
 
 mod notice;
 mod reread;

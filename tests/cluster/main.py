@@ -1,4 +1,9 @@
-"""Breaks a real control plane of three nodes, and checks what Alertmanager sends."""
+"""Breaks a real control plane of three nodes, and checks what Alertmanager sends.
+
+Any notification that a scenario does not expect fails it, and `report` must then find the same
+root causes. Each control plane runs on loopback in a network namespace of its own, so its nodes
+share one clock and one kernel. The apiservers have -v=2, and a stand-in does kubelet's work.
+"""
 
 import argparse
 import json

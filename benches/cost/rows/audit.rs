@@ -1,4 +1,8 @@
 //! What it costs to read an audit log.
+//!
+//! The log has every stage of the requests of 500 pairs of a user and a user agent: 300 nodes that
+//! share one pair, 40 people with four tools, and 495 service accounts. One request in a hundred gets
+//! each of 401, 403 and 429, and nearly 2% are slow and have latency annotations.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -17,6 +21,7 @@ const WINDOW_SECONDS: u32 = 4;
 /// Enough to reach the series limit, and for several saves after that.
 const WINDOWS: u32 = 8;
 
+/// The log is in the page cache, and jq must print a line for each event.
 pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
     let (path, mut generator) = (workspace.path("audit.log"), Generator::new(1));
     let bytes = writing::fill(&File::create(&path)?, STANDARD_BYTES, |text| {
@@ -58,6 +63,8 @@ fn check_each_client(workspace: &Workspace, log: &Path, generator: &Generator) -
     Ok(())
 }
 
+/// Each event has its own `write` call, and each window ends with a scrape. The exporter also follows
+/// a quiet main log of the same name.
 pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
     let mut main_log = workspace.generate(Format::Text, 0)?;
     let path = main_log.path.with_file_name("audit.log");

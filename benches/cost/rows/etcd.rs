@@ -24,6 +24,7 @@ const FAULTS: &str = "etcd_member_faults_total";
 const TRACES: &str = "etcd_member_trace_duration_seconds_count";
 
 /// Both logs have the storm at once, as when a quorum is lost.
+/// etcd's lines are slow requests. The idle CPU is measured first, with the probe on.
 pub fn storm(workspace: &Workspace) -> Result<Vec<Row>> {
     let (mut node, port) = (KubeadmNode::new(workspace, PODS)?, Port::ready());
     let (etcd, mut counts) = (node.add_etcd()?, Counts::default());

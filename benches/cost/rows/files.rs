@@ -19,6 +19,7 @@ use crate::workspace::Workspace;
 /// Enough that the cost of the start does not hide that of the files.
 const FEWER: usize = 500;
 
+/// One apiserver has many files of one line each. Includes the server's start, a save and a scrape.
 pub fn tenfold(workspace: &Workspace) -> Result<Vec<Row>> {
     let directory = |number| format!("kube-system_api_{number:032x}/kube-apiserver/0.log");
     let rotation =

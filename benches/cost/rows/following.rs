@@ -35,6 +35,7 @@ fn start(workspace: &Workspace, program: Program) -> Result<(Server, Log)> {
     Ok((server, log))
 }
 
+/// Each line has its own `write` call, as from a container runtime.
 pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
     let (percent, memory) = follow_steadily(workspace, Exporter)?;
     let (mtail_percent, mtail_memory) = follow_steadily(workspace, Mtail)?;
@@ -70,6 +71,7 @@ fn follow_steadily(workspace: &Workspace, program: Program) -> Result<(f64, f64)
     Ok((best, server.peak_mebibytes()?))
 }
 
+/// Nothing is written or scraped meanwhile. One of the pods is the apiserver's, and has a cgroup.
 pub fn idle(workspace: &Workspace) -> Result<Vec<Row>> {
     let mut node = KubeadmNode::new(workspace, PODS)?;
     let exporter = Server::start(
@@ -107,6 +109,7 @@ pub fn idle_percent(server: &Server) -> Result<f64> {
 }
 
 /// As on a kubeadm node: a static pod, its cgroup, and a port that speaks TLS.
+/// It is written to as in [`steady`], and then measured as in [`idle`].
 pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
     let (node, port) = (KubeadmNode::new(workspace, 1)?, Port::ready());
     let (mut command, mut log) = (node.exporter(workspace), node.log);
@@ -141,6 +144,8 @@ pub fn probed(workspace: &Workspace) -> Result<Vec<Row>> {
     ])
 }
 
+/// Appends a line, and scrapes until it shows. A scrape first reads the log and saves the state, so
+/// this is about the time of one scrape.
 pub fn latency(workspace: &Workspace) -> Result<Vec<Row>> {
     let (ours, mtail) = (
         p95_milliseconds(workspace, Exporter)?,

@@ -21,6 +21,8 @@ use crate::workspace::Workspace;
 const SHAPES: [(usize, usize, usize); 3] = [(25, 2000, 253), (500, 400, 12), (500, 400, 253)];
 const SCRAPE_PAUSE: Duration = Duration::from_millis(500);
 
+/// Each apiserver's log and audit log is a [`Flood`], but for a few that get the largest pushes for as
+/// long as the others are read. The probe is on, two scrapers keep asking, and a third checks the totals.
 pub fn floods(workspace: &Workspace) -> Result<Vec<Row>> {
     let row = |&(apiservers, values, name_bytes): &(usize, usize, usize)| {
         let flood = Flood {

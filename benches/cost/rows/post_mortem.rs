@@ -17,6 +17,8 @@ const OUTAGES: usize = 30;
 /// Of each apiserver in each outage.
 const FAILED_CALLS: i64 = 300;
 
+/// Each node has a folder with its apiserver's and its etcd's logs. The report must find every outage,
+/// and no other incident.
 pub fn tenfold(workspace: &Workspace) -> Result<Vec<Row>> {
     let sizes = [
         (NODES, OUTAGES),

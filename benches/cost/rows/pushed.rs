@@ -21,6 +21,8 @@ const BATCH_LINES: usize = 1000;
 /// Many times the order window, and enough for several files of the spool.
 const SECONDS: usize = 30;
 
+/// Sends gzipped protobuf on one connection without TLS. The CPU is that of the whole process, until
+/// every line is counted.
 pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
     let mut generator = Generator::new(1);
     let batches = 0..SECONDS * LINES_PER_SECOND / BATCH_LINES;

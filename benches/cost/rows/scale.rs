@@ -21,6 +21,7 @@ const BUSY_WRITES_PER_SECOND: u32 = 50;
 /// One usual scrape interval.
 const BUSY_SECONDS: u32 = 30;
 
+/// Compares the CPU of `replay`, and the peak memory of a server that has caught up.
 pub fn tenfold(workspace: &Workspace) -> Result<Vec<Row>> {
     let small = workspace.generate(Format::Text, 100 * MEGABYTE)?;
     let large = workspace.generate(Format::Text, 1000 * MEGABYTE)?;
@@ -72,6 +73,7 @@ fn follow_many(workspace: &Workspace) -> Result<(Server, Vec<Log>)> {
     Ok((server, logs))
 }
 
+/// Appends TLS errors to every log, and includes one scrape at the end.
 pub fn many_busy_logs(workspace: &Workspace) -> Result<Vec<Row>> {
     let (server, mut logs) = follow_many(workspace)?;
     let (before, began) = (server.cpu_seconds()?, Instant::now());
@@ -95,6 +97,7 @@ pub fn many_busy_logs(workspace: &Workspace) -> Result<Vec<Row>> {
     }])
 }
 
+/// The scrapes do not accept gzip, which is the slower case. No series may overflow.
 pub fn many_apiservers(workspace: &Workspace) -> Result<Vec<Row>> {
     let (server, mut logs) = follow_many(workspace)?;
     let (mut slowest, mut series) = ((Duration::ZERO, 0.0), 0);

@@ -14,12 +14,14 @@ use crate::standard_log;
 use crate::table::Row;
 use crate::workspace::{MEGABYTE, STANDARD_BYTES, Workspace};
 
+/// The log is in the page cache, as it is for every row here.
 pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
     against_baselines(workspace, "`replay` of", (35.0, 3.0), &|| {
         standard_log::replay_seconds(workspace, Exporter)
     })
 }
 
+/// Includes the server's start, a save and a scrape.
 pub fn catch_up(workspace: &Workspace) -> Result<Vec<Row>> {
     let log = standard_log::get(workspace)?;
     against_baselines(
@@ -70,6 +72,7 @@ fn against_baselines(
     ])
 }
 
+/// The logs in `tests/fixtures/recorded`, or under `--recorded`, joined and repeated.
 pub fn recorded(workspace: &Workspace) -> Result<Vec<Row>> {
     let files = recorded_files(&workspace.options.recorded)?;
     let mut text = Vec::new();
@@ -123,6 +126,7 @@ fn recorded_files(directory: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// The generator's events, as `--logging-format=json` would write them.
 pub fn json(workspace: &Workspace) -> Result<Vec<Row>> {
     let log = workspace.generate(Format::Json, STANDARD_BYTES)?;
     // JSON does not tell warnings and fatals from info.
@@ -134,6 +138,7 @@ pub fn json(workspace: &Workspace) -> Result<Vec<Row>> {
     against_plain(workspace, "CPU, JSON format", &job, log.bytes)
 }
 
+/// The ten rules of `rules.yaml` match 30% of the lines.
 pub fn rules(workspace: &Workspace) -> Result<Vec<Row>> {
     let log = standard_log::get(workspace)?;
     let check = |output: &str| log.counts.check(output);

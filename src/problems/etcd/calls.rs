@@ -1,4 +1,6 @@
 //! The apiserver's failed dials and calls to etcd, and which of them are more than a blip.
+//!
+//! A *blip* is dials that fail while no request does. *Harm* is any failure beyond that.
 
 use serde::{Deserialize, Serialize};
 

@@ -3,6 +3,9 @@
 //! Each log has a [`chronicle`], which holds only what its problems were made of, and is saved with them. The
 //! chronicles become [`lane`]s, and [`inference`] adds what one lane shows of another. [`suspects`] finds what could
 //! be a cause or an effect, and a [`case`] lets each cause take its consequences.
+//!
+//! A *spell* is a time for which a process did not serve, and a *suspect* is a fault or an effect in a lane. The
+//! best suspect that stands alone is an incident's root cause.
 
 mod account;
 mod case;
