@@ -3,6 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::backfill::BackfillFlags;
+use super::diagnostics::LogLevel;
 use super::examples;
 use super::flags::{BatchFlags, ServeFlags};
 use super::report::ReportFlags;
@@ -19,6 +20,10 @@ pub(super) struct Cli {
 
     #[command(flatten)]
     pub serve: ServeFlags,
+
+    /// Least severe of the exporter's own messages to print [default: info; in check, error]
+    #[arg(long = "log.level", value_name = "LEVEL", global = true, help_heading = None, display_order = 100)]
+    pub log_level: Option<LogLevel>,
 }
 
 #[derive(Subcommand)]

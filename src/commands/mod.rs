@@ -6,8 +6,10 @@ mod batch;
 mod check;
 mod cli;
 mod completions;
+mod diagnostics;
 mod examples;
 mod flags;
+mod mistakes;
 mod outcome;
 mod recall;
 mod replay;
@@ -31,19 +33,7 @@ pub fn run() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return refuse(&error),
     };
-    // A full or closed standard error must not stop the exporter.
-    let diagnostics = tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_target(false)
-        .log_internal_errors(false);
-    if let Some(Command::Check(_)) = cli.command {
-        // What the follower would warn of is in the check's own output.
-        diagnostics.with_max_level(tracing::Level::ERROR).init()
-    } else if cli.command.is_some() {
-        diagnostics.without_time().init()
-    } else {
-        diagnostics.init()
-    }
+    diagnostics::start(cli.log_level, cli.command.as_ref());
     let outcome = match cli.command {
         Some(Command::Replay(flags)) => replay::run(&flags),
         Some(Command::Report(flags)) => report::run(&flags),
@@ -66,17 +56,9 @@ fn refuse(error: &clap::Error) -> ExitCode {
         _ = error.print();
         return ExitCode::SUCCESS;
     }
-    let text = error.to_string();
-    let paragraphs = text
-        .split("\n\n")
-        .filter(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
-    let paragraphs: Vec<_> = paragraphs
-        .map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "))
-        .collect();
-    _ = writeln!(
-        io::stderr(),
-        "{} (see --help)",
-        crate::bytes::printable(&paragraphs.join("; "))
-    );
+    let words = std::env::args_os().skip(1);
+    let words: Vec<_> = words.map(|it| it.to_string_lossy().into_owned()).collect();
+    let line = crate::bytes::printable(&mistakes::explain(error, &words));
+    _ = writeln!(io::stderr(), "{line}");
     ExitCode::from(2)
 }

@@ -50,6 +50,7 @@ impl Saver {
                 Some(Ok(())) => {
                     (written, synced) = (revision, if syncs { revision } else { synced });
                     has_made_room = false;
+                    tracing::debug!("saved {bytes} bytes of state");
                     if self.is_broken.swap(false, Ordering::SeqCst) {
                         tracing::info!("the state is being saved again");
                     }

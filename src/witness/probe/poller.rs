@@ -62,6 +62,7 @@ impl Poller {
         loop {
             for wait in WAITS {
                 if let Ok(outcome) = timeout(wait, &mut asking).await {
+                    tracing::debug!("the probe asked {path}: {outcome:?}");
                     return outcome;
                 }
                 self.interpreter.note_waiting();

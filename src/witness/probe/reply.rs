@@ -5,6 +5,7 @@ use hyper::StatusCode;
 use crate::bytes::Text;
 use crate::detect::{Answer, check_names};
 
+#[derive(Debug)]
 pub(super) enum Failure {
     Refused,
     /// The connection ended before the answer, as it does when its server dies.
