@@ -6,37 +6,23 @@ use std::collections::BTreeMap;
 use regex::Regex;
 
 use crate::dashboards;
+use crate::support::reference::{self, Labels};
 
-/// Another test keeps its tables equal to the exporter's declarations.
-const REFERENCE: &str = include_str!("../../docs/metrics.md");
 const RULES: &str = include_str!("../../alerts/rules.yaml");
 const TARGET_LABELS: [&str; 4] = ["apiserver", "cluster", "instance", "job"];
 
-/// Each label of a series with its values, which are none if any can occur.
-type Labels = BTreeMap<&'static str, Vec<&'static str>>;
-
 fn declared() -> BTreeMap<String, Labels> {
-    let row = Regex::new(r"(?m)^\| `(apiserver_log_\w+)` \| (\w+) \| (.*?) \|").unwrap();
-    let label = Regex::new(r"`(\w+)`(?:: ([\w, ]+))?").unwrap();
     let mut series = BTreeMap::new();
-    for (_, [name, kind, cell]) in row.captures_iter(REFERENCE).map(|row| row.extract()) {
+    for metric in reference::metrics() {
         let mut labels = Labels::from(TARGET_LABELS.map(|name| (name, Vec::new())));
-        for found in label.captures_iter(cell) {
-            let values = found
-                .get(2)
-                .into_iter()
-                .flat_map(|list| list.as_str().split(", "));
-            labels.insert(found.get(1).unwrap().as_str(), values.collect());
-        }
-        let suffixes: &[&str] = match kind {
-            "histogram" => &["_bucket", "_sum", "_count"],
-            _ => &[""],
+        labels.extend(metric.labels);
+        let suffixes: &[&str] = match metric.is_histogram {
+            true => &["_bucket", "_sum", "_count"],
+            false => &[""],
         };
-        series.extend(
-            suffixes
-                .iter()
-                .map(|suffix| (format!("{name}{suffix}"), labels.clone())),
-        );
+        for suffix in suffixes {
+            series.insert(format!("{}{suffix}", metric.name), labels.clone());
+        }
     }
     series
 }
@@ -50,7 +36,7 @@ fn unknown_names(text: &str) -> Vec<String> {
     for found in selector.captures_iter(text) {
         let matchers = found.get(2).map_or("", |matchers| matchers.as_str());
         for name in found[1].trim_matches(['(', ')']).split('|') {
-            let Some(labels) = declared.get(&format!("apiserver_log_{name}")) else {
+            let Some(labels) = declared.get(name) else {
                 unknown.push(name.to_owned());
                 continue;
             };
@@ -80,12 +66,14 @@ fn rules_and_dashboards_use_declared_names() {
 fn a_wrong_metric_label_or_value_is_found() {
     let damaged = r#"
         apiserver_log_start_total + {__name__=~"apiserver_log_(starts_total|stops_total)"}
-        + apiserver_log_fatal_events_total{cause="panic", reason=~"panic|crash"}"#;
+        + apiserver_log_fatal_events_total{cause="panic", reason=~"panic|crash"}
+        + apiserver_log_problem_age_seconds{problem="death", problem!="birth"}"#;
     let expected = [
         "start_total",
         "stops_total",
         "fatal_events_total cause panic",
         "fatal_events_total reason panic|crash",
+        "problem_age_seconds problem birth",
     ];
     assert_eq!(unknown_names(damaged), expected);
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::fixtures::{self, WRITTEN};
 use crate::replay::{replay, summary};
-use crate::support::Exporter;
+use crate::support::{Exporter, reference};
 
 fn golden(log: &Path) -> String {
     fs::read_to_string(log.with_extension("golden")).unwrap_or_default()
@@ -82,33 +82,25 @@ fn the_golden_files_show_every_metric_and_listed_label_value() {
         .map(|log| golden(log))
         .chain(crate::etcd::examples().map(|log| summary(&replay(log), &[])))
         .collect();
-    let page = include_str!("../../docs/metrics.md");
-    let (_, tables) = page.split_once("## What the apiserver logged").unwrap();
-    let rows = tables
-        .lines()
-        .filter_map(|row| row.strip_prefix("| `apiserver_log_"));
-    let rows: Vec<_> = rows.filter(|row| !row.starts_with("exporter_")).collect();
-    assert!(rows.len() > 30);
-    for row in rows {
-        let name = row.split('`').next().unwrap();
+    let metrics: Vec<_> = reference::metrics()
+        .into_iter()
+        .skip_while(|metric| metric.section != "What the apiserver logged")
+        .filter(|metric| !metric.name.starts_with("exporter_"))
+        .collect();
+    assert!(metrics.len() > 30);
+    for reference::Metric { name, labels, .. } in metrics {
         let series: Vec<_> = shown
             .lines()
             .filter(|line| line.starts_with(name))
             .collect();
         assert!(!series.is_empty(), "no fixture shows {name}");
-        let labels = row.split(" | ").nth(2).unwrap().split("; ");
-        // A dependency shares its list of reasons with webhooks, whose series must show them all.
-        let labels = labels.take(if name.contains("dependency") {
-            1
-        } else {
-            usize::MAX
-        });
-        for (label, values) in labels.filter_map(|label| label.split_once(": ")) {
-            for value in values
-                .split(", ")
-                .filter(|value| !NEVER_LOGGED.contains(value))
-            {
-                let pair = format!("{}=\"{value}\"", label.trim_matches('`'));
+        for (label, values) in labels {
+            // A dependency shares its list of reasons with webhooks, whose series must show them all.
+            if name.contains("dependency") && label == "reason" {
+                continue;
+            }
+            for value in values.iter().filter(|value| !NEVER_LOGGED.contains(value)) {
+                let pair = format!("{label}=\"{value}\"");
                 assert!(
                     series.iter().any(|line| line.contains(&pair)),
                     "no fixture shows {name} with {pair}"

@@ -21,6 +21,7 @@ pub mod otlp;
 pub mod port;
 pub mod process;
 pub mod recorded;
+pub mod reference;
 pub mod secrets;
 mod waiting;
 

@@ -1,4 +1,22 @@
 //! Infers when an apiserver became ready, which it never logs.
+//!
+//! No run is ready before its priority classes are in place. A first boot also waits for its first role
+//! binding or its Service, 1.36 and later wait for the storage hook, and a failed list delays any run. A
+//! published endpoint ends all waiting. Without one, the last such line or failed check gives the time.
+//!
+//! A restart after a kill has nothing to create, so without `-v=2` its time is only a lower bound.
+//!
+//! These errors are from recorded starts of six versions from 1.18 to 1.34, on two busy cores, half of them
+//! with `-v=2`. The true time ran from the spawn until `/readyz`, polled every 20 ms, passed. The slow etcd
+//! was frozen for 70 ms in every 73.
+//!
+//! | Start | Starts | True time | Error |
+//! |---|---|---|---|
+//! | First boot | 14 | 3 to 7 s | -0.2 to 0.0 s |
+//! | First boot on a slow etcd | 14 | 18 to 24 s | -0.1 to +0.4 s |
+//! | Restart | 28 | 3 to 6 s | -0.5 to 0.0 s |
+//! | Restart on a slow etcd, with `-v=2` | 14 | 9 to 17 s | -0.3 to +0.2 s |
+//! | Restart on a slow etcd, with no flag | 14 | 9 to 16 s | -6.3 to +0.1 s |
 
 use serde::{Deserialize, Serialize};
 
