@@ -196,6 +196,8 @@ fn values_that_cannot_work_are_refused_by_name() {
         (json!({"probe": {"url": "https://a", "port": 1}}), "probe.url replaces probe.port"),
         (json!({"probe": {"url": "https://a:6443/readyz"}}), "probe/url"),
         (json!({"podMonitr": {}}), "podMonitr"),
+        (json!({"logLevel": "trace"}), "logLevel"),
+        (json!({"podMonitor": {"enabled": "yes"}}), "podMonitor/enabled"),
         (json!({"logs": {"startAt": "middle"}}), "startAt"),
         (json!({"web": {"port": 80}}), "port"),
         (json!({"maxUnavailable": 0}), "maxUnavailable"),
@@ -305,7 +307,7 @@ fn plain_manifests_match_the_charts_defaults() {
     let image = "/template/spec/containers/0/image";
     let chart_image = expected.pointer(image).unwrap().clone();
     let overlay_image = std::mem::replace(daemon_set.pointer_mut(image).unwrap(), chart_image);
-    assert_eq!(overlay_image, "registry.example/platform/exporter:0.1.0");
+    assert_eq!(overlay_image, "registry.example/platform/exporter:0.2.0");
     assert_eq!(daemon_set, expected);
 
     // On the host's network, the node's apiserver is on loopback.

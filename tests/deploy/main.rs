@@ -6,6 +6,7 @@ mod stack;
 mod support;
 
 mod inbox;
+mod installing;
 mod manifests;
 mod node;
 mod notes;
@@ -15,6 +16,7 @@ mod servers;
 mod admission;
 mod audit;
 mod chart;
+mod discovery;
 mod kubeadm;
 mod pod;
 mod pushed;

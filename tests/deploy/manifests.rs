@@ -112,17 +112,8 @@ pub fn optional_objects() -> Value {
 /// Each YAML block of a page under `docs/` whose first line is `# FILE`.
 pub fn documented(file: &str) -> Vec<Value> {
     let opening = format!("```yaml\n# {file}\n");
-    let mut pages = repository_files("docs/platforms/*.md");
-    pages.extend(
-        [
-            "docs/getting-started.md",
-            "docs/deployment.md",
-            "docs/kube-prometheus-stack.md",
-        ]
-        .map(repository),
-    );
     let (mut blocks, hash) = (Vec::new(), bcrypt::hash("secret", 4).unwrap());
-    for page in pages {
+    for page in repository_files("docs/*.md") {
         for rest in fs::read_to_string(page).unwrap().split(&opening).skip(1) {
             let block = rest.split_once("```").unwrap().0;
             blocks.extend(parse(&block.replace("BCRYPT_HASH", &hash)));

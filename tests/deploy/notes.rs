@@ -28,6 +28,7 @@ pub fn values() -> Value {
     json!({
         "logs": {"paths": ["/var/log/pods/*/kube-apiserver/*.log", "it's $ours=/var/log/pods/*/kube-apiserver/0.log"]},
         "audit": {"enabled": true},
+        "logLevel": "debug",
         "config": {"subnets": {"ipv4_prefix": 16}},
         "extraArgs": ["--web.listen-address=127.0.0.1:12644"],
     })
@@ -80,6 +81,7 @@ pub fn assert_commands_work(cluster: &Cluster, release: &Value) {
     let [check, label] = commands[..] else {
         panic!("expected two commands: {commands:?}");
     };
+    assert!(check.contains("--log.level=debug"), "{check}");
     let node = Node::new();
     write_pod_lines(node.root(), 0, 0o640, &FAILED_RUN[..1]);
     append_request(&node);

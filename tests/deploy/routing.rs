@@ -130,8 +130,9 @@ impl Stack {
         let inbox = Inbox::start();
         let mut values = documented_values(&inbox.url);
         values["alertmanagerConfig"]["enabled"] = is_routed.into();
-        values["podMonitor"]["interval"] = format!("{scrape}s").into();
-        values["prometheusRule"]["thresholds"] = json!({"sustainedFaultFor": "0s"});
+        values["podMonitor"] = json!({"enabled": true, "interval": format!("{scrape}s")});
+        values["prometheusRule"] =
+            json!({"enabled": true, "thresholds": {"sustainedFaultFor": "0s"}});
         let objects = render(&values);
 
         let mut routing = stack_defaults(&inbox.url);

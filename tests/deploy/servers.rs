@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::stack::{Process, curl, wait_for};
+use crate::stack::{Process, curl, tool, wait_for};
 
 pub struct Server {
     pub address: String,
@@ -17,6 +17,13 @@ pub struct Server {
 impl Server {
     pub fn prometheus(port: u16, config: &Value) -> Self {
         Self::start("prometheus", &["--storage.tsdb.path=data"], port, config)
+    }
+
+    /// One that can discover pods, which Debian's cannot.
+    pub fn discovering_prometheus(port: u16, config: &Value) -> Self {
+        let program = tool("prometheus-2.34/bin/prometheus");
+        let flags = ["--storage.tsdb.path=data"];
+        Self::start(program.to_str().unwrap(), &flags, port, config)
     }
 
     pub fn alertmanager(port: u16, config: &Value) -> Self {

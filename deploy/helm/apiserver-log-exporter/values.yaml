@@ -1,5 +1,5 @@
 image:
-  # Required. No image is published: build deploy/Dockerfile and push it.
+  # A released chart names its own image here. In a checkout, name a released image or your own.
   repository: ""
   # Defaults to the chart's appVersion.
   tag: ""
@@ -93,6 +93,9 @@ config: {}
 #  networks:
 #    load-balancer: [10.0.3.0/24]
 
+# How much the exporter itself logs: debug, info, warn or error. Defaults to the exporter's info.
+logLevel: ""
+
 extraArgs: []
 
 web:
@@ -159,8 +162,11 @@ readinessProbe:
 maxUnavailable: 1
 
 podMonitor:
-  enabled: false
-  # kube-prometheus-stack selects only objects labelled `release: ITS-RELEASE-NAME`.
+  # true, false or auto. auto makes it if the cluster has the Prometheus Operator's CRDs, and adds the labels
+  # that a Prometheus there selects, which needs the right to list Prometheuses. If it sees none, as with
+  # `helm template`, it adds `release: kube-prometheus-stack`. true asks the cluster nothing and adds no label.
+  enabled: auto
+  # These win over the labels of auto. kube-prometheus-stack selects `release: ITS-RELEASE-NAME`.
   labels: {}
   # At most 1m, or a few failed scrapes outlast what the rules hold.
   interval: 15s
@@ -174,8 +180,8 @@ podMonitor:
   metricRelabelings: []
 
 prometheusRule:
-  enabled: false
-  # As for podMonitor.labels.
+  # As for podMonitor.enabled and podMonitor.labels.
+  enabled: auto
   labels: {}
   # Names of alerts to leave out.
   disabled: []
@@ -187,7 +193,8 @@ prometheusRule:
   #  downFor: 5m
   # Added to every alert, for routing. An alert's own labels win.
   alertLabels: {}
-  # Where your copy of the repository can be browsed. Gives each alert a runbook_url.
+  # Where your copy of the repository can be browsed. Gives each alert a runbook_url. A released chart
+  # names its own source.
   runbookBaseUrl: ""
 
 # The route and the inhibit rules of alerts/alertmanager.yaml, for this chart's alerts only. Needs prometheusRule.

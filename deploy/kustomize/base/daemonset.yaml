@@ -42,8 +42,8 @@ spec:
           type: RuntimeDefault
       containers:
         - name: exporter
-          # A placeholder: no image is published. Build deploy/Dockerfile and name yours.
-          image: registry.example/apiserver-log-exporter:0.1.0
+          # A placeholder: name the released image, or your own.
+          image: registry.example/apiserver-log-exporter:0.2.0
           imagePullPolicy: IfNotPresent
           args:
             - --log.path=/var/log/pods/*/kube-apiserver/*.log

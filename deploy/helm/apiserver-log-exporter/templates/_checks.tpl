@@ -18,8 +18,8 @@
 {{- end -}}
 
 {{- if .Values.alertmanagerConfig.enabled -}}
-  {{- if not .Values.prometheusRule.enabled -}}
-    {{- fail "alertmanagerConfig routes only the alerts that this chart labels: set prometheusRule.enabled as well" -}}
+  {{- if not (include "exporter.hasRules" .) -}}
+    {{- fail "alertmanagerConfig routes only the alerts that this chart labels: set prometheusRule.enabled to true" -}}
   {{- end -}}
   {{- if ne ((.Values.prometheusRule.alertLabels).namespace | default .Release.Namespace) .Release.Namespace -}}
     {{- fail "prometheusRule.alertLabels.namespace: alertmanagerConfig gets only the alerts with the release's namespace" -}}
@@ -39,19 +39,15 @@
   {{- fail "web.tlsSecret alone would serve plain HTTP: name its files in web.config.tls_server_config" -}}
 {{- end -}}
 
-{{- if .Values.podMonitor.enabled -}}
+{{- if include "exporter.wantsMonitor" . -}}
   {{- $interval := include "exporter.seconds" .Values.podMonitor.interval | atoi -}}
   {{- if gt (include "exporter.seconds" .Values.podMonitor.scrapeTimeout | atoi) $interval -}}
     {{- fail "podMonitor.scrapeTimeout is longer than podMonitor.interval, which Prometheus refuses" -}}
   {{- end -}}
-  {{- if and $tls (not .Values.podMonitor.tlsConfig) -}}
-    {{- fail "web.config turns on TLS: set podMonitor.tlsConfig, or every scrape fails" -}}
-  {{- end -}}
-  {{- if and (eq (include "exporter.transport" .) "mutual") (not .Values.podMonitor.tlsConfig.cert) -}}
-    {{- fail "web.config requires a client certificate: set podMonitor.tlsConfig.cert and keySecret, or every scrape fails" -}}
-  {{- end -}}
-  {{- if and (.Values.web.config).basic_auth_users (not .Values.podMonitor.basicAuth) -}}
-    {{- fail "web.config turns on basic auth: set podMonitor.basicAuth, or every scrape fails" -}}
+{{- end -}}
+{{- if eq (toString .Values.podMonitor.enabled) "true" -}}
+  {{- with include "exporter.scrapeObstacle" . -}}
+    {{- fail (printf "%s, or every scrape fails" .) -}}
   {{- end -}}
 {{- end -}}
 {{- end }}

@@ -8,6 +8,11 @@ app.kubernetes.io/name: {{ .Chart.Name }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{/* The same labels, as kubectl and Prometheus take them. */}}
+{{- define "exporter.selector" -}}
+{{- include "exporter.selectorLabels" . | replace ": " "=" | replace "\"" "" | replace "\n" "," -}}
+{{- end }}
+
 {{/* An object's metadata. Takes root and, optionally, name, namespace, labels and annotations. */}}
 {{- define "exporter.metadata" -}}
 {{- $root := .root -}}
@@ -25,7 +30,7 @@ metadata:
 {{- end }}
 
 {{- define "exporter.image" -}}
-{{- $repository := required "image.repository is required: no image is published, so build deploy/Dockerfile and push it" .Values.image.repository -}}
+{{- $repository := required "image.repository is required: only a released chart has a default, so name the released image or your own" .Values.image.repository -}}
 {{- if .Values.image.digest -}}
 {{ $repository }}@{{ .Values.image.digest }}
 {{- else -}}
@@ -132,6 +137,9 @@ keep showing the old file after a rotation.
 {{- end }}
 - --state.dir=/var/lib/apiserver-log-exporter
 - --web.listen-address=:{{ .Values.web.port }}
+{{- with .Values.logLevel }}
+- --log.level={{ . }}
+{{- end }}
 {{- if $probeUrl }}
 - {{ printf "--probe.url=%s" $probeUrl | quote }}
 {{- end }}

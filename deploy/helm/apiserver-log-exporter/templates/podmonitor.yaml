@@ -1,8 +1,8 @@
-{{- if .Values.podMonitor.enabled }}
+{{- if include "exporter.hasMonitor" . }}
 {{- $monitor := .Values.podMonitor }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
-{{ include "exporter.metadata" (dict "root" . "labels" $monitor.labels) }}
+{{ include "exporter.selectedMetadata" (dict "root" . "values" $monitor "prefix" "podMonitor") }}
 spec:
   selector:
     matchLabels: {{- include "exporter.selectorLabels" . | nindent 6 }}

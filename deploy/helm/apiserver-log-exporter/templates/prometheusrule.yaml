@@ -1,4 +1,4 @@
-{{- if .Values.prometheusRule.enabled }}
+{{- if include "exporter.hasRules" . }}
 {{- $values := .Values.prometheusRule }}
 {{- $files := .Files.Glob "files/alerts/*rules.yaml" }}
 {{- if not $files }}
@@ -44,7 +44,7 @@
 {{- include "exporter.checkNames" (dict "key" "prometheusRule.disabled" "given" $values.disabled "known" $alerts) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-{{ include "exporter.metadata" (dict "root" . "labels" $values.labels) }}
+{{ include "exporter.selectedMetadata" (dict "root" . "values" $values "prefix" "rule") }}
 spec:
   groups: {{- toYaml $keptGroups | nindent 4 }}
 {{- end }}
