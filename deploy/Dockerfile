@@ -1,4 +1,5 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag IMAGE .
+# scripts/release replaces the first stage with a binary that it has built, by --build-context build=DIRECTORY.
 FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
