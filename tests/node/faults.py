@@ -85,7 +85,14 @@ def cut_power(node: Node) -> None:
     node.machine.wait_for_agent()
 
 
-def fill_log_until_rotated(node: Node) -> None:
+def refuse_tokens(node: Node, count: int) -> None:
+    """A wrong token is logged at the default verbosity, and is no reason for an alert."""
+    node.ask_apiserver(
+        f"for _ in range({count}):\n    assert status('/api', Authorization='Bearer wrong') == 401"
+    )
+
+
+def fill_log_until_rotated(node: Node, batches: int = REFUSED_BATCHES) -> None:
     def rotations() -> set[str]:
         names = node.run("ls /var/log/pods/*/kube-apiserver").split()
         return {
@@ -95,11 +102,7 @@ def fill_log_until_rotated(node: Node) -> None:
     def rotated_since(before: set[str]) -> set[str]:
         return rotations() - before
 
-    for _ in range(REFUSED_BATCHES):
+    for _ in range(batches):
         before = rotations()
-        # A wrong token is logged at the default verbosity, and is no reason for an alert.
-        node.ask_apiserver(
-            f"for _ in range({REFUSED_PER_BATCH}):\n"
-            "    assert status('/api', Authorization='Bearer wrong') == 401"
-        )
+        refuse_tokens(node, REFUSED_PER_BATCH)
         until("kubelet to rotate the log", functools.partial(rotated_since, before))

@@ -7,8 +7,6 @@ import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from places import EXPORTER, REPOSITORY
-
 
 def archive(files: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
@@ -39,11 +37,11 @@ def image(name: str, files: Mapping[str, Path], settings: Mapping[str, object]) 
     )
 
 
-def exporter_image(name: str) -> bytes:
+def exporter_image(name: str, source: Path, binary: Path) -> bytes:
     """The last stage of deploy/Dockerfile, with the user and the entry point that it names."""
-    lines = (REPOSITORY / "deploy/Dockerfile").read_text().splitlines()
+    lines = (source / "deploy/Dockerfile").read_text().splitlines()
     stage = dict(line.split(" ", 1) for line in lines if line.startswith(("USER ", "ENTRYPOINT ")))
-    files = {"apiserver-log-exporter": EXPORTER, "LICENSE": REPOSITORY / "LICENSE"}
+    files = {"apiserver-log-exporter": binary, "LICENSE": source / "LICENSE"}
     return image(
         name, files, {"User": stage["USER"], "Entrypoint": json.loads(stage["ENTRYPOINT"])}
     )

@@ -7,7 +7,9 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import builds
 import snapshots
 import table
 import trial
@@ -34,10 +36,13 @@ def parse_arguments() -> tuple[list[Scenario], int]:
 def run(scenarios: list[Scenario], jobs: int) -> bool:
     began = time.monotonic()
     say(f"testing {EXPORTER}, SHA-256 {hashlib.sha256(EXPORTER.read_bytes()).hexdigest()}")
-    snapshot = snapshots.installed()
-    say((snapshot / "versions").read_text())
+    prepared: dict[bool, Path] = {}
+    for upgrades in sorted({scenario.upgrades for scenario in scenarios}):
+        name, build = ("previous", builds.previous()) if upgrades else ("exporter", builds.CURRENT)
+        prepared[upgrades] = snapshots.installed(name, build)
+        say((prepared[upgrades] / "versions").read_text())
     with ThreadPoolExecutor(jobs) as pool:
-        results = pool.map(lambda scenario: trial.run(scenario, snapshot), scenarios)
+        results = pool.map(lambda one: trial.run(one, prepared[one.upgrades]), scenarios)
         outcomes = [outcome for result in results for outcome in result]
     print(f"\n{table.render(outcomes)}")
     passed = sum(not outcome.problems for outcome in outcomes)

@@ -27,8 +27,8 @@ starting = threading.Lock()
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def tuned_rules() -> str:
-    rules = (REPOSITORY / "alerts/rules.yaml").read_text()
+def tuned_rules(path: Path) -> str:
+    rules = path.read_text()
     for name, value in THRESHOLDS.items():
         rules, count = re.subn(rf"\S+(?= # tunable: {name}\n)", value, rules)
         require(count, f"the rules have no threshold {name}")
@@ -41,7 +41,9 @@ def fetch(address: str, path: str) -> bytes:
 
 
 class Monitoring:
-    def __init__(self, exporter: Exporter, directory: Path, cleanup: ExitStack) -> None:
+    def __init__(
+        self, exporter: Exporter, rules: Path, directory: Path, cleanup: ExitStack
+    ) -> None:
         self._directory = directory
         self._cleanup = cleanup
         directory.mkdir()
@@ -49,7 +51,12 @@ class Monitoring:
         threading.Thread(target=self._relay.serve_forever, daemon=True).start()
         cleanup.callback(self._relay.shutdown)
         self._alertmanager = self._start_alertmanager()
-        self._prometheus = self._start_prometheus()
+        self._prometheus = self._start_prometheus(rules)
+
+    def load_rules(self, rules: Path) -> None:
+        (self._directory / "rules.yaml").write_text(tuned_rules(rules))
+        # It answers with an error if it refuses the rules.
+        direct.open(f"http://{self._prometheus}/-/reload", data=b"", timeout=60).close()
 
     def notices(self) -> list[Notice]:
         return [notice for notice in self._relay.notices if notice.alert != CANARY]
@@ -91,7 +98,7 @@ class Monitoring:
             "--cluster.listen-address=",
         )
 
-    def _start_prometheus(self) -> str:
+    def _start_prometheus(self, rules: Path) -> str:
         canary = {"name": "canary", "rules": [{"alert": CANARY.name, "expr": "vector(1)"}]}
         target = {"targets": [self._relay.address], "labels": {"instance": "node"}}
         config = {
@@ -102,11 +109,14 @@ class Monitoring:
                 "alertmanagers": [{"static_configs": [{"targets": [self._alertmanager]}]}]
             },
         }
-        (self._directory / "rules.yaml").write_text(tuned_rules())
+        (self._directory / "rules.yaml").write_text(tuned_rules(rules))
         (self._directory / "canary.json").write_text(json.dumps({"groups": [canary]}))
         (self._directory / "prometheus.json").write_text(json.dumps(config))
         return self._start(
-            "prometheus", "--config.file=prometheus.json", "--storage.tsdb.path=tsdb"
+            "prometheus",
+            "--config.file=prometheus.json",
+            "--storage.tsdb.path=tsdb",
+            "--web.enable-lifecycle",
         )
 
     def _start(self, program: str, *arguments: str) -> str:

@@ -4,6 +4,7 @@ import json
 from contextlib import ExitStack
 from pathlib import Path
 
+import builds
 import notices
 from exporter import APISERVER, Exporter, Run
 from installs import Install
@@ -34,7 +35,8 @@ class Observer:
         self._node = node
         self.directory = evidence / install.name
         self._exporter = Exporter(node.machine, install)
-        self.monitoring = Monitoring(self._exporter, self.directory, cleanup)
+        first = builds.previous() if scenario.upgrades else builds.CURRENT
+        self.monitoring = Monitoring(self._exporter, first.rules, self.directory, cleanup)
 
     def take_baseline(self) -> None:
         until(

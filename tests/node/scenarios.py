@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import faults
+import upgrade
 from node import Node
 from notices import Alert, Expected
 
@@ -48,6 +49,8 @@ class Scenario:
     refused_tokens: int = 0
     # What `report` finds in the pod logs and kubelet's journal, once they are saved.
     incident: Incident | None = None
+    # It begins with the previous version and its rules, and the fault is the upgrade.
+    upgrades: bool = False
 
     @property
     def recovers(self) -> bool:
@@ -175,5 +178,15 @@ SCENARIOS = (
         state="ready",
         endings=(NO_END,),
         refused_tokens=faults.REFUSED_BATCHES * faults.REFUSED_PER_BATCH,
+    ),
+    Scenario(
+        "upgrade",
+        upgrade.upgrade_both,
+        {},
+        state="ready",
+        endings=(NO_END,),
+        prepare=upgrade.count_lines_that_are_then_deleted,
+        refused_tokens=2 * upgrade.REFUSED_MEANWHILE,
+        upgrades=True,
     ),
 )

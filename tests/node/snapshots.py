@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import disk
+from builds import Build
 from installs import install_both
 from machine import HARDWARE, KERNEL, Machine, overlay
-from places import CACHE, CHART, EXPORTER, HERE, REPOSITORY, STATIC_POD
+from places import CACHE, HERE
 from waiting import say
 
 VERSIONS = """
@@ -72,17 +73,16 @@ def initialised() -> Path:
     return cached("kubeadm", fingerprint(words, [HERE / "guest"]), initialise)
 
 
-def installed() -> Path:
+def installed(name: str, exporter: Build) -> Path:
     """That node, with the exporter as a static pod and from the chart."""
     base = initialised()
 
     def build(machine: Machine) -> None:
         machine.restore(base)
         machine.wait_for_agent()
-        install_both(machine)
+        install_both(machine, exporter)
         (machine.directory / "versions").write_text(", ".join(machine.run(VERSIONS).splitlines()))
 
     # A rebuilt base has other keys and blocks, even under the same name.
     words = [base.name, str((base / "complete").stat().st_mtime_ns)]
-    inputs = [EXPORTER, STATIC_POD, CHART, REPOSITORY / "deploy/Dockerfile", HERE / "installs.py"]
-    return cached("exporter", fingerprint(words, inputs), build)
+    return cached(name, fingerprint(words, [*exporter.inputs, HERE / "installs.py"]), build)

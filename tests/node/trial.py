@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from builds import CURRENT
 from installs import INSTALLS
 from machine import Machine
 from node import Node
@@ -107,7 +108,10 @@ def conduct(
     say(f"{scenario.name}: causing the fault")
     fault_time = time.time()
     scenario.fault(node)
-    watch(node, observers, fault_time)
+    if scenario.upgrades:
+        for observer in observers:
+            observer.monitoring.load_rules(CURRENT.rules)
+    watch(node, observers, time.time() if scenario.upgrades else fault_time)
     if scenario.recovers:
         until("the apiserver to be ready again", node.is_ready)
 
