@@ -343,7 +343,7 @@ impl Pipeline {
             }
             (pass.observer).observe(times.at, Event::Record(record.head.level));
             self.detector
-                .detect(record, times, pass.rules, &mut |event| {
+                .detect(record, &times, pass.rules, &mut |event| {
                     pass.observer.observe(times.at, event)
                 });
         });

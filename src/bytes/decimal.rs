@@ -1,6 +1,7 @@
 //! Reads decimal digits eight at a time, as the bytes of one integer.
 //!
 //! A line has dozens of them, and a loop over a number of unknown length ends in a mispredicted branch.
+//! With `str::parse` and loops, `replay` takes a quarter more CPU.
 
 const WIDTH: usize = 8;
 /// The lowest bit of every byte.
@@ -11,11 +12,14 @@ const ONES: u64 = u64::MAX / 0xff;
 fn load(text: &[u8]) -> u64 {
     let word = match text.first_chunk() {
         Some(bytes) => u64::from_le_bytes(*bytes),
-        None => text
-            .iter()
-            .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        None => short_word(text),
     };
     word ^ (ONES * u64::from(b'0'))
+}
+
+#[cold]
+fn short_word(text: &[u8]) -> u64 {
+    (text.iter()).rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// The top bit of the first byte that is above 9, and perhaps of later ones.
@@ -33,13 +37,17 @@ fn digits_in(word: u64) -> usize {
 /// How many digits `text` begins with.
 #[inline(always)]
 pub(super) fn count_digits(text: &[u8]) -> usize {
-    let mut count = 0;
-    loop {
-        let more = digits_in(load(&text[count..]));
-        count += more;
-        if more < WIDTH {
-            return count;
-        }
+    match digits_in(load(text)) {
+        WIDTH => WIDTH + count_later_digits(&text[WIDTH..]),
+        count => count,
+    }
+}
+
+#[inline(always)]
+fn count_later_digits(text: &[u8]) -> usize {
+    match digits_in(load(text)) {
+        WIDTH => text.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        count => count,
     }
 }
 
@@ -61,6 +69,17 @@ pub(crate) fn fixed_number<const N: usize>(text: &[u8]) -> Option<i64> {
     (above_nine(digits) == 0).then(|| value_of(digits))
 }
 
+/// The value of the first `length` bytes, which must be digits, if they are one to three and the text has four bytes.
+#[inline(always)]
+pub(crate) fn short_number(text: &[u8], length: usize) -> Option<u32> {
+    let word = u32::from_le_bytes(*text.first_chunk()?);
+    let digits = (1..=3)
+        .contains(&length)
+        .then(|| word << (8 * (4 - length)))?;
+    let [_, hundreds, tens, ones] = (digits & 0x0f0f_0f0f).to_le_bytes().map(u32::from);
+    Some(hundreds * 100 + tens * 10 + ones)
+}
+
 /// Reads a number that spaces pad on the left.
 #[inline(always)]
 pub(crate) fn padded_number(text: [u8; WIDTH]) -> Option<i64> {
@@ -71,9 +90,10 @@ pub(crate) fn padded_number(text: [u8; WIDTH]) -> Option<i64> {
 
 #[inline(always)]
 fn value_of(digits: u64) -> i64 {
-    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    ((fours * 10_000 + (fours >> 32)) & 0xffff_ffff) as i64
+    // Each product adds to every part ten, a hundred or ten thousand times the part before it.
+    let pairs = digits.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64
 }
 
 /// The three numbers of `HH:MM:SS`.
@@ -110,6 +130,8 @@ mod tests {
             prop_assert_eq!(count_digits(&text), count);
             let read = count.min(most).min(WIDTH);
             prop_assert_eq!(leading_number(&text, most), (plain_value(&text[..read]), read));
+            let short = ((1..=3).contains(&count) && text.len() >= 4).then(|| plain_value(&text[..count]));
+            prop_assert_eq!(short_number(&text, count).map(i64::from), short);
             let six = (count >= 6 && text.len() >= WIDTH).then(|| plain_value(&text[..6]));
             prop_assert_eq!(fixed_number::<6>(&text), six);
         }

@@ -1,12 +1,21 @@
 //! Small operations on log text, which is bytes and need not be UTF-8.
+//!
+//! Here and along the path of every line, some code is less plain than it could be, for speed. A figure in a comment
+//! is the extra CPU that `replay` of the benchmark's log took with the plain alternative, in builds that ran in turns.
+//! That path is `#[inline(always)]`, because the compiler takes whatever follows a few early returns for rare.
 
 mod decimal;
+mod last;
 mod scan;
 
 use std::borrow::Cow;
+use std::hint::cold_path;
 
-pub(crate) use decimal::{clock_numbers, fixed_number, leading_number, padded_number};
-pub(crate) use scan::{first_of, last_of};
+pub(crate) use decimal::{
+    clock_numbers, fixed_number, leading_number, padded_number, short_number,
+};
+pub(crate) use last::Last;
+pub(crate) use scan::{begins_with_word, each_field, each_place, first_of, last_of, non_digits};
 
 /// `str`-like searching for byte slices.
 pub(crate) trait Text {
@@ -25,6 +34,8 @@ pub(crate) trait Text {
     /// The whole text as a decimal number of at most 18 digits.
     fn number(&self) -> Option<i64>;
     fn lossy(&self) -> Cow<'_, str>;
+    /// False only if the text begins with the `prefix` of none of the `rows`.
+    fn opens_like_any<T>(&self, rows: &[T], prefix: impl Fn(&T) -> &str) -> bool;
 
     fn has_any(&self, needles: &[&str]) -> bool {
         needles.iter().any(|needle| self.has(needle))
@@ -32,16 +43,51 @@ pub(crate) trait Text {
 
     #[inline(always)]
     fn begins_any(&self, prefixes: &[&str]) -> bool {
-        prefixes.iter().any(|prefix| self.begins(prefix))
+        // The compiler unrolls a long list only if the loop is this small.
+        if prefixes.len() > 3 && !self.opens_like_any(prefixes, |prefix| prefix) {
+            return false;
+        }
+        for prefix in prefixes {
+            if self.begins(prefix) {
+                return true;
+            }
+        }
+        false
     }
 }
 
 impl Text for [u8] {
-    /// The first byte is tested before the length, so a chain of these sorts messages by it.
+    /// Eight bytes are compared first, as one number. A message goes down a long chain of these without a jump.
     #[inline(always)]
     fn begins(&self, prefix: &str) -> bool {
         let prefix = prefix.as_bytes();
-        prefix.is_empty() || self.first() == prefix.first() && self.starts_with(prefix)
+        let Some(wanted) = prefix.first_chunk::<8>() else {
+            return self.starts_with(prefix);
+        };
+        let Some(found) = self.first_chunk::<8>() else {
+            return false;
+        };
+        if found != wanted {
+            return false;
+        }
+        cold_path();
+        self.starts_with(prefix)
+    }
+
+    #[inline(always)]
+    fn opens_like_any<T>(&self, rows: &[T], prefix: impl Fn(&T) -> &str) -> bool {
+        let Some(found) = self.first_chunk::<8>() else {
+            return true;
+        };
+        for row in rows {
+            let wanted = prefix(row).as_bytes();
+            let length = wanted.len().min(found.len());
+            if found[..length] == wanted[..length] {
+                cold_path();
+                return true;
+            }
+        }
+        false
     }
 
     fn has(&self, needle: &str) -> bool {

@@ -74,11 +74,14 @@ impl Calendar {
 
     #[inline(always)]
     pub(super) fn resolve(&mut self, clock: WallClock, now: Micros) -> Option<Micros> {
+        if let Some(((month, day, minute), start)) = self.last
+            && (month, day) == (clock.month, clock.day)
+            && let into_minute @ 0..MINUTE = clock.since_midnight - minute * MINUTE
+        {
+            return Some(start + into_minute);
+        }
         let minute = (clock.month, clock.day, clock.since_midnight / MINUTE);
-        let start = match self.last {
-            Some((last, start)) if last == minute => start,
-            _ => self.last.insert((minute, self.start_of(minute, now)?)).1,
-        };
+        let start = self.last.insert((minute, self.start_of(minute, now)?)).1;
         Some(start + clock.since_midnight % MINUTE)
     }
 

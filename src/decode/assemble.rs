@@ -7,7 +7,7 @@
 use super::record::klog::trace_tag_length;
 use super::record::{Head, Level, Origin, Record, Sink};
 use super::understood::ends_a_trace_line;
-use crate::bytes::{Text, recycle};
+use crate::bytes::{Text, begins_with_word, recycle};
 use crate::time::SECOND;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -165,7 +165,7 @@ impl Assembler {
         let unindented = line.trim_ascii_start();
         let is_last = match block {
             Block::Trace { tag_length, .. }
-                if unindented.starts_with(&self.message[..tag_length]) =>
+                if begins_with_word(unindented, &self.message[..tag_length]) =>
             {
                 self.note_edges(origin);
                 return self.add_trace_line(unindented, tag_length, limit);

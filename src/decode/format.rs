@@ -56,7 +56,7 @@ impl Format {
     }
 
     /// Notes a record. Returns false if it is no log's.
-    #[inline]
+    #[inline(always)]
     pub(super) fn accepts(&mut self, record: &Record) -> bool {
         let (file, head) = (&mut self.file, &record.head);
         if matches!(head.kind, RecordKind::Klog | RecordKind::Json) {

@@ -61,7 +61,7 @@ impl Instances {
         name.clone_into(&mut self.named);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn saw_record(&mut self) {
         if self.owner == Owner::Candidate {
             (self.own, self.owner) = (Some(self.named.clone()), Owner::Own);

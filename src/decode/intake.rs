@@ -27,9 +27,7 @@ impl Reading<'_, '_> {
         {
             // A unit that cannot start may log nothing itself.
             Some((_, record)) if format.has_records || text.has("ain process exited") => {
-                if let Some(record) = self.admit(&record) {
-                    (self.sink)(&record);
-                }
+                self.take_whole(record)
             }
             _ => format.skip(Skipped::OtherProgram),
         }
@@ -46,7 +44,7 @@ impl Reading<'_, '_> {
         }
         let clipped = (!self.reader.format.has_headers).then_some(self.reader.is_known_message);
         if let Some(record) = bare::parse(&straight, origin, clipped) {
-            self.take_record(text, &record);
+            self.take_record(text, record);
         } else if self.open_depth() == Some(origin.depth) || !self.offer(text, origin) {
             let reader = &mut *self.reader;
             let is_in_value = reader.assembler.add_stray(text, origin, reader.line_limit);
@@ -72,21 +70,29 @@ impl Reading<'_, '_> {
     }
 
     #[inline(always)]
-    pub(super) fn take_record(&mut self, line: &[u8], record: &Record) {
+    pub(super) fn take_record(&mut self, line: &[u8], mut record: Record) {
         let origin = record.head.origin;
         let is_at_other_depth = self.open_depth().is_some_and(|depth| depth != origin.depth);
         if is_at_other_depth && self.offer(line, origin) {
             return;
         }
-        let Some(record) = &self.admit(record) else {
+        if !self.admit(&mut record) {
             return;
-        };
+        }
         if self.may_be_decorated && !record.head.kind.is_json() {
             let message = &paste::with_straight_quotes(record.message);
-            let record = &Record { message, ..*record };
+            let record = &Record { message, ..record };
             self.reader.assembler.begin(line, record, self.sink);
         } else {
-            self.reader.assembler.begin(line, record, self.sink);
+            self.reader.assembler.begin(line, &record, self.sink);
+        }
+    }
+
+    /// Takes a record that can have no further lines.
+    #[inline(never)]
+    pub(super) fn take_whole(&mut self, mut record: Record) {
+        if self.admit(&mut record) {
+            (self.sink)(&record);
         }
     }
 
@@ -119,33 +125,34 @@ impl Reading<'_, '_> {
         is_piece
     }
 
-    /// Closes the open record for a new one. Returns that with its voice, unless it is set aside.
+    /// Closes the open record for a new one. Gives that its voice, and returns false if it is set aside.
     #[inline(always)]
-    pub(super) fn admit<'a>(&mut self, record: &Record<'a>) -> Option<Record<'a>> {
-        let mut record = *record;
+    fn admit(&mut self, record: &mut Record) -> bool {
         self.is_used = true;
         let Reader {
             format, authors, ..
         } = &mut *self.reader;
         if format.is_in_other_section() && !authors.wants_kubelet {
             format.skip(Skipped::OtherProgram);
-            return None;
+            return false;
         }
-        if !authors.is_plain(&record) {
-            match authors.judge(&record, format.has_records) {
-                Ok(voice) => record.head.origin.voice = voice,
+        let mut voice = Voice::Apiserver;
+        if !authors.is_plain(record) {
+            match authors.judge(record, format.has_records) {
+                Ok(judged) => (voice, record.head.origin.voice) = (judged, judged),
                 Err(reason) => {
-                    self.set_aside(&record, reason);
-                    return None;
+                    self.set_aside(record, reason);
+                    return false;
                 }
             }
         }
         self.close_record();
-        self.reader.format.accepts(&record).then(|| {
+        let is_accepted = self.reader.format.accepts(record);
+        if is_accepted {
             self.reader.instances.saw_record();
-            self.voice = Some(record.head.voice());
-            record
-        })
+            self.voice = Some(voice);
+        }
+        is_accepted
     }
 
     #[cold]

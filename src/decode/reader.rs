@@ -50,6 +50,7 @@ pub(super) struct Reader {
     pub has_understood: bool,
     pub is_known_message: IsKnown,
     timestamps: Rfc3339,
+    headers: klog::Headers,
     spare_buffers: Vec<Vec<u8>>,
 }
 
@@ -89,6 +90,7 @@ impl Reader {
             has_understood: false,
             is_known_message,
             timestamps: Rfc3339::default(),
+            headers: klog::Headers::default(),
             spare_buffers: Vec::new(),
         }
     }
@@ -123,8 +125,13 @@ impl Reader {
 }
 
 impl LineReader for Reading<'_, '_> {
-    #[inline]
+    #[inline(never)]
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool {
+        self.read_in_place(line, may_be_decorated)
+    }
+
+    #[inline(always)]
+    fn read_in_place(&mut self, line: Line, may_be_decorated: bool) -> bool {
         (self.may_be_decorated, self.is_used, self.is_cut) = (may_be_decorated, false, line.is_cut);
         self.reader
             .format
@@ -204,7 +211,7 @@ impl Reading<'_, '_> {
 
     #[inline(always)]
     fn peel_and_keep(&mut self, line: &[u8], origin: Origin) -> Option<Voice> {
-        self.peel(line, origin);
+        self.peel_in_place(line, origin);
         let voice = self.voice.take();
         self.reader.has_understood |= voice.is_some_and(|it| !matches!(it, Voice::Stranger(_)));
         if let (Some(own_lines), Some(Voice::Apiserver | Voice::Neighbour)) =
@@ -216,30 +223,53 @@ impl Reading<'_, '_> {
     }
 
     /// Removes one envelope and calls itself on the rest, or reads the line as a record.
+    #[inline(never)]
     fn peel(&mut self, untrimmed: &[u8], origin: Origin) {
-        let text = untrimmed.trim_ascii_end();
+        self.peel_in_place(untrimmed, origin)
+    }
+
+    /// Compiled into its caller, it keeps the origin of containerd's usual line in registers.
+    #[inline(always)]
+    fn peel_in_place(&mut self, untrimmed: &[u8], origin: Origin) {
+        if let Some(layer) = self.take_unless_wrapped(untrimmed, origin)
+            && !self.try_row(envelope::open_usual, &layer, &mut Vec::new())
+        {
+            self.try_rows(untrimmed, origin);
+        }
+    }
+
+    #[inline(never)]
+    fn try_rows(&mut self, untrimmed: &[u8], origin: Origin) {
+        let layer = Layer::of(untrimmed, origin);
+        // The first row is that of nearly every live log, so it is compiled in place.
+        if !self.try_row(envelope::TABLE[0], &layer, &mut Vec::new()) {
+            self.try_later_rows(&layer);
+        }
+    }
+
+    /// Returns the text if it is no klog record and no part of the open one, so that it may be in an envelope.
+    #[inline(always)]
+    fn take_unless_wrapped<'a>(
+        &mut self,
+        untrimmed: &'a [u8],
+        origin: Origin,
+    ) -> Option<Layer<'a>> {
+        let layer = Layer::of(untrimmed, origin);
+        let text = layer.text;
         if self.reader.format.cut_event.is_some() && self.take_rest_of_event(text, origin) {
-            return;
+            return None;
         }
         // At an open record's own depth, what looks like an envelope is text inside that record.
         if text.is_empty() || self.open_depth() == Some(origin.depth) && self.offer(text, origin) {
-            return;
+            return None;
         }
-        if let Some(headed) = klog::parse(text, origin) {
-            if !(headed.is_pasted && origin.depth == 0 && self.take_run_together(text)) {
-                self.take_record(text, &headed.record);
-            }
-        } else if origin.depth < MOST_ENVELOPES {
-            let layer = Layer {
-                text,
-                untrimmed,
-                origin,
-            };
-            // The first row is that of nearly every live log, so it is compiled in place.
-            if !self.try_row(envelope::TABLE[0], &layer, &mut Vec::new()) {
-                self.try_later_rows(&layer);
-            }
+        let Some(headed) = self.reader.headers.parse(text, origin) else {
+            return (origin.depth < MOST_ENVELOPES).then_some(layer);
+        };
+        if !(headed.is_pasted && origin.depth == 0 && self.take_run_together(text)) {
+            self.take_record(text, headed.record);
         }
+        None
     }
 
     /// Peels text that was joined or unescaped, which the framer has not seen in this form.
@@ -290,12 +320,8 @@ impl Reading<'_, '_> {
         match &recognise(layer, &mut context, buffer) {
             None => return false,
             Some(Found::Envelope(wrapped)) => self.unwrap(wrapped),
-            Some(Found::Record(record)) => self.take_record(layer.text, record),
-            Some(Found::Interjection(record)) => {
-                if let Some(record) = self.admit(record) {
-                    (self.sink)(&record);
-                }
-            }
+            Some(Found::Record(record)) => self.take_record(layer.text, *record),
+            Some(Found::Interjection(record)) => self.take_whole(*record),
             Some(Found::AuditEvent) => self.take_audit_event(layer.text, layer.origin),
             Some(Found::Mended(lines)) => {
                 lines.iter().for_each(|line| self.peel(line, layer.origin))
@@ -356,7 +382,11 @@ impl Reading<'_, '_> {
                 let voice = self.peel_rebuilt(wrapped.text, origin);
                 self.voice = voice.filter(|_| self.reader.own_lines.is_none());
             }
-            _ => self.peel(wrapped.text, origin),
+            _ => {
+                if self.take_unless_wrapped(wrapped.text, origin).is_some() {
+                    self.try_rows(wrapped.text, origin)
+                }
+            }
         }
         if wrapped.split == Some(Split::Last) {
             let format = &mut self.reader.format;

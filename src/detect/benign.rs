@@ -1,6 +1,7 @@
 //! Errors that a healthy apiserver logs: as it starts, and when a client hangs up.
 
 use super::text::message::Message;
+use super::text::phrases::ends_with_phrase;
 use crate::bytes::Text;
 
 /// Its own lease is not in etcd yet, or is still there from its last run.
@@ -94,5 +95,8 @@ fn is_hang_up(message: &Message) -> bool {
             _ => return false,
         }
     };
-    endings.iter().any(|phrases| text.has_any(phrases))
+    // Go puts the root cause last, so most need no search.
+    let mut phrases = endings.iter().copied().flatten();
+    (phrases.clone()).any(|phrase| ends_with_phrase(text, phrase))
+        || phrases.any(|phrase| text.has(phrase))
 }

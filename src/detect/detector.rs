@@ -1,5 +1,7 @@
 //! Shows each record to the detectors, in their order.
 
+use std::cell::OnceCell;
+
 use super::audit::AuditState;
 use super::benign::is_benign;
 use super::custom::Rules;
@@ -55,10 +57,17 @@ impl Detector {
         }
     }
 
-    #[inline]
-    pub(crate) fn detect(&mut self, record: &Record, times: Times, rules: &Rules, emit: &mut Emit) {
-        let message = &Message::new(record, times.steady, &mut self.buffer);
-        let mut is_claimed = self.state.lifecycle.observe(message, times, emit)
+    #[inline(never)]
+    pub(crate) fn detect(
+        &mut self,
+        record: &Record,
+        times: &Times,
+        rules: &Rules,
+        emit: &mut Emit,
+    ) {
+        let made_label = &OnceCell::new();
+        let message = &Message::new(record, times.steady, &mut self.buffer, made_label);
+        let mut is_claimed = self.state.lifecycle.observe(message, *times, emit)
             || self.state.find_signal(
                 message,
                 &mut self.traces,
@@ -67,7 +76,7 @@ impl Detector {
             );
         is_claimed |= !rules.is_empty() && rules.detect(record, emit);
         if !is_claimed && record.head.level == Level::Error {
-            let file = record.file.into();
+            let file = record.file;
             emit(Event::Signal {
                 finding: &Finding::UnrecognizedError { file },
                 duration: None,
@@ -80,7 +89,7 @@ impl Detector {
 
 impl DetectorState {
     /// Returns true if the record is accounted for.
-    #[inline]
+    #[inline(always)]
     fn find_signal(
         &mut self,
         message: &Message,
@@ -88,42 +97,62 @@ impl DetectorState {
         neighbours_findings: &mut u64,
         emit: &mut Emit,
     ) -> bool {
-        let lifecycle = &mut self.lifecycle;
-        let mut report =
-            |lifecycle: &mut Lifecycle, finding: &Finding, duration: Option<Micros>| {
-                lifecycle.note(finding, message, emit);
-                emit(Event::Signal {
-                    finding,
-                    duration,
-                    message: message.record.message,
-                    is_own: message.is_own(),
-                });
-            };
-        let mut slow_call = |finding: &Finding, took| report(lifecycle, finding, Some(took));
+        let mut slow_call = |finding: &Finding, took| {
+            report(&mut self.lifecycle, finding, Some(took), message, emit)
+        };
         if traces.read(message.text, &mut self.lone_parts, &mut slow_call) {
             return true;
         }
-        let claim = &Finding::detect(message);
-        match claim {
-            None => return message.record.head.level == Level::Error && is_benign(message),
-            Some(Claim::Explained) => {}
-            Some(Claim::Event(finding) | Claim::Wording(_, finding))
-                if !lifecycle.process.may_have_found(finding, message.record) =>
-            {
-                *neighbours_findings += 1;
-                return false;
-            }
-            Some(Claim::Wording(wording, finding))
-                if !self.dedup.is_new(finding, wording, message) => {}
-            Some(Claim::Event(finding) | Claim::Wording(_, finding)) => {
-                report(lifecycle, finding, None)
-            }
+        let is_accounted_for = Finding::detect(
+            message,
+            #[inline(always)]
+            |claim| self.take(&claim, message, neighbours_findings, emit),
+        );
+        is_accounted_for
+            .unwrap_or_else(|| message.record.head.level == Level::Error && is_benign(message))
+    }
+
+    /// Returns false if the claim is about another server in the apiserver's process.
+    #[inline(always)]
+    fn take(
+        &mut self,
+        claim: &Claim<Finding>,
+        message: &Message,
+        neighbours_findings: &mut u64,
+        emit: &mut Emit,
+    ) -> bool {
+        let (finding, wording) = match claim {
+            Claim::Explained => return true,
+            Claim::Event(finding) => (finding, None),
+            Claim::Wording(wording, finding) => (finding, Some(*wording)),
+        };
+        if !(self.lifecycle.process).may_have_found(finding, message.record) {
+            *neighbours_findings += 1;
+            return false;
         }
-        if let Some(Claim::Event(finding) | Claim::Wording(_, finding)) = claim
-            && let Finding::EtcdClientError { reason } = *finding
-        {
+        if wording.is_none_or(|wording| self.dedup.is_new(finding, wording, message)) {
+            report(&mut self.lifecycle, finding, None, message, emit);
+        }
+        if let Finding::EtcdClientError { reason } = *finding {
             emit(Event::EtcdFailure(&EtcdFailure::of(message, reason)));
         }
         true
     }
+}
+
+#[inline(always)]
+fn report(
+    lifecycle: &mut Lifecycle,
+    finding: &Finding,
+    duration: Option<Micros>,
+    message: &Message,
+    emit: &mut Emit,
+) {
+    lifecycle.note(finding, message, emit);
+    emit(Event::Signal {
+        finding,
+        duration,
+        message: message.record.message,
+        is_own: message.is_own(),
+    });
 }

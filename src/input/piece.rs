@@ -80,7 +80,7 @@ pub(crate) enum Piece<'a> {
     Bytes {
         bytes: &'a [u8],
         arrival: Arrival,
-        /// They are older than the exporter, and it was told to start at the end.
+        /// They are older than the exporter, and it was told to start at the end. They set only gauges.
         is_muted: bool,
     },
     Pushed(PushedLine<'a>),

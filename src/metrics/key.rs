@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use indexmap::Equivalent;
 
+use crate::bytes::begins_with_word;
 use crate::labels::UNKNOWN;
 
 /// Ends each value in a key. No label has a control character, so keys sort as their values do.
@@ -74,9 +75,13 @@ impl Hash for Labels<'_> {
 impl Equivalent<Key> for Labels<'_> {
     #[inline(always)]
     fn equivalent(&self, key: &Key) -> bool {
-        let rest = self.values().try_fold(key.0.as_bytes(), |rest, value| {
-            rest.strip_prefix(value)?.strip_prefix(&[TERMINATOR])
-        });
-        rest.is_some_and(<[u8]>::is_empty)
+        let mut rest = key.0.as_bytes();
+        for value in self.values() {
+            match rest.get(value.len()..) {
+                Some([TERMINATOR, after @ ..]) if begins_with_word(rest, value) => rest = after,
+                _ => return false,
+            }
+        }
+        rest.is_empty()
     }
 }

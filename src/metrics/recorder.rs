@@ -139,20 +139,37 @@ impl Recorder<'_> {
         at: Option<Micros>,
     ) {
         let subnets = self.subnets;
-        let network_number = subnets.network_number(peer);
-        let alias = |subnet_number| (subnet_number, network_number, place as u32);
-        let network = || subnets.network(peer).as_bytes();
+        // No list has 256 words, and no configuration has 16 million networks.
+        let rest = u64::from(subnets.network_number(peer)) << 8 | place as u64;
+        let alias = |subnet_number: u32| rest << 32 | u64::from(subnet_number);
         if self.is_counting {
-            let (alias, buffer) = (subnets.ipv4_subnet_number(peer).map(alias), &mut [0; _]);
-            let series = self.store.aliased(counter, alias, move || {
-                [subnets.subnet(peer, buffer), network(), word.as_bytes()]
-            });
-            series.add(1);
+            let alias = subnets.ipv4_subnet_number(peer).map(alias);
+            match alias.and_then(
+                #[inline(always)]
+                |alias| self.store.aliased(counter, alias),
+            ) {
+                Some(series) => series.add(1),
+                None => {
+                    let buffer = &mut [0; _];
+                    let labels = [
+                        subnets.subnet(peer, buffer),
+                        subnets.network(peer).as_bytes(),
+                        word.as_bytes(),
+                    ];
+                    self.store.give_alias(counter, alias, &labels).add(1)
+                }
+            }
         }
         if let Some((gauge, at)) = gauge.zip(at) {
-            let labels = || [network(), word.as_bytes()];
-            let last = self.store.aliased(gauge, Some(alias(0)), labels);
-            last.raise(seconds(at));
+            match self.store.aliased(gauge, alias(0)) {
+                Some(last) => last.raise(seconds(at)),
+                None => {
+                    let labels = [subnets.network(peer).as_bytes(), word.as_bytes()];
+                    self.store
+                        .give_alias(gauge, Some(alias(0)), &labels)
+                        .raise(seconds(at))
+                }
+            }
         }
     }
 

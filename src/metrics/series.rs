@@ -52,7 +52,9 @@ impl Series {
     /// Sets a gauge that must not fall when files are read out of order.
     #[inline]
     pub(super) fn raise(&mut self, value: f64) {
-        self.value = self.value.max(value);
+        if value > self.value {
+            self.value = value;
+        }
     }
 
     #[inline]

@@ -1,4 +1,5 @@
 //! The numbers of a store at one moment, in the least room. A scrape holds those of all stores at once.
+//! With 200 apiservers, copies of the whole stores would take about 5 MiB more.
 
 use std::sync::Arc;
 

@@ -108,25 +108,26 @@ impl Store {
         (series, &self.catalog.declarations()[metric].bounds)
     }
 
-    /// As [`Self::series`], but `labels` are made only until `alias` is known to stand for them.
+    /// The series that `alias` is known to stand for.
     #[inline(always)]
-    pub(super) fn aliased<'a, const N: usize>(
+    pub(super) fn aliased(&mut self, metric: usize, alias: Alias) -> Option<&mut Series> {
+        let table = &mut self.families[metric].series;
+        let series = table.at(table.find_alias(alias)?);
+        series.touched = self.this_second;
+        Some(series)
+    }
+
+    /// As [`Self::series`], and `alias` stands for `labels` from now on.
+    pub(super) fn give_alias(
         &mut self,
         metric: usize,
         alias: Option<Alias>,
-        labels: impl FnOnce() -> [&'a [u8]; N],
+        labels: &[&[u8]],
     ) -> &mut Series {
-        let Some(index) = alias.and_then(|alias| self.families[metric].series.find_alias(alias))
-        else {
-            let labels = labels();
-            if let Some(alias) = alias {
-                self.families[metric].series.add_alias(alias, &labels);
-            }
-            return self.series(metric, &labels).0;
-        };
-        let series = self.families[metric].series.at(index);
-        series.touched = self.this_second;
-        series
+        if let Some(alias) = alias {
+            self.families[metric].series.add_alias(alias, labels);
+        }
+        self.series(metric, labels).0
     }
 
     #[cold]

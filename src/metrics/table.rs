@@ -10,7 +10,7 @@ use super::key::{Key, Labels};
 use super::series::{Saved, Series};
 
 /// Numbers that stand for a series' labels, and are quicker to come by and to look up than their text.
-pub(super) type Alias = (u32, u32, u32);
+pub(super) type Alias = u64;
 
 /// A series counts once more for each time that its labels take this much.
 const LABEL_BYTES_PER_WEIGHT: usize = 64;
@@ -211,15 +211,15 @@ mod tests {
     #[test]
     fn removal_keeps_values_with_their_labels_and_leaves_no_stale_alias() {
         let mut table = table_of(&[&["a"], &["b"], &["c"], &["d"]]);
-        table.add_alias((1, 0, 0), &[b"b"]);
-        table.add_alias((2, 0, 0), &[b"missing"]);
-        assert_eq!(table.find_alias((1, 0, 0)), Some(1));
-        assert_eq!(table.find_alias((2, 0, 0)), None);
+        table.add_alias(1, &[b"b"]);
+        table.add_alias(2, &[b"missing"]);
+        assert_eq!(table.find_alias(1), Some(1));
+        assert_eq!(table.find_alias(2), None);
 
         let copy = table.clone();
         table.retain(|_, series| series.count % 2 == 1);
         assert_eq!(counts(&table), [(vec!["b"], 1), (vec!["d"], 3)]);
-        assert_eq!(table.find_alias((1, 0, 0)), None);
+        assert_eq!(table.find_alias(1), None);
         assert_eq!(counts(&copy).len(), 4);
         assert_eq!((table.weight(), copy.weight()), (2, 4));
     }

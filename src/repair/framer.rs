@@ -13,6 +13,10 @@ pub(crate) trait LineReader {
     /// Returns false if it could make nothing of the line. Only a line that `may_be_decorated` can
     /// hold curly quotes.
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool;
+    /// The same, compiled into the loop over a plain log's lines.
+    fn read_in_place(&mut self, line: Line, may_be_decorated: bool) -> bool {
+        self.read(line, may_be_decorated)
+    }
     /// The lines that follow are another file's.
     fn begin_file(&mut self);
     /// Whether the file has shown what it is, so that no later line can be a CSV header.
@@ -205,10 +209,20 @@ impl Framer {
             || paste::may_be_decorated(&tail.bytes);
         let is_document = self.state.layout == Layout::JsonDocument;
         self.state.has_line_feeds = self.state.has_line_feeds || text.contains(&b'\n');
-        let take = |line: Line| _ = self.take_line(line, may_be_decorated, limit, reader);
-        match is_document {
-            true => document::split(&mut tail, text, limit, take),
-            false => tail.split(text, limit, take),
+        let is_plain = self.state.layout == Layout::Lines && !may_be_decorated;
+        if is_plain && reader.knows_the_file() {
+            tail.split(
+                text,
+                limit,
+                #[inline(always)]
+                |line| _ = reader.read_in_place(line, false),
+            );
+        } else {
+            let take = |line: Line| _ = self.take_line(line, may_be_decorated, limit, reader);
+            match is_document {
+                true => document::split(&mut tail, text, limit, take),
+                false => tail.split(text, limit, take),
+            }
         }
         self.state.tail = tail;
         self.measure_unfinished(text);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::bodies::without_bodies;
-use crate::bytes::recycle;
+use crate::bytes::{each_place, recycle};
 
 /// The beginning of a line whose end has not arrived.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,7 +27,7 @@ impl PartialLine {
     /// Adds a piece of the line, and hands the line on if it `ends` or passes `limit`.
     #[inline(always)]
     pub(crate) fn push(&mut self, piece: &[u8], ends: bool, limit: usize, take: impl FnOnce(Line)) {
-        if ends && self.is_empty() && piece.len() <= limit && piece.first() != Some(&0) {
+        if ends && self.is_whole(piece, limit) {
             take(Line {
                 text: piece,
                 is_cut: false,
@@ -35,6 +35,12 @@ impl PartialLine {
         } else {
             self.collect(piece, ends, limit, take);
         }
+    }
+
+    /// Whether the last `piece` of a line is all of it, and needs no mending.
+    #[inline(always)]
+    fn is_whole(&self, piece: &[u8], limit: usize) -> bool {
+        self.is_empty() && piece.len() <= limit && piece.first() != Some(&0)
     }
 
     fn collect(&mut self, mut piece: &[u8], ends: bool, limit: usize, take: impl FnOnce(Line)) {
@@ -81,12 +87,28 @@ impl PartialLine {
     #[inline]
     pub(crate) fn split(&mut self, bytes: &[u8], limit: usize, mut take: impl FnMut(Line)) {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', bytes) {
-            self.push(&bytes[start..end], true, limit, &mut take);
-            start = end + 1;
-        }
+        each_place(
+            bytes,
+            b'\n',
+            #[inline(always)]
+            |end| {
+                let text = &bytes[std::mem::replace(&mut start, end + 1)..end];
+                match self.is_whole(text, limit) {
+                    true => take(Line {
+                        text,
+                        is_cut: false,
+                    }),
+                    false => self.collect(text, true, limit, &mut take as &mut dyn FnMut(Line)),
+                }
+            },
+        );
         if start < bytes.len() {
-            self.push(&bytes[start..], false, limit, take);
+            self.collect(
+                &bytes[start..],
+                false,
+                limit,
+                &mut take as &mut dyn FnMut(Line),
+            );
         }
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Each save is one gzip member of JSON [`Line`]s, so gzip's length and checksum show whether it was
 //! written to its end. The first save holds the whole state, and later ones are appended to it.
+//!
+//! An embedded database writes whole pages and must sync them. With five keys changed in each save, redb 5.0.1
+//! wrote 53 to 69 kB a save, or 600 to 800 MB a day. Without an fsync for each, it lost saves at `kill -9`.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};

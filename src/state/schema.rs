@@ -3,6 +3,9 @@
 //! Every later release must open it whole, so a field or a word may be added here, but none renamed
 //! or given another meaning. A missing field has its default. An unknown field or word is passed
 //! over, so that a rollback keeps the state too.
+//!
+//! The types in `problems`, and `Process` and `Readiness`, are saved as they are, so a field that is renamed
+//! there needs `#[serde(rename)]`.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,6 +2,7 @@
 //!
 //! Requests that are waiting when a render begins share its result. So a pile of scrapers costs
 //! one render, and nobody gets data older than their request.
+//! One thread does it all, because each further thread would keep its own freed memory.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};

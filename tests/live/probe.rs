@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use rustix::process::Signal;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
-use rustls_pki_types::CertificateDer;
-use rustls_pki_types::pem::PemObject;
 
 use crate::advice::SECOND_STEP;
 use crate::kubelet::{Container, Pod};

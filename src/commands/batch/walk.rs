@@ -63,7 +63,7 @@ impl Walk {
                 is_blank = false;
                 let times = (self.clock).advance(&record.head, Arrival::Replayed, self.now);
                 see(record, times.at);
-                self.detector.detect(record, times, &self.rules, emit);
+                self.detector.detect(record, &times, &self.rules, emit);
             }
         });
     }

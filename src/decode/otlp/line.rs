@@ -251,7 +251,7 @@ impl Line<'_> {
         quote(within_limit(text), out);
         if let Some(nanos) = self.time {
             out.extend_from_slice(b",\"time\":");
-            out.extend_from_slice(itoa::Buffer::new().format(nanos / 1000).as_bytes());
+            out.extend_from_slice((nanos / 1000).to_string().as_bytes());
         }
         for (key, text) in self.details {
             if let Some(text) = text {

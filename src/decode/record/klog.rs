@@ -1,9 +1,9 @@
 //! klog's text header: `W0102 15:04:05.123456       1 file.go:42] message`.
 
 use super::head::{Head, Level, Logged, Origin, Record, RecordKind};
-use crate::bytes::{Text, first_of, padded_number};
-use crate::decode::syntax::stamp::{time_of_day, two_digits};
-use crate::time::WallClock;
+use crate::bytes::{Last, Text, first_of, fixed_number, padded_number};
+use crate::decode::syntax::stamp::{fraction, time_of_day, two_digits};
+use crate::time::{Micros, WallClock};
 
 /// klog pads the pid to this many columns.
 const PID_COLUMNS: usize = 7;
@@ -16,50 +16,88 @@ pub(in crate::decode) struct Headed<'a> {
     pub is_pasted: bool,
 }
 
-#[inline(always)]
-pub(in crate::decode) fn parse(line: &[u8], origin: Origin) -> Option<Headed<'_>> {
-    let (&[severity, m1, m2, d1, d2, b' '], rest) = line.split_first_chunk()? else {
-        return None;
-    };
-    let level = level_of(severity)?;
-    let (month, day) = (two_digits(m1, m2)?, two_digits(d1, d2)?);
-    let (since_midnight, padded) = time_of_day(rest)?;
-    let (pid, is_pasted, rest) = pid(padded)?;
-    let (file, message) = caller(rest.skip(" ")?)?;
-    let head = Head {
-        level,
-        pid: Some(u32::try_from(pid).ok()?),
-        logged: Some(Logged::Wall(WallClock {
-            year: None,
-            month,
-            day,
-            since_midnight,
-        })),
-        ..Head::headerless(RecordKind::Klog, origin)
-    };
-    Some(Headed {
-        record: Record {
-            head,
-            file,
-            message,
-        },
-        is_pasted,
-    })
+/// The length of `0102 15:04:05`.
+const UP_TO_SECONDS: usize = 13;
+
+/// Reads one log's headers.
+#[derive(Default)]
+pub(in crate::decode) struct Headers {
+    second: Last<UP_TO_SECONDS, (i8, i8, Micros)>,
+    pid: Last<PID_COLUMNS, i64>,
 }
 
-/// Reads the pid, and says whether its padding was collapsed.
-#[inline(always)]
-fn pid(padded: &[u8]) -> Option<(i64, bool, &[u8])> {
-    if let Some((&columns, rest @ [b' ', ..])) = padded.split_first_chunk::<{ 1 + PID_COLUMNS }>()
-        && let Some(pid) = padded_number(columns)
-    {
-        return Some((pid, false, rest));
+pub(in crate::decode) fn parse(line: &[u8], origin: Origin) -> Option<Headed<'_>> {
+    Headers::default().parse(line, origin)
+}
+
+impl Headers {
+    #[inline(always)]
+    pub(in crate::decode) fn parse<'a>(
+        &mut self,
+        line: &'a [u8],
+        origin: Origin,
+    ) -> Option<Headed<'a>> {
+        let ([severity, second @ ..], rest) = line.split_first_chunk::<{ 1 + UP_TO_SECONDS }>()?;
+        let level = level_of(*severity)?;
+        let (month, day, whole) = self.second.parse(second, whole_second)?;
+        let (part, pid, is_pasted, rest) = match self.in_columns(rest) {
+            Some((part, pid, rest)) => (part, pid, false, rest),
+            None => loosely(rest)?,
+        };
+        let (file, message) = caller(rest)?;
+        let head = Head {
+            level,
+            pid: Some(u32::try_from(pid).ok()?),
+            logged: Some(Logged::Wall(WallClock {
+                year: None,
+                month,
+                day,
+                since_midnight: whole + part,
+            })),
+            ..Head::headerless(RecordKind::Klog, origin)
+        };
+        Some(Headed {
+            record: Record {
+                head,
+                file,
+                message,
+            },
+            is_pasted,
+        })
     }
+
+    /// Reads `.123456       1 ` as klog writes it, and returns the microseconds, the pid and the rest.
+    #[inline(always)]
+    fn in_columns<'a>(&mut self, text: &'a [u8]) -> Option<(Micros, i64, &'a [u8])> {
+        let (fields, rest) = text.split_first_chunk::<16>()?;
+        let [b'.', _, _, _, _, _, _, b' ', pid @ .., b' '] = fields else {
+            return None;
+        };
+        let pid = self.pid.parse(pid, |&[a, b, c, d, e, f, g]| {
+            padded_number([b' ', a, b, c, d, e, f, g])
+        })?;
+        Some((fixed_number::<6>(&fields[1..])?, pid, rest))
+    }
+}
+
+/// Reads the same with any width, and also says whether the pid's padding was collapsed.
+#[inline(never)]
+fn loosely(text: &[u8]) -> Option<(Micros, i64, bool, &[u8])> {
+    let (part, padded) = fraction(text);
     let (pid, rest) = padded.trim_ascii_start().digits();
+    let is_pasted = padded.len() - rest.len() <= PID_COLUMNS;
+    Some((part, pid.number()?, is_pasted, rest.skip(" ")?))
+}
+
+/// The month, the day and the time since midnight.
+fn whole_second(text: &[u8; UP_TO_SECONDS]) -> Option<(i8, i8, Micros)> {
+    let [m1, m2, d1, d2, b' ', clock @ ..] = *text else {
+        return None;
+    };
     Some((
-        pid.number()?,
-        padded.len() - rest.len() <= PID_COLUMNS,
-        rest,
+        two_digits(m1, m2)?,
+        two_digits(d1, d2)?,
+        time_of_day(&clock)?.0,
     ))
 }
 

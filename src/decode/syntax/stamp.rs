@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::bytes::{Text, clock_numbers, fixed_number, leading_number};
+use crate::bytes::{Last, Text, clock_numbers, fixed_number, leading_number};
 use crate::time::{HOUR, MILLISECOND, MINUTE, Micros, SECOND, WallClock};
 
 #[inline]
@@ -30,9 +30,17 @@ pub(crate) fn fraction(text: &[u8]) -> (i64, &[u8]) {
         return (0, text);
     };
     if let Some(millionths) = fixed_number::<6>(text) {
-        // A log has the same number of digits on every line, so this loop is predicted.
-        let finer = text[6..].iter().take_while(|byte| byte.is_ascii_digit());
-        return (millionths, &text[6 + finer.count()..]);
+        return (millionths, text[6..].digits().1);
+    }
+    // A trace's clocks have milliseconds, and nothing after them.
+    if let [
+        hundreds @ b'0'..=b'9',
+        tens @ b'0'..=b'9',
+        ones @ b'0'..=b'9',
+    ] = *text
+    {
+        let [hundreds, tens, ones] = [hundreds, tens, ones].map(|digit| i64::from(digit - b'0'));
+        return ((hundreds * 100 + tens * 10 + ones) * SCALE[3], b"");
     }
     let (value, length) = leading_number(text, 6);
     (value * SCALE[length], text[length..].digits().1)
@@ -41,23 +49,30 @@ pub(crate) fn fraction(text: &[u8]) -> (i64, &[u8]) {
 /// The length of `2026-01-02T15:04:05`.
 const UP_TO_SECONDS: usize = 19;
 
-/// Reads RFC 3339 timestamps. In a busy log neighbouring lines share their second, so the last one is kept.
+/// Reads RFC 3339 timestamps.
 #[derive(Default)]
 pub(in crate::decode) struct Rfc3339 {
-    last_second: Option<([u8; UP_TO_SECONDS], Micros)>,
+    second: Last<UP_TO_SECONDS, Micros>,
 }
 
 impl Rfc3339 {
     #[inline(always)]
     pub(in crate::decode) fn parse<'a>(&mut self, text: &'a [u8]) -> Option<(Micros, &'a [u8])> {
         let (second, rest) = text.split_first_chunk()?;
-        let whole = match &self.last_second {
-            Some((last, whole)) if last == second => *whole,
-            _ => self.last_second.insert((*second, whole_second(second)?)).1,
-        };
+        let whole = self.second.parse(second, whole_second)?;
         let (part, rest) = fraction(rest);
         let (offset, rest) = zone_offset(rest)?;
         Some((whole + part - offset, rest))
+    }
+
+    /// The same for `2026-01-02T15:04:05.123456789Z`, in which each part has its place.
+    #[inline(always)]
+    pub(in crate::decode) fn parse_nanoseconds(&mut self, text: &[u8; 30]) -> Option<Micros> {
+        let (second, [b'.', digits @ .., b'Z']) = text.split_first_chunk()? else {
+            return None;
+        };
+        fixed_number::<8>(&digits[1..])?;
+        Some(self.second.parse(second, whole_second)? + fixed_number::<6>(digits)?)
     }
 }
 

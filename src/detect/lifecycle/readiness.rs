@@ -200,6 +200,7 @@ impl Readiness {
 }
 
 /// The addresses that the `kubernetes` Service is given. With none, the apiserver is stopping.
+#[inline]
 pub(super) fn endpoints(text: &[u8]) -> Option<&[u8]> {
     let list = text
         .skip("Resetting endpoints for master service")?
@@ -218,6 +219,7 @@ fn ends_bootstrapping(text: &[u8]) -> bool {
 
 /// The checks named in `a,b check failed: readyz`, or in the old `healthz check a failed: ...`.
 /// A startup probe asks `/livez` or `/healthz`, whose checks `/readyz` makes too.
+#[inline]
 pub(super) fn failed_checks(text: &[u8]) -> Option<&[u8]> {
     // 1.18 and its like list every check when one fails, and a record keeps only its first line.
     if text.begins("[+]ping ok") {

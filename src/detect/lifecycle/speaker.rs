@@ -37,7 +37,7 @@ impl Speaker {
 
 impl Process {
     /// Whether the `finding` in a `record` can be about the apiserver.
-    #[inline]
+    #[inline(always)]
     pub(in crate::detect) fn may_have_found(&self, finding: &Finding, record: &Record) -> bool {
         let is_old = |minor| minor < GatedSignal::TlsHandshake.hidden_from();
         match finding {

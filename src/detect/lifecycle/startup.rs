@@ -10,7 +10,6 @@ use crate::bytes::Text;
 use crate::clock::Times;
 use crate::detect::event::{Emit, Event};
 use crate::detect::sighting::{Happening, Program, Sighting};
-use crate::detect::text::failed_list::FailedList;
 use crate::detect::text::message::Message;
 use crate::time::Micros;
 
@@ -113,7 +112,7 @@ impl Lifecycle {
             if !process.is_shared || readiness.priority_classes.is_none() {
                 self.runs.reach(Milestone::CachesSynced, elapsed, emit);
             }
-        } else if let Some(list) = FailedList::of(message) {
+        } else if let Some(list) = &message.failed_list {
             // The informers of a neighbour, or of OpenShift's own APIs, hold up nothing.
             let is_own = list.is_cache || !process.is_shared && !text.has("/externalversions/");
             if is_own && list.is_built_in() {

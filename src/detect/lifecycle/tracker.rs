@@ -132,21 +132,16 @@ impl Lifecycle {
     }
 
     /// Learns from what was found in the record.
-    #[inline]
+    #[inline(always)]
     pub(in crate::detect) fn note(
         &mut self,
         finding: &Finding,
         message: &Message,
         emit: &mut Emit,
     ) {
-        let is_apiservers = Speaker::of(message.record) == Speaker::Apiserver;
-        let mut show = |signal| {
-            let visibility = self.runs.current.visibility.showing(signal);
-            self.runs.set_visibility(visibility, emit);
-        };
         match finding {
-            Finding::TlsError { .. } => show(GatedSignal::TlsHandshake),
-            Finding::Trace { .. } => show(GatedSignal::Trace),
+            Finding::TlsError { .. } => self.show(GatedSignal::TlsHandshake, emit),
+            Finding::Trace { .. } => self.show(GatedSignal::Trace, emit),
             Finding::EtcdClientError { reason } if *reason != EtcdReason::TooLarge => {
                 self.process.etcd_trouble = Some((*reason, message.clock));
                 if !self.process.announced.serving {
@@ -158,7 +153,14 @@ impl Lifecycle {
             }
             _ => {}
         }
-        self.process.has_worked |= is_apiservers;
+        self.process.has_worked =
+            self.process.has_worked || Speaker::of(message.record) == Speaker::Apiserver;
+    }
+
+    #[inline(always)]
+    fn show(&mut self, signal: GatedSignal, emit: &mut Emit) {
+        let visibility = self.runs.current.visibility.showing(signal);
+        self.runs.set_visibility(visibility, emit);
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins(BEGINNING)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
     let reason = match message.text.skip(BEGINNING)?.has("too many open files") {
         true => Reason::FileDescriptors,

@@ -23,6 +23,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins_any(BEFORE_A_QUOTED_NAME) || failed_check(message).is_some()
 }
 
+#[inline(always)]
 pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
     let text = message.text;
     let quoted = BEFORE_A_QUOTED_NAME
@@ -47,7 +48,7 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
             (!is_local && !error.begins_any(OWN_TROUBLE)).then_some(name)?
         }
     };
-    Some(Claim::Event((apiservice.into(),)))
+    Some(Claim::Event((apiservice,)))
 }
 
 /// Whether the API has answered that it has no spec, which is allowed, or is itself not registered.
@@ -61,6 +62,7 @@ fn is_only_missing(name: &[u8], error: &[u8]) -> bool {
 
 /// Splits `v1beta1.metrics.k8s.io failed with: ...`. Controllers that fail for reasons of
 /// their own put a space before the colon.
+#[inline(always)]
 fn failed_check(text: &[u8]) -> Option<(&[u8], &[u8])> {
     text.skip("v")?
         .first()

@@ -10,7 +10,8 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins(BEGINNING)
 }
 
+#[inline(always)]
 pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
     let plugin = message.text.skip(BEGINNING)?.until(b'\'');
-    Some(Claim::Event((plugin.into(),)))
+    Some(Claim::Event((plugin,)))
 }

@@ -59,6 +59,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     ])
 }
 
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
     let error = message.text.skip("Unable to authenticate the request")?;
     Some(match message.record.file {

@@ -1,9 +1,7 @@
 //! What a signal's `detect` says of a record that is about it.
 
-use std::borrow::Cow;
-
 /// A label value that comes from the log. It is empty where the line gave none.
-pub(crate) type Name<'a> = Cow<'a, [u8]>;
+pub(crate) type Name<'a> = &'a [u8];
 
 /// `L` is a tuple of the label values, as the signal's catalog entry lists them.
 pub(in crate::detect) enum Claim<L> {
@@ -17,6 +15,7 @@ pub(in crate::detect) enum Claim<L> {
 }
 
 impl<L> Claim<L> {
+    #[inline(always)]
     pub(super) fn map<M>(self, convert: impl FnOnce(L) -> M) -> Claim<M> {
         match self {
             Self::Event(labels) => Claim::Event(convert(labels)),

@@ -6,6 +6,7 @@ use crate::detect::text::stored_object::{Fault, fault};
 
 pub(super) use crate::detect::text::stored_object::needs_no_header;
 
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
     match fault(message)? {
         (Fault::Decryption, wording) => Some(Claim::Wording(wording, ())),

@@ -1,4 +1,5 @@
 //! Failed calls to what the apiserver depends on, apart from etcd and admission webhooks.
+//! A KMS plugin's failed health check is logged only from `-v=2`.
 
 use super::claim::Claim;
 use crate::bytes::Text;
@@ -76,7 +77,9 @@ pub(super) fn detect(message: &Message) -> Option<Claim<(Dependency, Reason)>> {
 fn detect_in_error(message: &Message) -> Option<Claim<(Dependency, Reason)>> {
     let text = message.text;
     let reported = |(start, dependency): &(&str, _)| Some((*dependency, text.skip(start)?));
-    let (dependency, error) = if let Some(found) = REPORTS.iter().find_map(reported) {
+    let (dependency, error) = if text.opens_like_any(REPORTS, |(start, _)| start)
+        && let Some(found) = REPORTS.iter().find_map(reported)
+    {
         found
     } else if is_failed_reload(message) {
         (Dependency::CertificateFile, text)

@@ -130,13 +130,13 @@ macro_rules! catalog {
         }
 
         impl<'a> Finding<'a> {
-            /// The claim of the first signal that makes one.
-            #[inline]
-            pub(super) fn detect(message: &Message<'a>) -> Option<Claim<Self>> {
+            /// Gives `take` the claim of the first signal that makes one. Compiled in once for each, it knows which.
+            #[inline(always)]
+            pub(super) fn detect<R>(message: &Message<'a>, take: impl FnOnce(Claim<Self>) -> R) -> Option<R> {
                 $(
-                    let claim: Option<Claim<($($type,)*)>> = None $(.or($module::detect(message)))?;
+                    let claim: Option<Claim<($($type,)*)>> = claim_of!(message $(, $module)?);
                     if let Some(claim) = claim {
-                        return Some(claim.map(|($($label,)*)| Self::$id { $($label),* }));
+                        return Some(take(claim.map(|($($label,)*)| Self::$id { $($label),* })));
                     }
                 )+
                 None
@@ -157,4 +157,13 @@ macro_rules! catalog {
         }
     };
 }
-pub(super) use catalog;
+macro_rules! claim_of {
+    ($message:ident) => {
+        None
+    };
+    ($message:ident, $module:ident) => {
+        $module::detect($message)
+    };
+}
+
+pub(super) use {catalog, claim_of};

@@ -3,7 +3,6 @@
 use super::claim::Claim;
 use crate::bytes::Text;
 use crate::decode::RecordKind;
-use crate::detect::text::failed_list::FailedList;
 use crate::detect::text::message::Message;
 use crate::detect::text::phrases::Phrases;
 use crate::labels::label_enum;
@@ -128,6 +127,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins_any(&["[core] ", "watch chan error: "])
 }
 
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
     let (error, wording) = match failed_call(message) {
         Some((error, wording)) => (error, Some(wording)),
@@ -143,6 +143,7 @@ pub(super) fn detect(message: &Message) -> Option<Claim<(Reason,)>> {
 }
 
 /// The error, and the wording of the line that reports it.
+#[inline(always)]
 fn failed_call<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
     let text = message.text;
     if message.record.head.kind == RecordKind::EtcdClient {
@@ -158,7 +159,7 @@ fn failed_call<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
     {
         (error, "watch")
     } else {
-        let list = FailedList::of(message).filter(|list| list.is_cache)?;
+        let list = message.failed_list.as_ref().filter(|list| list.is_cache)?;
         let wording = list.wording();
         // Only etcd can keep a watch cache waiting without being named.
         if list.error.begins("context deadline exceeded") {
@@ -171,6 +172,7 @@ fn failed_call<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
 }
 
 /// The target and the error of `[core] [Channel #1 SubChannel #2] grpc: addrConn.createTransport failed ...`.
+#[inline(always)]
 fn failed_dial(mut text: &[u8]) -> Option<(&[u8], &[u8])> {
     while text.begins("[") {
         text = text.get(text.until(b']').len() + 1..)?.trim_ascii_start();

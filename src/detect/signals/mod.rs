@@ -29,7 +29,7 @@ use super::text::failed_call;
 use super::text::message::Message;
 use super::trace::{EtcdOperation, SlowCause, is_other_call};
 use claim::Name;
-use entry::{Entry, LabelType, catalog};
+use entry::{Entry, LabelType, catalog, claim_of};
 
 impl Finding<'_> {
     /// What the next lines of this incident will look like, if they do not say what it really is.

@@ -15,7 +15,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
 /// The wording of a panic's first line.
 pub(super) const OBSERVED: &str = "observed";
 
-#[inline]
+#[inline(always)]
 pub(super) fn wording(text: &[u8]) -> Option<&'static str> {
     if text.begins_any(&["Observed a panic", "Recovered from panic"]) {
         Some(OBSERVED)
@@ -27,6 +27,7 @@ pub(super) fn wording(text: &[u8]) -> Option<&'static str> {
     }
 }
 
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
     let wording = wording(message.text)?;
     Some(match message.record.head.precedes_crash {

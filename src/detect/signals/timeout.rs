@@ -25,6 +25,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     ])
 }
 
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
     let text = message.text;
     let wording = if text.begins_any(POST_TIMEOUT) {

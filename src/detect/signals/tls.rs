@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 
 use super::claim::Claim;
-use crate::bytes::{Text, leading_number};
+use crate::bytes::{Text, non_digits, short_number};
 use crate::detect::text::message::Message;
 use crate::detect::text::phrases::Phrases;
 use crate::labels::label_enum;
@@ -65,7 +65,7 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins(BEGINNING)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<(Option<IpAddr>, Reason)>> {
     let rest = message.text.skip(BEGINNING)?;
     let (peer, error) = split_peer(rest);
@@ -79,7 +79,7 @@ pub(super) fn detect(message: &Message) -> Option<Claim<(Option<IpAddr>, Reason)
 }
 
 /// Splits `192.0.2.7:4711: error`.
-#[inline]
+#[inline(always)]
 fn split_peer(text: &[u8]) -> (Option<IpAddr>, &[u8]) {
     if let Some((address, rest)) = ipv4(text)
         && let Some(error) = rest.digits().1.skip(": ")
@@ -98,13 +98,16 @@ fn split_peer(text: &[u8]) -> (Option<IpAddr>, &[u8]) {
 }
 
 /// Reads `192.0.2.7:` in place, as a storm is mostly these.
-#[inline]
-fn ipv4(mut text: &[u8]) -> Option<(Ipv4Addr, &[u8])> {
-    let mut octets = [0; 4];
-    for (octet, separator) in octets.iter_mut().zip([".", ".", ".", ":"]) {
-        let (number, length) = leading_number(text, 8);
-        *octet = u8::try_from(number).ok().filter(|_| length > 0)?;
-        text = text[length..].skip(separator)?;
+#[inline(always)]
+fn ipv4(text: &[u8]) -> Option<(Ipv4Addr, &[u8])> {
+    // With the places of all separators known at once, no number waits for the one before.
+    let (mut separators, mut start, mut bits) = (non_digits(text.first_chunk()?), 0, 0);
+    for separator in *b"...:" {
+        let end = separators.trailing_zeros() as usize;
+        let octet = u8::try_from(short_number(text.get(start..)?, end - start)?).ok()?;
+        bits = bits << 8 | u32::from(octet);
+        text.get(end).filter(|&&byte| byte == separator)?;
+        (separators, start) = (separators & separators.wrapping_sub(1), end + 1);
     }
-    Some((octets.into(), text))
+    Some((bits.into(), &text[start..]))
 }

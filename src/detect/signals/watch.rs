@@ -11,10 +11,11 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     message.begins_any(&[ALL_WATCHERS, "Forcing watcher close due to "])
 }
 
+#[inline(always)]
 pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>,)>> {
     let labels = |name: &[u8]| {
-        let resource = resource::normalize(name.until(b' '), &mut Vec::new()).to_vec();
-        (resource.into(),)
+        let resource = || resource::normalize(name.until(b' '), &mut Vec::new()).to_vec();
+        (&message.made_label.get_or_init(resource)[..],)
     };
     if let Some(name) = message.text.skip(ALL_WATCHERS) {
         return Some(Claim::Event(labels(name)));

@@ -25,11 +25,12 @@ pub(super) fn needs_no_header(message: &[u8]) -> bool {
     ])
 }
 
+#[inline(always)]
 pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode, Reason)>> {
     let text = message.text;
     // With `failurePolicy: Ignore`, the webhook is skipped and nothing is logged.
     if let Some(rest) = text.skip("Failed evaluating match conditions, failing closed ") {
-        let webhook = rest.until(b':').into();
+        let webhook = rest.until(b':');
         return Some(Claim::Event((
             webhook,
             Mode::Closed,
@@ -49,7 +50,7 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode,
     let webhook = rest.until(b':');
     let error = rest[webhook.len()..].skip(": ").unwrap_or_default();
     let cause = split_error(error).map_or(error, |(_, cause)| cause);
-    let labels = (webhook.into(), mode, reason_of(cause));
+    let labels = (webhook, mode, reason_of(cause));
     Some(match mode {
         Mode::Open => Claim::Wording("warning", labels),
         Mode::Closed => Claim::Event(labels),
@@ -57,6 +58,7 @@ pub(super) fn detect<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode,
 }
 
 /// Only a webhook that fails open repeats its warning as an error, which is all that a filtered log has.
+#[inline(always)]
 fn detect_error<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode, Reason)>> {
     let Some((webhook, cause)) = split_error(message.text) else {
         return message.text.begins_any(TWINS).then_some(Claim::Explained);
@@ -66,11 +68,12 @@ fn detect_error<'a>(message: &Message<'a>) -> Option<Claim<(Name<'a>, Mode, Reas
         message.record.head.kind == RecordKind::Bare && !message.record.message.begins("\"");
     Some(match is_fragment || cause.has("context canceled") {
         true => Claim::Explained,
-        false => Claim::Wording("error", (webhook.into(), Mode::Open, reason_of(cause))),
+        false => Claim::Wording("error", (webhook, Mode::Open, reason_of(cause))),
     })
 }
 
 /// Splits `failed calling webhook "NAME": CAUSE`.
+#[inline(always)]
 fn split_error(error: &[u8]) -> Option<(&[u8], &[u8])> {
     let rest = error.skip("failed calling ")?;
     let rest = rest.skip("admission ").unwrap_or(rest).skip("webhook \"")?;

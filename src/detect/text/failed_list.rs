@@ -1,6 +1,5 @@
 //! The lines with which a watch cache or an informer says that it cannot list its objects.
 
-use super::message::Message;
 use crate::bytes::Text;
 
 /// One failed list is logged as an error, and through 1.32 as a warning before that.
@@ -15,15 +14,9 @@ pub(in crate::detect) struct FailedList<'a> {
 }
 
 impl<'a> FailedList<'a> {
-    #[inline]
-    pub(in crate::detect) fn of(message: &Message<'a>) -> Option<Self> {
-        let text = message.text;
-        let is_cachers = is_from_cacher(message);
-        (is_cachers || is_from_reflector(message)).then(|| Self::parse(text, is_cachers))?
-    }
-
     #[inline(never)]
-    fn parse(text: &'a [u8], is_cachers: bool) -> Option<Self> {
+    pub(super) fn parse(text: &'a [u8], lister: Lister) -> Option<Self> {
+        let is_cachers = lister == Lister::Cacher;
         let (before, rest) = text.cut("ailed to list ")?;
         let (listed, error) = rest.cut(": ")?;
         Some(Self {
@@ -48,16 +41,21 @@ impl<'a> FailedList<'a> {
     }
 }
 
-#[inline]
-pub(in crate::detect) fn is_from_cacher(message: &Message) -> bool {
-    message
-        .text
-        .begins_any(&["cacher (", "unexpected ListAndWatch error"])
+/// The part of the apiserver that lists and watches, and logs when it cannot.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lister {
+    Cacher,
+    Reflector,
 }
 
-#[inline]
-pub(in crate::detect) fn is_from_reflector(message: &Message) -> bool {
-    message.record.file == b"reflector.go" || message.text.begins(CACHE)
+impl Lister {
+    #[inline(always)]
+    pub(super) fn of(file: &[u8], text: &[u8]) -> Option<Self> {
+        if text.begins_any(&["cacher (", "unexpected ListAndWatch error"]) {
+            return Some(Self::Cacher);
+        }
+        (file == b"reflector.go" || text.begins(CACHE)).then_some(Self::Reflector)
+    }
 }
 
 /// How a watch cache names its reflector.

@@ -1,5 +1,8 @@
 //! A record as the detectors see it: one wording, whether klog printed it plain or structured.
 
+use std::cell::OnceCell;
+
+use super::failed_list::{FailedList, Lister};
 use crate::bytes::Text;
 use crate::decode::{Record, RecordKind, Voice, split_quoted, unescape};
 use crate::time::Micros;
@@ -13,14 +16,20 @@ pub(in crate::detect) struct Message<'a> {
     pub text: &'a [u8],
     /// The log's own clock, for durations.
     pub clock: Micros,
+    pub(super) lister: Option<Lister>,
+    /// Several detectors ask for it, so it is parsed once.
+    pub failed_list: Option<FailedList<'a>>,
+    /// Holds a label value that is not in the text as it stands.
+    pub made_label: &'a OnceCell<Vec<u8>>,
 }
 
 impl<'a> Message<'a> {
-    #[inline]
+    #[inline(always)]
     pub(in crate::detect) fn new(
         record: &'a Record<'a>,
         clock: Micros,
         buffer: &'a mut Vec<u8>,
+        made_label: &'a OnceCell<Vec<u8>>,
     ) -> Self {
         let text = match record.message.skip("\"") {
             None => record.message,
@@ -29,11 +38,20 @@ impl<'a> Message<'a> {
                 None => quoted,
             },
         };
-        Self {
+        let lister = Lister::of(record.file, text);
+        let mut message = Self {
             record,
             text,
             clock,
+            lister,
+            failed_list: None,
+            made_label,
+        };
+        // Made in the expression above, even `None` is copied in a way that stalls the processor.
+        if let Some(lister) = lister {
+            message.failed_list = FailedList::parse(text, lister);
         }
+        message
     }
 
     /// Whether it is known to be from the apiserver's process.
@@ -43,6 +61,7 @@ impl<'a> Message<'a> {
     }
 
     /// The error with which a request failed, if the message reports one.
+    #[inline(always)]
     pub(in crate::detect) fn request_error(&self) -> Option<&'a [u8]> {
         // The package before `.Status` has had three names.
         let rest = (self.text).skip("apiserver received an error that is not an ")?;

@@ -35,13 +35,22 @@ impl<T: Copy> Phrases<T> {
     /// cause last.
     #[inline]
     pub(in crate::detect) fn find_cause(&self, text: &[u8]) -> Option<T> {
-        let ending = self.table.iter().find(|(phrase, _)| {
-            text.last() == phrase.as_bytes().last() && text.ends_with(phrase.as_bytes())
-        });
+        let ending = self
+            .table
+            .iter()
+            .find(|(phrase, _)| ends_with_phrase(text, phrase));
         ending
             .map(|(_, meaning)| *meaning)
             .or_else(|| self.find(text))
     }
+}
+
+/// Two bytes rule out nearly every phrase, without a call to `memcmp`.
+#[inline(always)]
+pub(in crate::detect) fn ends_with_phrase(text: &[u8], phrase: &str) -> bool {
+    let phrase = phrase.as_bytes();
+    (phrase.last_chunk::<2>()).is_none_or(|end| text.last_chunk() == Some(end))
+        && text.ends_with(phrase)
 }
 
 /// The pattern that `finder` prefers at each place where one begins. Its own search for

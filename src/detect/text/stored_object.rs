@@ -1,6 +1,6 @@
 //! The lines that say that a stored object cannot be decrypted or converted.
 
-use super::failed_list::{FailedList, is_from_cacher, is_from_reflector};
+use super::failed_list::Lister;
 use super::message::Message;
 use crate::bytes::Text;
 
@@ -25,11 +25,11 @@ pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, 
     let text = message.text;
     let (wording, error) = if text.begins("failed to decrypt data") {
         ("transformer", DECRYPTION.as_bytes())
-    } else if let Some(list) = FailedList::of(message) {
+    } else if let Some(list) = &message.failed_list {
         (list.wording(), list.error)
-    } else if is_from_cacher(message) {
+    } else if message.lister == Some(Lister::Cacher) {
         ("cacher", text)
-    } else if is_from_reflector(message) {
+    } else if message.lister == Some(Lister::Reflector) {
         // A watch can end of the same causes.
         ("reflector", text)
     } else if text.begins_any(&[PREPARATION, CONVERSION]) {
@@ -50,10 +50,8 @@ pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, 
 fn cause(error: &[u8]) -> Option<Fault<'_>> {
     // A conversion webhook's reply is part of the error, so the first phrase decides.
     let (before, conversion) = error.cut(CONVERSION).unzip();
-    if before
-        .unwrap_or(error)
-        .has_any(&[DECRYPTION, CORRUPT_OBJECT])
-    {
+    let before = before.unwrap_or(error);
+    if before.has(" transform") && before.has_any(&[DECRYPTION, CORRUPT_OBJECT]) {
         return Some(Fault::Decryption);
     }
     let kind = conversion?.after("Kind=").unwrap_or_default().until(b' ');

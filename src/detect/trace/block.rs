@@ -1,6 +1,6 @@
 //! The grammar of a trace block, in every layout.
 
-use crate::bytes::{Text, first_of, last_of};
+use crate::bytes::{Text, begins_with_word, first_of, last_of};
 use crate::decode::time_of_day;
 use crate::detect::text::duration;
 use crate::time::{MILLISECOND, Micros};
@@ -44,7 +44,8 @@ impl<'a> Iterator for Lines<'a> {
     #[inline]
     fn next(&mut self) -> Option<&'a [u8]> {
         let text = &self.rest?[self.tag.len()..];
-        let end = memchr::memchr_iter(b'\n', text).find(|&at| text[at + 1..].starts_with(self.tag));
+        let end = memchr::memchr_iter(b'\n', text)
+            .find(|&at| begins_with_word(&text[at + 1..], self.tag));
         self.rest = end.map(|end| &text[end + 1..]);
         Some(text[..end.unwrap_or(text.len())].trim_ascii())
     }
@@ -92,10 +93,7 @@ impl<'a> Block<'a> {
     /// Each span and step, with the number of spans that end on its line.
     #[inline]
     pub(super) fn items(&self) -> impl Iterator<Item = (Item<'a>, usize)> {
-        self.lines
-            .clone()
-            .filter(|line| !line.ends_with(b"] END"))
-            .filter_map(item)
+        self.lines.clone().filter_map(item)
     }
 }
 
@@ -165,6 +163,9 @@ fn start_time(when: &[u8]) -> Option<Micros> {
 
 #[inline]
 fn item(line: &[u8]) -> Option<(Item<'_>, usize)> {
+    if line.ends_with(b"] END") {
+        return None;
+    }
     let (is_span, named) = match line.skip("---") {
         Some(named) => (false, named),
         None if line.begins("[\"") => (true, &line[1..]),

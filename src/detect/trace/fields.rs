@@ -2,7 +2,7 @@
 //!
 //! Values are not escaped and clients choose some, so a client can mislabel its own request.
 
-use crate::bytes::Text;
+use crate::bytes::{Text, each_field};
 use crate::detect::text::{resource, user_agent};
 
 #[derive(Default)]
@@ -22,12 +22,7 @@ impl<'a> Fields<'a> {
     #[inline]
     pub(super) fn parse(name: &'a [u8], text: &'a [u8]) -> Self {
         let mut fields = Self::default();
-        let mut rest = Some(text);
-        while let Some(text) = rest {
-            let field = text.until(b',');
-            fields.take(field);
-            rest = text.get(field.len() + 1..);
-        }
+        each_field(text, b',', |field| fields.take(field));
         if text.is_empty() {
             for word in name.split(|&byte| byte == b' ') {
                 match word {
@@ -40,7 +35,7 @@ impl<'a> Fields<'a> {
         fields
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, field: &'a [u8]) {
         let first = |slot: &mut &'a [u8], key: &str| {
             if slot.is_empty()

@@ -58,8 +58,8 @@ impl TraceReader {
         let (name, duration) = (plain_name(block.name), block.total);
         report(
             &Finding::Trace {
-                trace: name.into(),
-                resource: resource.into(),
+                trace: name,
+                resource,
             },
             duration,
         );
@@ -73,7 +73,6 @@ impl TraceReader {
         walk.items(&block, name);
         let (mut time_by_cause, encrypting) = (walk.time_by_cause, walk.encrypting.min(duration));
         if let Some(operation) = etcd_operation(name) {
-            let resource = resource.into();
             report(
                 &Finding::EtcdSpan {
                     operation,
@@ -106,9 +105,9 @@ impl TraceReader {
                 time_by_cause.charge(SlowCause::Etcd, duration);
             }
             let request = Finding::SlowRequest {
-                verb: fields.verb.into(),
-                resource: resource.into(),
-                user_agent: fields.product().into(),
+                verb: fields.verb,
+                resource,
+                user_agent: fields.product(),
                 cause: time_by_cause.verdict(duration),
             };
             report(&request, duration);
@@ -218,7 +217,6 @@ impl Walk<'_, '_> {
         if let Some(operation) = etcd_operation(span.name) {
             let own = fields.resource(self.buffer);
             let resource = if own.is_empty() { self.resource } else { own };
-            let resource = resource.into();
             (self.report)(
                 &Finding::EtcdSpan {
                     operation,

@@ -168,11 +168,10 @@ impl History {
         out: &mut impl Write,
     ) -> io::Result<()> {
         let (mut samples, mut from) = (Vec::<String>::new(), 0);
-        let mut digits = itoa::Buffer::new();
         while let Some(entry) = self.spool.pop(&mut changes)? {
             let (step, series) = decode(&entry);
             for step in (from..step).take_while(|_| !samples.is_empty()) {
-                let time = digits.format(step * (self.step / SECOND));
+                let time = &(step * (self.step / SECOND)).to_string();
                 for sample in &samples {
                     for part in [sample, time, "\n"] {
                         out.write_all(part.as_bytes())?;

@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 use hyper::Uri;
-use rustls_pki_types::ServerName;
+use rustls::pki_types::ServerName;
 
 use crate::bytes::printable;
 
