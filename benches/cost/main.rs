@@ -2,7 +2,7 @@
 //!
 //! `cargo bench --bench cost` makes its own logs, runs the programs on them, checks the counts
 //! and prints a Markdown table. A wrong count is a failure; a missed target is only reported. It
-//! needs Linux, `mtail`, `rg`, `jq` and 4 GB under `target/`. `docs/performance.md` gives the method.
+//! needs Linux, `mtail`, `rg`, `jq` and 4 GB under `target/`. `CONTRIBUTING.md` gives the method.
 
 mod audit;
 mod counts;

@@ -21,6 +21,10 @@ pub struct Options {
     #[arg(long, value_name = "FILE", value_parser = existing)]
     pub mtail_program: Option<PathBuf>,
 
+    /// An earlier build of the exporter, which `replay` must be as fast as
+    #[arg(long, value_name = "BINARY", value_parser = existing)]
+    pub earlier: Option<PathBuf>,
+
     /// Take the recorded logs from the *.log files under this directory
     #[arg(long, value_name = "DIR", value_parser = existing, default_value = "tests/fixtures/recorded")]
     pub recorded: PathBuf,

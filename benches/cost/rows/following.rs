@@ -1,6 +1,6 @@
 //! What it costs to follow a live log, and how soon a line shows.
 
-use std::thread::sleep;
+use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
 
 use crate::counts::{self, TLS_ERRORS};
@@ -17,6 +17,7 @@ use crate::workspace::Workspace;
 const LINES_PER_SECOND: u32 = 10_000;
 const WINDOW_SECONDS: u32 = 4;
 const WINDOWS: usize = 3;
+const SCRAPE_INTERVAL: Duration = Duration::from_millis(250);
 
 /// For a program to see that the log has gone quiet.
 const SETTLING_TIME: Duration = Duration::from_secs(6);
@@ -48,16 +49,17 @@ pub fn steady(workspace: &Workspace) -> Result<Vec<Row>> {
             met: percent <= 2.0 && percent < mtail_percent,
         },
         Row {
-            measure: "Peak memory while following".into(),
-            target: "at most 10 MiB".into(),
+            measure: "Peak memory while following, with four scrapes a second".into(),
+            target: "under 12 MiB".into(),
             measured: format!("{memory:.1} MiB"),
             mtail: Some(format!("{mtail_memory:.1} MiB")),
-            met: memory <= 10.0,
+            met: memory < 12.0,
         },
     ])
 }
 
-/// The percentage of a core in the best window, each ending with a scrape, and the peak memory.
+/// The percentage of a core in the best window, each ending with a scrape, and the peak memory once frequent
+/// scrapes have followed.
 fn follow_steadily(workspace: &Workspace, program: Program) -> Result<(f64, f64)> {
     let (server, mut log) = start(workspace, program)?;
     let mut best = f64::INFINITY;
@@ -68,6 +70,23 @@ fn follow_steadily(workspace: &Workspace, program: Program) -> Result<(f64, f64)
         let seconds_of_log = f64::from(lines) / f64::from(LINES_PER_SECOND);
         best = best.min((server.cpu_seconds()? - before) / seconds_of_log * 100.0);
     }
+    scope(|scope| {
+        let writer = scope.spawn(|| {
+            log.write_steadily(LINES_PER_SECOND, 2 * WINDOW_SECONDS)
+                .is_ok()
+        });
+        while !writer.is_finished() {
+            server.scrape()?;
+            sleep(SCRAPE_INTERVAL);
+        }
+        let has_written = writer.join().unwrap_or(false);
+        Result::Ok(
+            has_written
+                .then_some(())
+                .ok_or("the log could not be written")?,
+        )
+    })?;
+    server.wait_for(&program.expected(workspace, &log.generator.counts))?;
     Ok((best, server.peak_mebibytes()?))
 }
 

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::counts::{Counts, RECORDS};
 use crate::error::Result;
@@ -16,9 +17,25 @@ use crate::workspace::{MEGABYTE, STANDARD_BYTES, Workspace};
 
 /// The log is in the page cache, as it is for every row here.
 pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
-    against_baselines(workspace, "`replay` of", (35.0, 3.0), &|| {
-        standard_log::replay_seconds(workspace, Exporter)
-    })
+    let ours = || standard_log::replay_seconds(workspace, Exporter);
+    let mut rows = against_baselines(workspace, "`replay` of", (40.0, 2.8), &ours)?;
+    if let Some(earlier) = &workspace.options.earlier {
+        let log = standard_log::get(workspace)?;
+        let theirs = || {
+            let mut replay = Command::new(earlier);
+            replay.arg("replay").arg(&log.path);
+            best_cpu_seconds(RUNS, &mut replay, |output| log.counts.check(output))
+        };
+        let [seconds, before] = in_turns([&ours, &theirs])?;
+        rows.push(Row {
+            measure: "The same, beside the earlier build".into(),
+            target: "no more than it".into(),
+            measured: format!("{:.2} times {before:.3} s", seconds / before),
+            mtail: None,
+            met: seconds <= before,
+        });
+    }
+    Ok(rows)
 }
 
 /// Includes the server's start, a save and a scrape.
