@@ -1,9 +1,8 @@
 //! The commands.
 
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 
 use super::backfill::BackfillFlags;
-use super::diagnostics::LogLevel;
 use super::examples;
 use super::flags::{BatchFlags, ServeFlags};
 use super::report::ReportFlags;
@@ -24,6 +23,14 @@ pub(super) struct Cli {
     /// Least severe of the exporter's own messages to print [default: info; in check, error]
     #[arg(long = "log.level", value_name = "LEVEL", global = true, help_heading = None, display_order = 100)]
     pub log_level: Option<LogLevel>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum LogLevel {
+    Debug,
+    Info,
+    Warn,
+    Error,
 }
 
 #[derive(Subcommand)]

@@ -2,18 +2,9 @@
 
 use std::io;
 
-use clap::ValueEnum;
 use tracing::Level;
 
-use super::cli::Command;
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum LogLevel {
-    Debug,
-    Info,
-    Warn,
-    Error,
-}
+use super::cli::{Command, LogLevel};
 
 pub(super) fn start(wanted: Option<LogLevel>, command: Option<&Command>) {
     let level = match (wanted, command) {

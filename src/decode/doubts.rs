@@ -67,7 +67,7 @@ pub(super) struct Wrapping {
 }
 
 impl Wrapping {
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_line(&mut self, length: usize) {
         self.length_before = std::mem::replace(&mut self.length, length);
         self.since_stray = self.since_stray.saturating_add(1);

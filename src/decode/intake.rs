@@ -178,7 +178,7 @@ impl Reading<'_, '_> {
         (self.sink)(record);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn open_depth(&self) -> Option<u8> {
         self.reader.assembler.open_depth()
     }

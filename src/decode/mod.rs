@@ -27,6 +27,7 @@ pub(crate) mod sections;
 mod skipped;
 mod syntax;
 mod understood;
+mod usual;
 
 pub(crate) use assemble::{HeldLine, OpenRecord};
 pub(crate) use author::Authors;

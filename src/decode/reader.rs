@@ -49,8 +49,8 @@ pub(super) struct Reader {
     /// A line has been understood as the apiserver's own or its supervisor's, since this was last cleared.
     pub has_understood: bool,
     pub is_known_message: IsKnown,
-    timestamps: Rfc3339,
-    headers: klog::Headers,
+    pub timestamps: Rfc3339,
+    pub headers: klog::Headers,
     spare_buffers: Vec<Vec<u8>>,
 }
 
@@ -109,6 +109,21 @@ impl Reader {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn next_origin(&self) -> Origin {
+        Origin {
+            line: self.next_line,
+            edges: self.edges,
+            ..Origin::default()
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn count_line(&mut self, line: &[u8]) {
+        self.format.doubts.wrapping.begin_line(line.len());
+        self.next_line = self.next_line.wrapping_add(1);
+    }
+
     /// Reads the lines of a record that was open at a save once more.
     pub(super) fn reopen(&mut self, saved: OpenRecord) {
         let (line, origin, buffer) = (saved.text.until(b'\n'), saved.origin, &mut Vec::new());
@@ -127,23 +142,9 @@ impl Reader {
 impl LineReader for Reading<'_, '_> {
     #[inline(never)]
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool {
-        self.read_in_place(line, may_be_decorated)
-    }
-
-    #[inline(always)]
-    fn read_in_place(&mut self, line: Line, may_be_decorated: bool) -> bool {
         (self.may_be_decorated, self.is_used, self.is_cut) = (may_be_decorated, false, line.is_cut);
-        self.reader
-            .format
-            .doubts
-            .wrapping
-            .begin_line(line.text.len());
-        let origin = Origin {
-            line: self.reader.next_line,
-            edges: self.reader.edges,
-            ..Origin::default()
-        };
-        self.reader.next_line = origin.line.wrapping_add(1);
+        let origin = self.reader.next_origin();
+        self.reader.count_line(line.text);
         let file = &self.reader.format.file;
         // Sections count only if the first one opens the file: a client must not be able to begin one.
         if (file.has_records && file.dump_section.is_none()) || !self.take_from_dump(&line, origin)
@@ -152,6 +153,10 @@ impl LineReader for Reading<'_, '_> {
             self.peel_and_keep(line.text, origin);
         }
         self.is_used
+    }
+
+    fn read_plain(&mut self, tail: &mut PartialLine, text: &[u8], limit: usize) {
+        self.read_mostly_usual(tail, text, limit)
     }
 
     fn begin_file(&mut self) {
@@ -211,7 +216,7 @@ impl Reading<'_, '_> {
 
     #[inline(always)]
     fn peel_and_keep(&mut self, line: &[u8], origin: Origin) -> Option<Voice> {
-        self.peel_in_place(line, origin);
+        self.peel(line, origin);
         let voice = self.voice.take();
         self.reader.has_understood |= voice.is_some_and(|it| !matches!(it, Voice::Stranger(_)));
         if let (Some(own_lines), Some(Voice::Apiserver | Voice::Neighbour)) =
@@ -223,53 +228,30 @@ impl Reading<'_, '_> {
     }
 
     /// Removes one envelope and calls itself on the rest, or reads the line as a record.
-    #[inline(never)]
-    fn peel(&mut self, untrimmed: &[u8], origin: Origin) {
-        self.peel_in_place(untrimmed, origin)
-    }
-
-    /// Compiled into its caller, it keeps the origin of containerd's usual line in registers.
-    #[inline(always)]
-    fn peel_in_place(&mut self, untrimmed: &[u8], origin: Origin) {
-        if let Some(layer) = self.take_unless_wrapped(untrimmed, origin)
-            && !self.try_row(envelope::open_usual, &layer, &mut Vec::new())
-        {
-            self.try_rows(untrimmed, origin);
-        }
-    }
-
-    #[inline(never)]
-    fn try_rows(&mut self, untrimmed: &[u8], origin: Origin) {
-        let layer = Layer::of(untrimmed, origin);
-        // The first row is that of nearly every live log, so it is compiled in place.
-        if !self.try_row(envelope::TABLE[0], &layer, &mut Vec::new()) {
-            self.try_later_rows(&layer);
-        }
-    }
-
-    /// Returns the text if it is no klog record and no part of the open one, so that it may be in an envelope.
-    #[inline(always)]
-    fn take_unless_wrapped<'a>(
-        &mut self,
-        untrimmed: &'a [u8],
-        origin: Origin,
-    ) -> Option<Layer<'a>> {
-        let layer = Layer::of(untrimmed, origin);
-        let text = layer.text;
+    pub(super) fn peel(&mut self, untrimmed: &[u8], origin: Origin) {
+        let text = untrimmed.trim_ascii_end();
         if self.reader.format.cut_event.is_some() && self.take_rest_of_event(text, origin) {
-            return None;
+            return;
         }
         // At an open record's own depth, what looks like an envelope is text inside that record.
         if text.is_empty() || self.open_depth() == Some(origin.depth) && self.offer(text, origin) {
-            return None;
+            return;
         }
-        let Some(headed) = self.reader.headers.parse(text, origin) else {
-            return (origin.depth < MOST_ENVELOPES).then_some(layer);
-        };
-        if !(headed.is_pasted && origin.depth == 0 && self.take_run_together(text)) {
-            self.take_record(text, headed.record);
+        if let Some(headed) = self.reader.headers.parse(text, origin) {
+            if !(headed.is_pasted && origin.depth == 0 && self.take_run_together(text)) {
+                self.take_record(text, headed.record);
+            }
+        } else if origin.depth < MOST_ENVELOPES {
+            let layer = Layer {
+                text,
+                untrimmed,
+                origin,
+            };
+            // The first row is that of nearly every live log, so it is compiled in place.
+            if !self.try_row(envelope::TABLE[0], &layer, &mut Vec::new()) {
+                self.try_later_rows(&layer);
+            }
         }
-        None
     }
 
     /// Peels text that was joined or unescaped, which the framer has not seen in this form.
@@ -382,11 +364,7 @@ impl Reading<'_, '_> {
                 let voice = self.peel_rebuilt(wrapped.text, origin);
                 self.voice = voice.filter(|_| self.reader.own_lines.is_none());
             }
-            _ => {
-                if self.take_unless_wrapped(wrapped.text, origin).is_some() {
-                    self.try_rows(wrapped.text, origin)
-                }
-            }
+            _ => self.peel(wrapped.text, origin),
         }
         if wrapped.split == Some(Split::Last) {
             let format = &mut self.reader.format;

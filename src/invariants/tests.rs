@@ -23,6 +23,34 @@ fn every_fixture_gives_one_answer_in_chunks_of_any_size() {
     }
 }
 
+/// A read of one byte never takes the short cut for containerd's usual lines.
+#[test]
+fn every_fixture_gives_one_answer_as_containerd_would_write_it() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (path, log) in files("tests/fixtures/**/*.log") {
+        let mut wrapped = Vec::new();
+        for (number, line) in log.split(|&byte| byte == b'\n').enumerate() {
+            let (stream, end) = match random.u8(..40) {
+                0 => ("stdout F", "\n"),
+                1 => ("stderr P", "\n"),
+                2 => ("stderr F", " \r\n"),
+                _ => ("stderr F", "\n"),
+            };
+            let front = format!(
+                "2026-01-02T15:04:{:02}.{:09}Z {stream} ",
+                number / 9 % 60,
+                random.u32(..1_000_000_000)
+            );
+            wrapped.extend([front.as_bytes(), line, end.as_bytes()].concat());
+        }
+        let (whole, bytewise) = (
+            records(&wrapped, usize::MAX, 1 << 20),
+            records(&wrapped, 1, 1 << 20),
+        );
+        assert_eq!(whole, bytewise, "{path:?}");
+    }
+}
+
 #[test]
 fn every_fixture_gives_one_answer_wherever_the_exporter_restarts() {
     for (path, log) in files("tests/fixtures/**/*.log") {

@@ -13,9 +13,9 @@ pub(crate) trait LineReader {
     /// Returns false if it could make nothing of the line. Only a line that `may_be_decorated` can
     /// hold curly quotes.
     fn read(&mut self, line: Line, may_be_decorated: bool) -> bool;
-    /// The same, compiled into the loop over a plain log's lines.
-    fn read_in_place(&mut self, line: Line, may_be_decorated: bool) -> bool {
-        self.read(line, may_be_decorated)
+    /// Reads each line that `text` completes, in a known file of plain lines without decoration.
+    fn read_plain(&mut self, tail: &mut PartialLine, text: &[u8], limit: usize) {
+        tail.split(text, limit, |line| _ = self.read(line, false));
     }
     /// The lines that follow are another file's.
     fn begin_file(&mut self);
@@ -211,12 +211,7 @@ impl Framer {
         self.state.has_line_feeds = self.state.has_line_feeds || text.contains(&b'\n');
         let is_plain = self.state.layout == Layout::Lines && !may_be_decorated;
         if is_plain && reader.knows_the_file() {
-            tail.split(
-                text,
-                limit,
-                #[inline(always)]
-                |line| _ = reader.read_in_place(line, false),
-            );
+            reader.read_plain(&mut tail, text, limit);
         } else {
             let take = |line: Line| _ = self.take_line(line, may_be_decorated, limit, reader);
             match is_document {

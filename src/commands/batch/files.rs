@@ -15,7 +15,7 @@ use crate::labels::ReadFaultKind;
 use crate::time::Clock;
 
 /// Small enough to stay in the processor's cache from the read to the last detector.
-const CHUNK_BYTES: usize = 64 * 1024;
+const CHUNK_BYTES: usize = 128 * 1024;
 /// Enough of a file's start to show that it is an archive.
 const HEADER_BYTES: usize = 512;
 /// `minikube logs` has only the last lines of each container. A longer file is read in the order that it has.

@@ -17,17 +17,6 @@ pub(in crate::decode) struct Layer<'a> {
     pub origin: Origin,
 }
 
-impl<'a> Layer<'a> {
-    #[inline(always)]
-    pub(in crate::decode) fn of(untrimmed: &'a [u8], origin: Origin) -> Self {
-        Self {
-            text: untrimmed.trim_ascii_end(),
-            untrimmed,
-            origin,
-        }
-    }
-}
-
 /// What the lines before this one have shown.
 pub(in crate::decode) struct Context<'c> {
     pub format: &'c mut Format,

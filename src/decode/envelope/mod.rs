@@ -18,7 +18,6 @@ mod timestamped;
 mod unwrapped;
 mod vcluster;
 
-pub(super) use cri::open_usual;
 pub(super) use layer::{Context, Found, Layer, Split, Wrapped};
 
 /// Looks at a line's outermost layer. Text that it has to rebuild goes in the buffer, which is empty.
