@@ -76,8 +76,8 @@ pub(crate) fn short_number(text: &[u8], length: usize) -> Option<u32> {
     let digits = (1..=3)
         .contains(&length)
         .then(|| word << (8 * (4 - length)))?;
-    let [_, hundreds, tens, ones] = (digits & 0x0f0f_0f0f).to_le_bytes().map(u32::from);
-    Some(hundreds * 100 + tens * 10 + ones)
+    let pairs = (digits & 0x0f0f_0f0f).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff;
+    Some(pairs.wrapping_mul(100 << 16 | 1) >> 16)
 }
 
 /// Reads a number that spaces pad on the left.

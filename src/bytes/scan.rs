@@ -157,7 +157,7 @@ pub(super) fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
     };
     let ends = text.get(needle.len() - 1..)?;
     let starts = &text[..ends.len()];
-    let is_at = |at: usize| text[at..].starts_with(needle);
+    let is_at = |at: usize| begins_with_word(&text[at..], needle);
     let Some(last_blocks) = starts.last_chunk().zip(ends.last_chunk()) else {
         return (0..starts.len()).find(|&at| starts[at] == first && is_at(at));
     };

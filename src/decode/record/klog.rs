@@ -103,13 +103,16 @@ fn whole_second(text: &[u8; UP_TO_SECONDS]) -> Option<(i8, i8, Micros)> {
 
 #[inline(always)]
 fn level_of(severity: u8) -> Option<Level> {
-    match severity {
-        b'I' => Some(Level::Info),
-        b'W' => Some(Level::Warning),
-        b'E' => Some(Level::Error),
-        b'F' => Some(Level::Fatal),
-        _ => None,
-    }
+    // A `match` would be a jump that the processor cannot predict.
+    static LEVELS: [Option<Level>; 256] = {
+        let mut levels = [None; _];
+        levels[b'I' as usize] = Some(Level::Info);
+        levels[b'W' as usize] = Some(Level::Warning);
+        levels[b'E' as usize] = Some(Level::Error);
+        levels[b'F' as usize] = Some(Level::Fatal);
+        levels
+    };
+    LEVELS[usize::from(severity)]
 }
 
 /// A line whose header lost its beginning, as in `04:05.123456 1 log.go:172] message`, or its

@@ -3,6 +3,8 @@
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use once_cell::sync::OnceCell;
 
+use crate::bytes::begins_with_word;
+
 /// Phrases with their meaning, the most telling first.
 pub(in crate::detect) struct Phrases<T: 'static> {
     table: &'static [(&'static str, T)],
@@ -45,12 +47,13 @@ impl<T: Copy> Phrases<T> {
     }
 }
 
-/// Two bytes rule out nearly every phrase, without a call to `memcmp`.
+/// Two bytes rule out nearly every phrase.
 #[inline(always)]
 pub(in crate::detect) fn ends_with_phrase(text: &[u8], phrase: &str) -> bool {
     let phrase = phrase.as_bytes();
     (phrase.last_chunk::<2>()).is_none_or(|end| text.last_chunk() == Some(end))
-        && text.ends_with(phrase)
+        && (text.len().checked_sub(phrase.len()))
+            .is_some_and(|start| begins_with_word(&text[start..], phrase))
 }
 
 /// The pattern that `finder` prefers at each place where one begins. Its own search for
