@@ -21,10 +21,11 @@ pub fn replay(workspace: &Workspace) -> Result<Vec<Row>> {
     let mut rows = against_baselines(workspace, "`replay` of", (40.0, 2.8), &ours)?;
     if let Some(earlier) = &workspace.options.earlier {
         let log = standard_log::get(workspace)?;
+        let expected = Exporter.expected(workspace, &log.counts);
         let theirs = || {
             let mut replay = Command::new(earlier);
             replay.arg("replay").arg(&log.path);
-            best_cpu_seconds(RUNS, &mut replay, |output| log.counts.check(output))
+            best_cpu_seconds(RUNS, &mut replay, |output| expected.check(output))
         };
         let [seconds, before] = in_turns([&ours, &theirs])?;
         rows.push(Row {
