@@ -29,13 +29,15 @@ def has_counted_the_batch(node: Node, install: Install) -> bool:
     refused = (
         count for series, count in counts(node, install).items() if "token_invalid" in series
     )
-    return sum(refused) >= faults.REFUSED_PER_BATCH
+    return sum(refused) >= faults.REFUSED_PER_BATCH + REFUSED_MEANWHILE
 
 
 def count_lines_that_are_then_deleted(node: Node) -> None:
     """Only the saved state knows of these lines, so an exporter that starts afresh has less."""
     installs.copy_to_node(node.machine, CURRENT)
     faults.fill_log_until_rotated(node, batches=1)
+    # kubelet always keeps one rotation, so an unread log with none would pass for a new pod's.
+    faults.refuse_tokens(node, REFUSED_MEANWHILE)
     for install in INSTALLS:
         until("the lines to be counted", functools.partial(has_counted_the_batch, node, install))
     node.run(f"rm {LOGS}.*")
