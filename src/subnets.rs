@@ -1,9 +1,10 @@
 //! Turns a peer's address into its `subnet` and `network` labels.
 
+use std::hash::{BuildHasher, Hasher};
 use std::io::Write;
 use std::net::IpAddr;
 
-use ipnet::{IpNet, Ipv4Net};
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 
 use crate::detect::{MOST_LABELS, Value};
 
@@ -13,6 +14,7 @@ pub(crate) struct Subnets {
     ipv6_prefix: u8,
     /// Longest prefix first.
     networks: Vec<(IpNet, String)>,
+    seed: foldhash::fast::RandomState,
 }
 
 impl Subnets {
@@ -26,18 +28,19 @@ impl Subnets {
             ipv4_prefix,
             ipv6_prefix,
             networks,
+            seed: Default::default(),
         }
     }
 
     /// Calls `take` with a finding's values as label values. A peer gives its network, after its
     /// subnet if that is wanted.
     #[inline(always)]
-    pub(crate) fn with_texts(
+    pub(crate) fn with_texts<R>(
         &self,
         values: &[Value],
         has_subnet: bool,
-        take: impl FnOnce(&[&[u8]]),
-    ) {
+        take: impl FnOnce(&[&[u8]]) -> R,
+    ) -> R {
         let peer = values.iter().find_map(|value| match value {
             Value::Peer(peer) if has_subnet => Some(*peer),
             _ => None,
@@ -56,19 +59,43 @@ impl Subnets {
                 }
             }
         }
-        take(&texts[..count]);
+        take(&texts[..count])
+    }
+
+    /// Numbers that stand for what [`Self::with_texts`] gives, with a subnet and without. They have 64 bits and a random
+    /// seed, so the chance that any two among a metric's series share one is far below one in a million.
+    #[inline(always)]
+    pub(crate) fn fingerprints(&self, values: &[Value]) -> (u64, u64) {
+        let (mut hasher, mut subnet) = (self.seed.build_hasher(), 0);
+        unrolled(
+            values,
+            #[inline(always)]
+            |value| match *value {
+                Value::Name(name) => hasher.write(name),
+                Value::Listed(_, place) => hasher.write_u32(place as u32),
+                Value::Peer(peer) => {
+                    hasher.write_u32(self.network_number(peer));
+                    subnet = match self.subnet_of(peer) {
+                        None => 0,
+                        Some(IpNet::V4(net)) => 1 << 32 | u64::from(net.addr().to_bits()),
+                        Some(IpNet::V6(net)) => self.seed.hash_one(net.addr().to_bits()),
+                    };
+                }
+            },
+        );
+        (hasher.finish() ^ subnet, hasher.finish())
     }
 
     /// The configured name of the narrowest network that holds `peer`, or nothing.
     #[inline]
-    pub(crate) fn network(&self, peer: Option<IpAddr>) -> &str {
+    fn network(&self, peer: Option<IpAddr>) -> &str {
         let found = self.networks.get(self.network_number(peer) as usize);
         found.map_or("", |(_, name)| name)
     }
 
     /// The place of that network in the list, or one past its end.
     #[inline(always)]
-    pub(crate) fn network_number(&self, peer: Option<IpAddr>) -> u32 {
+    fn network_number(&self, peer: Option<IpAddr>) -> u32 {
         if self.networks.is_empty() {
             return 0;
         }
@@ -77,34 +104,17 @@ impl Subnets {
         self.networks.iter().take_while(is_outside).count() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn subnet_of(&self, peer: Option<IpAddr>) -> Option<IpNet> {
-        let prefix = match peer? {
-            IpAddr::V4(_) => self.ipv4_prefix,
-            IpAddr::V6(_) => self.ipv6_prefix,
-        };
-        Some(IpNet::new(peer?, prefix).ok()?.trunc())
-    }
-
-    /// A number that IPv4 peers share if they share their subnet.
-    #[inline]
-    pub(crate) fn ipv4_subnet_number(&self, peer: Option<IpAddr>) -> Option<u32> {
-        let IpAddr::V4(peer) = peer? else { return None };
-        Some(
-            Ipv4Net::new(peer, self.ipv4_prefix)
-                .ok()?
-                .network()
-                .to_bits(),
-        )
+        Some(match peer? {
+            IpAddr::V4(peer) => Ipv4Net::new(peer, self.ipv4_prefix).ok()?.trunc().into(),
+            IpAddr::V6(peer) => Ipv6Net::new(peer, self.ipv6_prefix).ok()?.trunc().into(),
+        })
     }
 
     /// Writes the subnet of `peer` into `buffer` in CIDR form, or nothing. With `Display`, `report` takes 14% more CPU.
     #[inline]
-    pub(crate) fn subnet<'b>(
-        &self,
-        peer: Option<IpAddr>,
-        buffer: &'b mut SubnetBuffer,
-    ) -> &'b [u8] {
+    fn subnet<'b>(&self, peer: Option<IpAddr>, buffer: &'b mut SubnetBuffer) -> &'b [u8] {
         let length = match self.subnet_of(peer) {
             None => 0,
             Some(IpNet::V4(subnet)) => {
@@ -125,8 +135,20 @@ impl Subnets {
     }
 }
 
+/// As `for_each`, but written out, so that the compiler knows the kind of each of a signal's labels.
+#[inline(always)]
+fn unrolled(values: &[Value], mut take: impl FnMut(&Value)) {
+    match values {
+        [a] => take(a),
+        [a, b] => _ = (take(a), take(b)),
+        [a, b, c] => _ = (take(a), take(b), take(c)),
+        [a, b, c, d] => _ = (take(a), take(b), take(c), take(d)),
+        _ => values.iter().for_each(take),
+    }
+}
+
 /// Room for the longest IPv6 subnet.
-pub(crate) type SubnetBuffer = [u8; 48];
+type SubnetBuffer = [u8; 48];
 
 /// `report` writes the subnet of every TLS error, and would take 14% longer with `fmt`.
 #[inline]

@@ -51,11 +51,11 @@ fn count_later_digits(text: &[u8]) -> usize {
     }
 }
 
-/// The value and the number of the leading digits, of which it reads `most`, and never more than eight.
+/// The value and the number of the leading digits, of which it reads eight at most.
 #[inline(always)]
-pub(crate) fn leading_number(text: &[u8], most: usize) -> (i64, usize) {
+pub(crate) fn leading_number(text: &[u8]) -> (i64, usize) {
     let word = load(text);
-    let count = digits_in(word).min(most);
+    let count = digits_in(word);
     let digits = word.unbounded_shl(8 * (WIDTH - count) as u32);
     (value_of(digits), count)
 }
@@ -69,6 +69,12 @@ pub(crate) fn fixed_number<const N: usize>(text: &[u8]) -> Option<i64> {
     (above_nine(digits) == 0).then(|| value_of(digits))
 }
 
+/// The same where they are known to be digits.
+#[inline(always)]
+pub(crate) fn known_number<const N: usize>(text: &[u8]) -> i64 {
+    value_of(load(text) << (8 * (WIDTH - N)))
+}
+
 /// The value of the first `length` bytes, which must be digits, if they are one to three and the text has four bytes.
 #[inline(always)]
 pub(crate) fn short_number(text: &[u8], length: usize) -> Option<u32> {
@@ -78,14 +84,6 @@ pub(crate) fn short_number(text: &[u8], length: usize) -> Option<u32> {
         .then(|| word << (8 * (4 - length)))?;
     let pairs = (digits & 0x0f0f_0f0f).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff;
     Some(pairs.wrapping_mul(100 << 16 | 1) >> 16)
-}
-
-/// Reads a number that spaces pad on the left.
-#[inline(always)]
-pub(crate) fn padded_number(text: [u8; WIDTH]) -> Option<i64> {
-    let spaces = (u64::from_le_bytes(text) ^ (ONES * u64::from(b' '))).trailing_zeros() / 8;
-    let digits = load(&text) & u64::MAX.checked_shl(8 * spaces)?;
-    (above_nine(digits) == 0).then(|| value_of(digits))
 }
 
 #[inline(always)]
@@ -125,23 +123,16 @@ mod tests {
 
     proptest! {
         #[test]
-        fn numbers_agree_with_a_plain_loop(text in vec(mostly_digits(), 0..24), most in 0..10_usize) {
+        fn numbers_agree_with_a_plain_loop(text in vec(mostly_digits(), 0..24)) {
             let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
             prop_assert_eq!(count_digits(&text), count);
-            let read = count.min(most).min(WIDTH);
-            prop_assert_eq!(leading_number(&text, most), (plain_value(&text[..read]), read));
+            let read = count.min(WIDTH);
+            prop_assert_eq!(leading_number(&text), (plain_value(&text[..read]), read));
             let short = ((1..=3).contains(&count) && text.len() >= 4).then(|| plain_value(&text[..count]));
             prop_assert_eq!(short_number(&text, count).map(i64::from), short);
             let six = (count >= 6 && text.len() >= WIDTH).then(|| plain_value(&text[..6]));
             prop_assert_eq!(fixed_number::<6>(&text), six);
-        }
-
-        #[test]
-        fn padding_is_spaces_on_the_left(mut text in [(); WIDTH].map(|()| mostly_digits()), spaces in 0..=WIDTH) {
-            text[..spaces].fill(b' ');
-            let digits = &text[text.iter().take_while(|&&byte| byte == b' ').count()..];
-            let is_number = !digits.is_empty() && digits.iter().all(u8::is_ascii_digit);
-            prop_assert_eq!(padded_number(text), is_number.then(|| plain_value(digits)));
+            prop_assert!(six.is_none_or(|six| known_number::<6>(&text) == six));
         }
     }
 

@@ -11,9 +11,7 @@ mod scan;
 use std::borrow::Cow;
 use std::hint::cold_path;
 
-pub(crate) use decimal::{
-    clock_numbers, fixed_number, leading_number, padded_number, short_number,
-};
+pub(crate) use decimal::{clock_numbers, fixed_number, known_number, leading_number, short_number};
 pub(crate) use last::Last;
 pub(crate) use scan::{begins_with_word, each_field, each_place, first_of, last_of, non_digits};
 
@@ -36,6 +34,9 @@ pub(crate) trait Text {
     fn lossy(&self) -> Cow<'_, str>;
     /// False only if the text begins with the `prefix` of none of the `rows`.
     fn opens_like_any<T>(&self, rows: &[T], prefix: impl Fn(&T) -> &str) -> bool;
+
+    /// Whether the whole text is one of `names`.
+    fn is_any(&self, names: &[&str]) -> bool;
 
     fn has_any(&self, needles: &[&str]) -> bool {
         needles.iter().any(|needle| self.has(needle))
@@ -84,6 +85,29 @@ impl Text for [u8] {
             let length = wanted.len().min(found.len());
             if found[..length] == wanted[..length] {
                 cold_path();
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A `match` would jump by the length, which the processor cannot predict. One bit rules out most texts.
+    #[inline(always)]
+    fn is_any(&self, names: &[&str]) -> bool {
+        let bit = |text: &[u8]| {
+            let first = text.first().map_or(0, |&byte| usize::from(byte));
+            1_u64 << ((first + 5 * text.len()) % 64)
+        };
+        let mut bits = 0;
+        for name in names {
+            bits |= bit(name.as_bytes());
+        }
+        if bits & bit(self) == 0 {
+            return false;
+        }
+        cold_path();
+        for name in names {
+            if name.as_bytes() == self {
                 return true;
             }
         }

@@ -37,6 +37,20 @@ pub(crate) fn non_digits(block: &[u8; LANES]) -> u32 {
     values.max(u8x16::splat(10)).simd_eq(values).to_bitmask()
 }
 
+/// Whether each of 16 to 32 bytes is its `least` or at most its `slack` above that.
+#[inline(always)]
+pub(super) fn is_within<const N: usize>(text: &[u8; N], least: &[u8; N], slack: &[u8; N]) -> bool {
+    const { assert!(LANES <= N && N <= 2 * LANES) };
+    let excess = |at: usize| {
+        let block =
+            |bytes: &[u8; N]| u8x16::from_array(*bytes[at..].first_chunk().unwrap_or(&[0; _]));
+        (block(text) - block(least)).saturating_sub(block(slack))
+    };
+    (excess(0) | excess(N - LANES))
+        .simd_eq(u8x16::splat(0))
+        .all()
+}
+
 /// As `starts_with`, but a word is compared without a call to `memcmp`.
 #[inline(always)]
 pub(crate) fn begins_with_word(text: &[u8], word: &[u8]) -> bool {
@@ -94,9 +108,14 @@ pub(crate) fn each_field<'a>(text: &'a [u8], separator: u8, mut take: impl FnMut
     let (mut start, mut searched) = (0, 0);
     while searched <= text.len() {
         let rest = &text[searched..];
-        let mut found = match rest.first_chunk() {
-            Some(group) => matches_in_group(group, separator),
-            None => {
+        let mut found = match (rest.first_chunk(), text.last_chunk()) {
+            (Some(group), _) => matches_in_group(group, separator),
+            // The text's end stands for one more separator.
+            (None, Some(last)) => {
+                (matches_in_group(last, separator) >> 1 | 1 << (GROUP - 1))
+                    >> (GROUP - 1 - rest.len())
+            }
+            (None, None) => {
                 let mut padded = [separator; GROUP];
                 padded[..rest.len()].copy_from_slice(rest);
                 // The first byte of the padding ends the last part.

@@ -66,6 +66,26 @@ impl LogClock {
             Some(Logged::Instant(instant)) => Some(instant),
             None => None,
         };
+        // The same step is compiled twice, so that the usual one tests for nothing that is missing.
+        match (head.kind, head.logged, logged, head.captured_at()) {
+            (RecordKind::Klog, Some(Logged::Wall(_)), Some(logged), Some(_)) => {
+                self.advance_to(Some(logged), head, arrival, now)
+            }
+            _ => {
+                std::hint::cold_path();
+                self.advance_to(logged, head, arrival, now)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn advance_to(
+        &mut self,
+        logged: Option<Micros>,
+        head: &Head,
+        arrival: Arrival,
+        now: Micros,
+    ) -> Times {
         let own_time = self.event_time(head, arrival, now);
         let [captured, own] = &mut self.dating.directions;
         captured.note(head.captured_at());

@@ -17,8 +17,11 @@ impl SteadyClock {
     /// `wall` is the reading's source, if that was a clock without a zone.
     #[inline(always)]
     pub(super) fn advance(&mut self, reading: Micros, wall: Option<WallClock>) -> Micros {
-        if let Some(last) = self.last_reading.replace(reading) {
-            let step = reading - last;
+        if let Some(last) = self.last_reading.replace(reading)
+            && let step = reading - last
+            && !(-MINUTE..HOUR).contains(&step)
+        {
+            std::hint::cold_path();
             if step < -MINUTE {
                 self.correction = (self.correction + time_lost(step)) % MOST_CORRECTION;
             } else if (HOUR..HOUR + MINUTE).contains(&step)

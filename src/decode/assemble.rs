@@ -31,6 +31,10 @@ impl Block {
     #[inline(always)]
     fn opened_by(record: &Record) -> Option<Self> {
         let message = record.message;
+        // Two bytes rule out all that follows.
+        if !matches!(message, [b'"' | b'O' | b'T', ..] | [.., b'<' | b'{']) {
+            return None;
+        }
         let unquoted = message.skip("\"").unwrap_or(message);
         if unquoted.begins("Observed a panic") {
             Some(Self::ObservedPanic {

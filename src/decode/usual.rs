@@ -8,6 +8,7 @@ use super::reader::Reading;
 use super::record::Origin;
 use crate::bytes::Text;
 use crate::repair::{Line, LineReader, PartialLine};
+use crate::time::Micros;
 
 /// Of the text in one envelope.
 const DEPTH: u8 = 1;
@@ -23,13 +24,13 @@ impl Reading<'_, '_> {
             |line: Line| {
                 if is_settled
                     && !line.is_cut
-                    && let Some((text, origin)) = self.unwrap_usual(line.text)
+                    && let Some((text, instant)) = self.unwrap_usual(line.text)
                 {
-                    if self.open_depth().is_none() && self.take_usual(line.text, text, origin) {
+                    if self.open_depth().is_none() && self.take_usual(line.text, text, instant) {
                         return;
                     }
                     if self.open_depth() == Some(DEPTH) && text.begins("Trace[") {
-                        self.take_trace_line(line.text, text, origin);
+                        self.take_trace_line(line.text, text, instant);
                         return is_settled = self.is_settled();
                     }
                 }
@@ -64,21 +65,26 @@ impl Reading<'_, '_> {
 
     /// The text in `2026-01-02T15:04:05.123456789Z stderr F text`, unless it ends in a space.
     #[inline(always)]
-    fn unwrap_usual<'a>(&mut self, line: &'a [u8]) -> Option<(&'a [u8], Origin)> {
+    fn unwrap_usual<'a>(&mut self, line: &'a [u8]) -> Option<(&'a [u8], Micros)> {
         let (time, rest) = line.split_first_chunk()?;
         let text = rest.strip_prefix(b" stderr F ")?;
         text.last().filter(|&&byte| byte > b' ')?;
-        let origin = Origin {
+        Some((text, self.reader.timestamps.parse_nanoseconds(time)?))
+    }
+
+    #[inline(always)]
+    fn usual_origin(&self, instant: Micros) -> Origin {
+        Origin {
             depth: DEPTH,
-            instant: Some(self.reader.timestamps.parse_nanoseconds(time)?),
+            instant: Some(instant),
             ..self.reader.next_origin()
-        };
-        Some((text, origin))
+        }
     }
 
     /// Returns false if `text` is no klog record.
     #[inline(always)]
-    fn take_usual(&mut self, line: &[u8], text: &[u8], origin: Origin) -> bool {
+    fn take_usual(&mut self, line: &[u8], text: &[u8], instant: Micros) -> bool {
+        let origin = self.usual_origin(instant);
         let Some(headed) = self.reader.headers.parse(text, origin) else {
             return false;
         };
@@ -88,7 +94,8 @@ impl Reading<'_, '_> {
     }
 
     #[inline(always)]
-    fn take_trace_line(&mut self, line: &[u8], text: &[u8], origin: Origin) {
+    fn take_trace_line(&mut self, line: &[u8], text: &[u8], instant: Micros) {
+        let origin = self.usual_origin(instant);
         self.reader.count_line(line);
         if !self.offer(text, origin) {
             self.peel(text, origin);

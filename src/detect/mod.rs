@@ -37,7 +37,7 @@ pub(crate) use lifecycle::{
 };
 pub(crate) use sighting::{Happening, Program, Sighting};
 pub(crate) use signals::{
-    EtcdFailure, EtcdReason, Failed, Label, Measure, Rows, Signal, Value, Values,
+    EtcdFailure, EtcdReason, Failed, Finding, Label, Measure, Rows, Signal, Value, Values,
 };
 pub(crate) use text::message::REQUEST_ERROR;
 pub(crate) use trace::{LonePart, LoneParts, append_trace_gist};

@@ -1,13 +1,12 @@
 //! Applies events to a store.
 
-use std::net::IpAddr;
-
 use super::built_in::Metric;
 use super::series::Series;
 use super::store::Store;
+use super::table::Alias;
 use crate::detect::{
-    CurrentState, Death, EtcdEvent, Event, FatalReason, GatedSignal, Measure, Milestone, Observer,
-    Phase, Request, Run, RunChange, Signal, State, Value, shown_user,
+    CurrentState, Death, EtcdEvent, Event, FatalReason, Finding, GatedSignal, Measure, Milestone,
+    Observer, Phase, Request, Run, RunChange, Signal, State, Value, shown_user,
 };
 use crate::labels::{LabelValue, one_line};
 use crate::subnets::Subnets;
@@ -48,7 +47,7 @@ impl Observer for Recorder<'_> {
                 finding, duration, ..
             } => finding.with_labels(
                 #[inline(always)]
-                |signal, values| self.record(signal, values, duration, at),
+                |signal, values| self.record(finding, signal, values, duration, at),
             ),
             Event::Run(change, run) => self.record_run(change, run),
             Event::State(current_state) => self.store.show(current_state),
@@ -106,71 +105,53 @@ impl Recorder<'_> {
     #[inline(always)]
     fn record(
         &mut self,
+        finding: &Finding,
         signal: Signal,
         values: &[Value],
         duration: Option<Micros>,
         at: Option<Micros>,
     ) {
         let (metric, gauge) = self.store.catalog().places_of(signal);
-        let measure = signal.entry().measure;
-        if let (Measure::Count, &[Value::Peer(peer), Value::Listed(word, place)]) =
-            (measure, values)
-        {
-            return self.count_by_number((metric, gauge), peer, (word, place), at);
-        }
-        let subnets = self.subnets;
-        subnets.with_texts(values, true, |labels| match measure {
-            Measure::Count => self.count(metric, labels),
-            Measure::Duration => self.measure(metric, labels, duration.unwrap_or(0) as f64),
-        });
-        if let Some(gauge) = gauge {
-            subnets.with_texts(values, false, |labels| self.stamp(gauge, labels, at));
-        }
-    }
-
-    /// A storm is mostly TLS errors, so series with their labels are found without making any text.
-    /// Without this, `replay` of the benchmark's log takes 7% longer.
-    #[inline(always)]
-    fn count_by_number(
-        &mut self,
-        (counter, gauge): (usize, Option<usize>),
-        peer: Option<IpAddr>,
-        (word, place): (&str, usize),
-        at: Option<Micros>,
-    ) {
-        let subnets = self.subnets;
-        // No list has 256 words, and no configuration has 16 million networks.
-        let rest = u64::from(subnets.network_number(peer)) << 8 | place as u64;
-        let alias = |subnet_number: u32| rest << 32 | u64::from(subnet_number);
+        let (alias, gauges_alias) = self.subnets.fingerprints(values);
         if self.is_counting {
-            let alias = subnets.ipv4_subnet_number(peer).map(alias);
-            match alias.and_then(
-                #[inline(always)]
-                |alias| self.store.aliased(counter, alias),
-            ) {
-                Some(series) => series.add(1),
-                None => {
-                    let buffer = &mut [0; _];
-                    let labels = [
-                        subnets.subnet(peer, buffer),
-                        subnets.network(peer).as_bytes(),
-                        word.as_bytes(),
-                    ];
-                    self.store.give_alias(counter, alias, &labels).add(1)
-                }
+            let (series, bounds) = self.series_of(metric, finding, true, alias);
+            match signal.entry().measure {
+                Measure::Count => series.add(1),
+                Measure::Duration => series.observe(duration.unwrap_or(0) as f64, bounds),
             }
         }
         if let Some((gauge, at)) = gauge.zip(at) {
-            match self.store.aliased(gauge, alias(0)) {
-                Some(last) => last.raise(seconds(at)),
-                None => {
-                    let labels = [subnets.network(peer).as_bytes(), word.as_bytes()];
-                    self.store
-                        .give_alias(gauge, Some(alias(0)), &labels)
-                        .raise(seconds(at))
-                }
-            }
+            let (series, _) = self.series_of(gauge, finding, false, gauges_alias);
+            series.raise(seconds(at));
         }
+    }
+
+    /// A storm repeats a few labels, so their series are found without making or comparing any text.
+    #[inline(always)]
+    fn series_of(
+        &mut self,
+        metric: usize,
+        finding: &Finding,
+        has_subnet: bool,
+        alias: Alias,
+    ) -> (&mut Series, &[f64]) {
+        let place = match self.store.table(metric).find_alias(alias) {
+            Some(place) => place,
+            None => self.place_by_text(metric, finding, has_subnet, alias),
+        };
+        self.store.touch(metric, place)
+    }
+
+    #[inline(never)]
+    fn place_by_text(
+        &mut self,
+        metric: usize,
+        finding: &Finding,
+        has_subnet: bool,
+        alias: Alias,
+    ) -> usize {
+        let place = |labels: &[&[u8]]| self.store.give_alias(metric, alias, labels);
+        finding.with_labels(|_, values| self.subnets.with_texts(values, has_subnet, place))
     }
 
     #[inline(never)]

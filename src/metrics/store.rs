@@ -99,35 +99,27 @@ impl Store {
     /// Finds a series, or makes it within the limits.
     #[inline]
     fn series(&mut self, metric: usize, labels: &[&[u8]]) -> (&mut Series, &[f64]) {
-        let index = match self.families[metric].series.find(labels) {
-            Some(index) => index,
+        let place = match self.families[metric].series.find(labels) {
+            Some(place) => place,
             None => self.admit(metric, labels),
         };
-        let series = self.families[metric].series.at(index);
-        series.touched = self.this_second;
-        (series, &self.catalog.declarations()[metric].bounds)
+        self.touch(metric, place)
     }
 
-    /// The series that `alias` is known to stand for.
+    /// A series that is about to change, with its metric's bounds.
     #[inline(always)]
-    pub(super) fn aliased(&mut self, metric: usize, alias: Alias) -> Option<&mut Series> {
-        let table = &mut self.families[metric].series;
-        let series = table.at(table.find_alias(alias)?);
+    pub(super) fn touch(&mut self, metric: usize, place: usize) -> (&mut Series, &[f64]) {
+        let series = self.families[metric].series.at(place);
         series.touched = self.this_second;
-        Some(series)
+        let bounds = self.catalog.declarations().get(metric);
+        (series, bounds.map_or(&[], |declared| &declared.bounds))
     }
 
-    /// As [`Self::series`], and `alias` stands for `labels` from now on.
-    pub(super) fn give_alias(
-        &mut self,
-        metric: usize,
-        alias: Option<Alias>,
-        labels: &[&[u8]],
-    ) -> &mut Series {
-        if let Some(alias) = alias {
-            self.families[metric].series.add_alias(alias, labels);
-        }
-        self.series(metric, labels).0
+    /// The place of a series, which is made if need be. If it has these very `labels`, `alias` stands for it from now
+    /// on. Other labels get none, so that limits see each event that they affect.
+    pub(super) fn give_alias(&mut self, metric: usize, alias: Alias, labels: &[&[u8]]) -> usize {
+        let place = self.families[metric].series.add_alias(alias, labels);
+        place.unwrap_or_else(|| self.admit(metric, labels))
     }
 
     #[cold]

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::key::{Key, Labels};
 use super::series::{Saved, Series};
 
-/// Numbers that stand for a series' labels, and are quicker to come by and to look up than their text.
+/// A number that stands for a series' labels, and is quicker to come by and to look up than their text.
 pub(super) type Alias = u64;
 
 /// A series counts once more for each time that its labels take this much.
@@ -37,7 +37,7 @@ pub(super) struct Table {
 #[derive(Clone, Debug, Default)]
 struct Index {
     keys: IndexSet<Key, foldhash::fast::RandomState>,
-    aliases: foldhash::HashMap<Alias, u32>,
+    aliases: foldhash::HashMap<Alias, usize>,
 }
 
 /// A table's labels as they were at one moment.
@@ -90,14 +90,14 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn find_alias(&self, alias: Alias) -> Option<usize> {
-        self.index.aliases.get(&alias).map(|&place| place as usize)
+        self.index.aliases.get(&alias).copied()
     }
 
-    /// Does nothing if [`Self::find`] fails, so that limits see each event that they affect.
-    pub(super) fn add_alias(&mut self, alias: Alias, labels: &[&[u8]]) {
-        if let Some(place) = self.find(labels).and_then(|place| place.try_into().ok()) {
-            Arc::make_mut(&mut self.index).aliases.insert(alias, place);
-        }
+    /// As [`Self::find`], and `alias` stands for the series from now on.
+    pub(super) fn add_alias(&mut self, alias: Alias, labels: &[&[u8]]) -> Option<usize> {
+        let place = self.find(labels)?;
+        Arc::make_mut(&mut self.index).aliases.insert(alias, place);
+        Some(place)
     }
 
     /// Adds or replaces a series, and returns its place.

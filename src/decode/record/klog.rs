@@ -1,7 +1,7 @@
 //! klog's text header: `W0102 15:04:05.123456       1 file.go:42] message`.
 
 use super::head::{Head, Level, Logged, Origin, Record, RecordKind};
-use crate::bytes::{Last, Text, first_of, fixed_number, padded_number};
+use crate::bytes::{Last, Text, first_of, known_number};
 use crate::decode::syntax::stamp::{fraction, time_of_day, two_digits};
 use crate::time::{Micros, WallClock};
 
@@ -19,11 +19,22 @@ pub(in crate::decode) struct Headed<'a> {
 /// The length of `0102 15:04:05`.
 const UP_TO_SECONDS: usize = 13;
 
+/// The length of `0102 15:04:05.123456       1 `.
+const IN_COLUMNS: usize = 29;
+
+/// What stands between the severity and the caller, without the fraction of the second.
+#[derive(Clone, Copy)]
+struct Stamp {
+    month: i8,
+    day: i8,
+    whole_second: Micros,
+    pid: u32,
+}
+
 /// Reads one log's headers.
 #[derive(Default)]
 pub(in crate::decode) struct Headers {
-    second: Last<UP_TO_SECONDS, (i8, i8, Micros)>,
-    pid: Last<PID_COLUMNS, i64>,
+    columns: Last<Stamp, IN_COLUMNS, { UP_TO_SECONDS + 1 }, 6>,
 }
 
 pub(in crate::decode) fn parse(line: &[u8], origin: Origin) -> Option<Headed<'_>> {
@@ -37,22 +48,21 @@ impl Headers {
         line: &'a [u8],
         origin: Origin,
     ) -> Option<Headed<'a>> {
-        let ([severity, second @ ..], rest) = line.split_first_chunk::<{ 1 + UP_TO_SECONDS }>()?;
+        let (severity, text) = line.split_first()?;
         let level = level_of(*severity)?;
-        let (month, day, whole) = self.second.parse(second, whole_second)?;
-        let (part, pid, is_pasted, rest) = match self.in_columns(rest) {
-            Some((part, pid, rest)) => (part, pid, false, rest),
-            None => loosely(rest)?,
+        let (stamp, part, is_pasted, rest) = match self.in_columns(text) {
+            Some((stamp, part, rest)) => (stamp, part, false, rest),
+            None => loosely(text)?,
         };
         let (file, message) = caller(rest)?;
         let head = Head {
             level,
-            pid: Some(u32::try_from(pid).ok()?),
+            pid: Some(stamp.pid),
             logged: Some(Logged::Wall(WallClock {
                 year: None,
-                month,
-                day,
-                since_midnight: whole + part,
+                month: stamp.month,
+                day: stamp.day,
+                since_midnight: stamp.whole_second + part,
             })),
             ..Head::headerless(RecordKind::Klog, origin)
         };
@@ -66,39 +76,42 @@ impl Headers {
         })
     }
 
-    /// Reads `.123456       1 ` as klog writes it, and returns the microseconds, the pid and the rest.
+    /// Reads a stamp as klog writes it, and returns it with the microseconds and the rest.
     #[inline(always)]
-    fn in_columns<'a>(&mut self, text: &'a [u8]) -> Option<(Micros, i64, &'a [u8])> {
-        let (fields, rest) = text.split_first_chunk::<16>()?;
-        let [b'.', _, _, _, _, _, _, b' ', pid @ .., b' '] = fields else {
-            return None;
-        };
-        let pid = self.pid.parse(pid, |&[a, b, c, d, e, f, g]| {
-            padded_number([b' ', a, b, c, d, e, f, g])
+    fn in_columns<'a>(&mut self, text: &'a [u8]) -> Option<(Stamp, Micros, &'a [u8])> {
+        let (columns, rest) = text.split_first_chunk()?;
+        let stamp = self.columns.parse(columns, |columns| {
+            let has_six_digits =
+                matches!(columns[UP_TO_SECONDS..], [b'.', _, _, _, _, _, _, b' ', ..]);
+            let (stamp, _, _, rest) = loosely(columns)?;
+            (has_six_digits && rest.is_empty()).then_some(stamp)
         })?;
-        Some((fixed_number::<6>(&fields[1..])?, pid, rest))
+        Some((
+            stamp,
+            known_number::<6>(&columns[UP_TO_SECONDS + 1..]),
+            rest,
+        ))
     }
 }
 
 /// Reads the same with any width, and also says whether the pid's padding was collapsed.
 #[inline(never)]
-fn loosely(text: &[u8]) -> Option<(Micros, i64, bool, &[u8])> {
-    let (part, padded) = fraction(text);
-    let (pid, rest) = padded.trim_ascii_start().digits();
-    let is_pasted = padded.len() - rest.len() <= PID_COLUMNS;
-    Some((part, pid.number()?, is_pasted, rest.skip(" ")?))
-}
-
-/// The month, the day and the time since midnight.
-fn whole_second(text: &[u8; UP_TO_SECONDS]) -> Option<(i8, i8, Micros)> {
-    let [m1, m2, d1, d2, b' ', clock @ ..] = *text else {
+fn loosely(text: &[u8]) -> Option<(Stamp, Micros, bool, &[u8])> {
+    let (&[m1, m2, d1, d2, b' ', ref clock @ ..], rest) =
+        text.split_first_chunk::<UP_TO_SECONDS>()?
+    else {
         return None;
     };
-    Some((
-        two_digits(m1, m2)?,
-        two_digits(d1, d2)?,
-        time_of_day(&clock)?.0,
-    ))
+    let (part, padded) = fraction(rest);
+    let (pid, rest) = padded.trim_ascii_start().digits();
+    let stamp = Stamp {
+        month: two_digits(m1, m2)?,
+        day: two_digits(d1, d2)?,
+        whole_second: time_of_day(clock)?.0,
+        pid: pid.number()?.try_into().ok()?,
+    };
+    let is_pasted = padded.len() - rest.len() <= PID_COLUMNS;
+    Some((stamp, part, is_pasted, rest.skip(" ")?))
 }
 
 #[inline(always)]
@@ -145,6 +158,19 @@ pub(in crate::decode) fn parse_clipped(line: &[u8], origin: Origin) -> Option<Re
 /// Splits `dir/file.go:42] message` into the file's name and the message.
 #[inline(always)]
 fn caller(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    // Within a known length, no step needs to check its bounds.
+    if let Some(start) = text.first_chunk::<48>()
+        && let Some(colon) = first_of(&start[..32], *b"/ :")
+        && start[colon] == b':'
+        && let Some(rest) = start[colon + 1..].digits().1.skip("] ")
+    {
+        return Some((&text[..colon], &text[start.len() - rest.len()..]));
+    }
+    any_caller(text)
+}
+
+#[inline(never)]
+fn any_caller(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let mut name = text;
     loop {
         let at = first_of(name, *b"/ :")?;

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
-use crate::bytes::{Last, Text, clock_numbers, fixed_number, leading_number};
+use crate::bytes::{Last, Text, clock_numbers, fixed_number, known_number, leading_number};
 use crate::time::{HOUR, MILLISECOND, MINUTE, Micros, SECOND, WallClock};
 
 #[inline]
@@ -25,7 +25,6 @@ pub(crate) fn time_of_day(text: &[u8]) -> Option<(Micros, &[u8])> {
 /// Reads `.123456789`, of any length, as millionths.
 #[inline(always)]
 pub(crate) fn fraction(text: &[u8]) -> (i64, &[u8]) {
-    const SCALE: [i64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
     let Some(text) = text.skip(".") else {
         return (0, text);
     };
@@ -40,10 +39,13 @@ pub(crate) fn fraction(text: &[u8]) -> (i64, &[u8]) {
     ] = *text
     {
         let [hundreds, tens, ones] = [hundreds, tens, ones].map(|digit| i64::from(digit - b'0'));
-        return ((hundreds * 100 + tens * 10 + ones) * SCALE[3], b"");
+        return ((hundreds * 100 + tens * 10 + ones) * 1_000, b"");
     }
-    let (value, length) = leading_number(text, 6);
-    (value * SCALE[length], text[length..].digits().1)
+    let (value, length) = leading_number(text);
+    (
+        value * 1_000_000 / 10_i64.pow(length as u32),
+        &text[length..],
+    )
 }
 
 /// The length of `2026-01-02T15:04:05`.
@@ -52,7 +54,8 @@ const UP_TO_SECONDS: usize = 19;
 /// Reads RFC 3339 timestamps.
 #[derive(Default)]
 pub(in crate::decode) struct Rfc3339 {
-    second: Last<UP_TO_SECONDS, Micros>,
+    second: Last<Micros, UP_TO_SECONDS>,
+    second_in_full: Last<Micros, 30, { UP_TO_SECONDS + 1 }, 9>,
 }
 
 impl Rfc3339 {
@@ -68,11 +71,13 @@ impl Rfc3339 {
     /// The same for `2026-01-02T15:04:05.123456789Z`, in which each part has its place.
     #[inline(always)]
     pub(in crate::decode) fn parse_nanoseconds(&mut self, text: &[u8; 30]) -> Option<Micros> {
-        let (second, [b'.', digits @ .., b'Z']) = text.split_first_chunk()? else {
-            return None;
-        };
-        fixed_number::<8>(&digits[1..])?;
-        Some(self.second.parse(second, whole_second)? + fixed_number::<6>(digits)?)
+        let whole = self
+            .second_in_full
+            .parse(text, |text| match text.split_first_chunk()? {
+                (second, [b'.', .., b'Z']) => whole_second(second),
+                _ => None,
+            })?;
+        Some(whole + known_number::<6>(&text[UP_TO_SECONDS + 1..]))
     }
 }
 

@@ -108,7 +108,7 @@ impl Default for LastWords {
 }
 
 impl LastWords {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(message: &Message) -> Option<Self> {
         let (head, text) = (&message.record.head, message.text);
         match (head.kind, head.level) {

@@ -14,13 +14,13 @@ use crate::detect::text::message::Message;
 use crate::time::Micros;
 
 /// These log what a webhook or an aggregated API has answered.
-const QUOTING_FILES: [&[u8]; 6] = [
-    b"dispatcher.go",
-    b"webhook.go",
-    b"authentication.go",
-    b"errors.go",
-    b"available_controller.go",
-    b"remote_available_controller.go",
+const QUOTING_FILES: &[&str] = &[
+    "dispatcher.go",
+    "webhook.go",
+    "authentication.go",
+    "errors.go",
+    "available_controller.go",
+    "remote_available_controller.go",
 ];
 
 /// Whether a newline in the message of `record` would stand in the log as it is.
@@ -29,12 +29,12 @@ pub(super) fn is_unescaped(record: &Record) -> bool {
     record.head.kind != RecordKind::Json && !record.message.begins("\"")
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn quotes_remote_text(record: &Record) -> bool {
     // Whatever reads a custom resource can log its conversion webhook's reply.
     let is_failed_conversion =
         || record.head.level != Level::Info && record.message.has("conversion webhook for ");
-    is_unescaped(record) && (QUOTING_FILES.contains(&record.file) || is_failed_conversion())
+    is_unescaped(record) && (record.file.is_any(QUOTING_FILES) || is_failed_conversion())
 }
 
 impl Lifecycle {

@@ -249,7 +249,7 @@ impl Lifecycle {
 }
 
 #[inline(always)]
-fn is_shutdown(message: &Message) -> bool {
+pub(super) fn is_shutdown(message: &Message) -> bool {
     let text = message.text;
     // The scheduler and the controller manager stop listening too, on their own ports.
     text.begins_any(SHUTDOWN_LINES) && !text.ends_with(b":10257") && !text.ends_with(b":10259")

@@ -137,7 +137,7 @@ pub(super) enum StartLine<'a> {
 }
 
 impl<'a> StartLine<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(message: &Message<'a>) -> Option<Self> {
         let text = message.text;
         if let Some(flag) = text.skip("FLAG: ") {

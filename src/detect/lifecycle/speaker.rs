@@ -2,6 +2,7 @@
 
 use super::process::{Process, StartLine};
 use super::visibility::GatedSignal;
+use crate::bytes::Text;
 use crate::decode::{Record, RecordKind, Voice};
 use crate::detect::signals::Finding;
 
@@ -29,7 +30,7 @@ impl Speaker {
             (Voice::Stranger(_) | Voice::Supervisor, _) => Self::Stranger,
             (Voice::Neighbour, _) | (_, RecordKind::EtcdClient) => Self::Neighbour,
             // OpenShift's `watch-termination` logs from these, around and between the apiserver's lines.
-            _ if matches!(record.file, b"main.go" | b"loader.go" | b"cmd.go") => Self::Neighbour,
+            _ if record.file.is_any(&["main.go", "loader.go", "cmd.go"]) => Self::Neighbour,
             _ => Self::Apiserver,
         }
     }

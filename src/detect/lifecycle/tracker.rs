@@ -1,18 +1,21 @@
 //! Reads each record for what it says of the process: a start, a milestone, a stop or a death.
 
+use super::death::LastWords;
 use super::doubt;
-use super::ending::Ending;
+use super::ending::{Ending, is_shutdown};
 use super::knowledge::Lifecycle;
 use super::process::{Process, StartLine};
 use super::speaker::Speaker;
 use super::visibility::GatedSignal;
 use crate::bytes::Text;
 use crate::clock::Times;
-use crate::decode::RecordKind;
+use crate::decode::{Record, RecordKind};
 use crate::detect::event::Emit;
 use crate::detect::signals::{EtcdReason, Finding};
 use crate::detect::text::message::Message;
 use crate::time::MINUTE;
+
+const HEALTH_FILES: &[&str] = &["healthz.go", "lease.go"];
 
 /// Whether `message` is a start or a death even where a paste has cut off its header.
 pub(in crate::detect) fn needs_no_header(message: &[u8]) -> bool {
@@ -41,7 +44,12 @@ impl Lifecycle {
             self.review_due = None;
         }
         self.runs.line = message.record.head.line();
-        let is_claimed = self.read(message, times, emit);
+        let is_claimed = if self.is_routine(message) {
+            self.note_last_record(message.record, times);
+            false
+        } else {
+            self.read(message, times, emit)
+        };
         self.runs.count_record(times.at);
         if times.at >= self.review_due || times.at < self.reviewed_at {
             self.reviewed_at = times.at;
@@ -50,7 +58,35 @@ impl Lifecycle {
         is_claimed
     }
 
-    #[inline]
+    /// Whether [`Self::read`] would learn only that a working process has logged once more.
+    #[inline(always)]
+    fn is_routine(&self, message: &Message) -> bool {
+        let (process, record, head) = (&self.process, message.record, &message.record.head);
+        let is_steady = process.has_worked
+            && process.began.is_some()
+            && process.readiness.is_none()
+            && process.doubted.is_none()
+            && process.last_words.is_none();
+        is_steady
+            && head.kind == RecordKind::Klog
+            && head.pid.is_some_and(|pid| process.pid == Some(pid))
+            && head.writer().pid.is_none()
+            && !head.writer().is_shared
+            && Speaker::of(record) == Speaker::Apiserver
+            && LastWords::of(message).is_none()
+            && !is_shutdown(message)
+            && StartLine::of(message).is_none()
+            && !record.file.is_any(HEALTH_FILES)
+            && !message.text.begins("Starting ")
+    }
+
+    #[inline(always)]
+    fn note_last_record(&mut self, record: &Record, times: Times) {
+        self.process.last_record = times.at;
+        self.quotes_remote_text = doubt::quotes_remote_text(record);
+    }
+
+    #[inline(never)]
     fn read(&mut self, message: &Message, times: Times, emit: &mut Emit) -> bool {
         let (record, speaker) = (message.record, Speaker::of(message.record));
         let ending = self.ending(speaker, message, times);
@@ -93,8 +129,7 @@ impl Lifecycle {
         process.is_shared |= head.writer().is_shared;
         if head.kind != RecordKind::Bare {
             process.began.get_or_insert(message.clock);
-            process.last_record = times.at;
-            self.quotes_remote_text = doubt::quotes_remote_text(record);
+            self.note_last_record(record, times);
         }
         is_claimed
     }
@@ -166,7 +201,7 @@ impl Lifecycle {
     #[inline(always)]
     fn progress(&mut self, message: &Message, times: Times, emit: &mut Emit) {
         let (text, clock) = (message.text, message.clock);
-        if matches!(message.record.file, b"healthz.go" | b"lease.go") {
+        if message.record.file.is_any(HEALTH_FILES) {
             self.read_health(message, times.at, emit);
         }
         // MicroK8s's one process says so of itself, and of each component.

@@ -2,14 +2,12 @@
 
 use super::claim::Claim;
 use crate::detect::text::message::Message;
-use crate::detect::text::stored_object::{Fault, fault};
+use crate::detect::text::stored_object::{error_of, is_undecryptable};
 
 pub(super) use crate::detect::text::stored_object::needs_no_header;
 
 #[inline(always)]
 pub(super) fn detect(message: &Message) -> Option<Claim<()>> {
-    match fault(message)? {
-        (Fault::Decryption, wording) => Some(Claim::Wording(wording, ())),
-        _ => None,
-    }
+    let (error, wording) = error_of(message)?;
+    is_undecryptable(error).then_some(Claim::Wording(wording, ()))
 }

@@ -54,7 +54,7 @@ impl Lister {
         if text.begins_any(&["cacher (", "unexpected ListAndWatch error"]) {
             return Some(Self::Cacher);
         }
-        (file == b"reflector.go" || text.begins(CACHE)).then_some(Self::Reflector)
+        (file.is_any(&["reflector.go"]) || text.begins(CACHE)).then_some(Self::Reflector)
     }
 }
 

@@ -5,6 +5,9 @@ use crate::bytes::Text;
 /// Reads `leases`, `leases.coordination.k8s.io` or `*coordination.Lease`.
 #[inline]
 pub(in crate::detect) fn normalize<'a>(name: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+    if name.iter().all(u8::is_ascii_lowercase) {
+        return name;
+    }
     if name.begins("*") {
         return of_go_type(name, buffer);
     }

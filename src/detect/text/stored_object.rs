@@ -9,18 +9,13 @@ const DECRYPTION: &str = "unable to transform key ";
 /// The same, where the apiserver may delete corrupt objects.
 const CORRUPT_OBJECT: &str = "data from the storage is not transformable";
 
-pub(in crate::detect) enum Fault<'a> {
-    Decryption,
-    Conversion { kind: &'a [u8] },
-}
-
 pub(in crate::detect) fn needs_no_header(message: &[u8]) -> bool {
     message.begins("cacher (")
 }
 
-/// The fault, and the wording in which the line reports it.
+/// The error that the line reports, if it is a line that can report these, and its wording.
 #[inline(always)]
-pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, &'static str)> {
+pub(in crate::detect) fn error_of<'a>(message: &Message<'a>) -> Option<(&'a [u8], &'static str)> {
     const PREPARATION: &str = "failed to prepare current and previous objects: ";
     let text = message.text;
     let (wording, error) = if text.begins("failed to decrypt data") {
@@ -44,16 +39,18 @@ pub(in crate::detect) fn fault<'a>(message: &Message<'a>) -> Option<(Fault<'a>, 
                 .then_some(error)?,
         )
     };
-    Some((cause(error)?, wording))
+    Some((error, wording))
 }
 
-fn cause(error: &[u8]) -> Option<Fault<'_>> {
+/// The kind of the object whose conversion has failed.
+pub(in crate::detect) fn unconverted_kind(error: &[u8]) -> Option<&[u8]> {
     // A conversion webhook's reply is part of the error, so the first phrase decides.
-    let (before, conversion) = error.cut(CONVERSION).unzip();
-    let before = before.unwrap_or(error);
-    if before.has(" transform") && before.has_any(&[DECRYPTION, CORRUPT_OBJECT]) {
-        return Some(Fault::Decryption);
-    }
-    let kind = conversion?.after("Kind=").unwrap_or_default().until(b' ');
-    Some(Fault::Conversion { kind })
+    let (before, conversion) = error.cut(CONVERSION)?;
+    let kind = conversion.after("Kind=").unwrap_or_default().until(b' ');
+    (!is_undecryptable(before)).then_some(kind)
+}
+
+/// For an error that has no [`unconverted_kind`].
+pub(in crate::detect) fn is_undecryptable(error: &[u8]) -> bool {
+    error.has_any(&[DECRYPTION, CORRUPT_OBJECT])
 }

@@ -41,13 +41,18 @@ struct Lines<'a> {
 impl<'a> Iterator for Lines<'a> {
     type Item = &'a [u8];
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
         let text = &self.rest?[self.tag.len()..];
-        let end = memchr::memchr_iter(b'\n', text)
-            .find(|&at| begins_with_word(&text[at + 1..], self.tag));
-        self.rest = end.map(|end| &text[end + 1..]);
-        Some(text[..end.unwrap_or(text.len())].trim_ascii())
+        let mut end = 0;
+        self.rest = loop {
+            end += text[end..].until(b'\n').len();
+            match text.get(end + 1..) {
+                Some(rest) if !begins_with_word(rest, self.tag) => end += 1,
+                rest => break rest,
+            }
+        };
+        Some(text[..end].trim_ascii())
     }
 }
 
