@@ -164,3 +164,48 @@ fn write_number(buffer: &mut SubnetBuffer, mut at: usize, number: u8, after: u8)
     buffer[at] = after;
     at + 1
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    #[test]
+    fn values_share_a_fingerprint_exactly_if_they_share_their_texts() {
+        let networks = [("10.0.0.0/25", "nodes"), ("fd00::/16", "pods")];
+        let networks = networks.map(|(net, name)| (net.parse().unwrap(), name.to_owned()));
+        let subnets = Subnets::new(24, 64, networks.into());
+        let peers = "none 0.0.0.0 10.0.0.1 10.0.0.2 10.0.0.200 10.0.1.1 :: ::a00:1 fd00::1 fd00::2 fd00:1::1";
+        let names = [
+            "",
+            "a",
+            "aa",
+            "aaaa",
+            "aaaaa",
+            "ab",
+            "b",
+            "policy-1.example.com",
+            "policy-2.example.com",
+        ];
+        let mut all = Vec::new();
+        for peer in peers.split(' ').map(|peer| Value::Peer(peer.parse().ok())) {
+            for first in names.map(|name| Value::Name(name.as_bytes())) {
+                for second in names.map(|name| Value::Name(name.as_bytes())) {
+                    let words = [Value::Listed("eof", 0), Value::Listed("reset", 1)];
+                    all.extend(words.map(|word| [peer, first, second, word]));
+                }
+            }
+        }
+        for has_subnet in [true, false] {
+            let (mut by_texts, mut by_number) = (HashMap::new(), HashMap::new());
+            for values in &all {
+                let (with, without) = subnets.fingerprints(values);
+                let number = if has_subnet { with } else { without };
+                let texts = subnets.with_texts(values, has_subnet, |texts| texts.join(&0));
+                assert_eq!(*by_texts.entry(texts.clone()).or_insert(number), number);
+                assert_eq!(*by_number.entry(number).or_insert(texts.clone()), texts);
+            }
+        }
+    }
+}

@@ -44,3 +44,25 @@ impl<T: Copy, const N: usize, const FROM: usize, const DIGITS: usize> Last<T, N,
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_chosen_digits_may_differ_without_a_new_meaning() {
+        const TEXT: [u8; 20] = *b"0102 15:04:05.123 1 ";
+        for place in 0..TEXT.len() {
+            for byte in u8::MIN..=u8::MAX {
+                let (mut last, mut other) = (Last::<_, 20, 14, 3>::default(), TEXT);
+                other[place] = byte;
+                assert_eq!(last.parse(&TEXT, |text| Some(*text)), Some(TEXT));
+                let meaning = match (14..17).contains(&place) {
+                    true => byte.is_ascii_digit().then_some(TEXT),
+                    false => Some(other),
+                };
+                assert_eq!(last.parse(&other, |text| Some(*text)), meaning);
+            }
+        }
+    }
+}

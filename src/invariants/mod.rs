@@ -7,7 +7,7 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
-use crate::decode::{Decoder, Record};
+use crate::decode::{Decoder, DecoderState, Record};
 use crate::detect::is_known_message;
 use crate::repair::without_bodies;
 use crate::state;
@@ -30,6 +30,11 @@ pub fn decoding_ignores_chunk_size(log: &[u8]) {
 }
 
 fn records(log: &[u8], chunk_size: usize, line_limit: usize) -> Vec<String> {
+    decoded(log, chunk_size, line_limit).0
+}
+
+/// The records, and what the decoder has noted by the end.
+fn decoded(log: &[u8], chunk_size: usize, line_limit: usize) -> (Vec<String>, DecoderState) {
     let (mut decoder, mut records) = (
         Decoder::resume(Default::default(), line_limit, is_known_message),
         Vec::new(),
@@ -42,7 +47,7 @@ fn records(log: &[u8], chunk_size: usize, line_limit: usize) -> Vec<String> {
         decoder.feed(chunk, &mut sink);
     }
     decoder.finish(&mut sink);
-    records
+    (records, decoder.state())
 }
 
 /// The metrics are a valid exposition, and a restart in the middle of the log changes none.

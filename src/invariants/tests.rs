@@ -44,8 +44,8 @@ fn every_fixture_gives_one_answer_as_containerd_would_write_it() {
             wrapped.extend([front.as_bytes(), line, end.as_bytes()].concat());
         }
         let (whole, bytewise) = (
-            records(&wrapped, usize::MAX, 1 << 20),
-            records(&wrapped, 1, 1 << 20),
+            decoded(&wrapped, usize::MAX, 1 << 20),
+            decoded(&wrapped, 1, 1 << 20),
         );
         assert_eq!(whole, bytewise, "{path:?}");
     }

@@ -45,6 +45,8 @@ impl Lifecycle {
         }
         self.runs.line = message.record.head.line();
         let is_claimed = if self.is_routine(message) {
+            #[cfg(any(test, fuzzing))]
+            self.assert_routine(message, times);
             self.note_last_record(message.record, times);
             false
         } else {
@@ -78,6 +80,16 @@ impl Lifecycle {
             && StartLine::of(message).is_none()
             && !record.file.is_any(HEALTH_FILES)
             && !message.text.begins("Starting ")
+    }
+
+    #[cfg(any(test, fuzzing))]
+    fn assert_routine(&self, message: &Message, times: Times) {
+        let (mut noted, mut read) = (self.clone(), self.clone());
+        noted.note_last_record(message.record, times);
+        let is_claimed = read.read(message, times, &mut |_| {
+            panic!("a routine record has an event")
+        });
+        assert_eq!((is_claimed, read), (false, noted));
     }
 
     #[inline(always)]
