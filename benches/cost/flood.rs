@@ -9,6 +9,8 @@ use crate::error::Result;
 
 /// One more than the runs that are remembered.
 pub const DEATHS: usize = 51;
+/// A series takes more memory from its second event on.
+pub const REPEATS: usize = 2;
 const CRI: &str = "2026-06-15T15:00:00.000000000Z stderr";
 /// Just within `limits.line_bytes`.
 const LONG_LINE_BYTES: usize = 1_000_000;
@@ -62,6 +64,7 @@ impl Flood {
             writeln!(log, "{CRI} F Trace[{id}]: [900ms] [900ms] END")?;
             writeln!(log, "{} an error", klog('E', 0, &resource))?;
         }
+        log = log.repeat(REPEATS);
         for minute in 1..=DEATHS {
             let (info, fatal) = (klog('I', minute, "server"), klog('F', minute, "server"));
             writeln!(log, "{info} Version: v1.29.4-{}", self.text(5000))?;

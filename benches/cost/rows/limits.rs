@@ -9,7 +9,7 @@ use fastrand::Rng;
 
 use crate::counts::{Counts, TLS_ERRORS, WEBHOOK_FAILURES};
 use crate::error::Result;
-use crate::flood::{DEATHS, Flood};
+use crate::flood::{DEATHS, Flood, REPEATS};
 use crate::large_pushes::{FORMS, PUSHED};
 use crate::port::Port;
 use crate::process::Server;
@@ -56,9 +56,14 @@ fn peak_mebibytes(workspace: &Workspace, apiservers: usize, mut flood: Flood) ->
         fs::write(pod.with_file_name("audit.log"), &audit_log)?;
     }
     let mut counts = Counts::default();
-    for metric in [TLS_ERRORS, WEBHOOK_FAILURES, "audit_requests_total"] {
-        counts.add(metric, &[], (followed * flood.values) as f64);
+    for metric in [TLS_ERRORS, WEBHOOK_FAILURES] {
+        counts.add(metric, &[], (followed * flood.values * REPEATS) as f64);
     }
+    counts.add(
+        "audit_requests_total",
+        &[],
+        (followed * flood.values) as f64,
+    );
     counts.add("fatal_events_total", &[], (followed * DEATHS) as f64);
 
     let port = Port::ready();
